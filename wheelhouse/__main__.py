@@ -1,0 +1,3 @@
+from wheelhouse.cli.main import main
+
+main()

@@ -1,0 +1,60 @@
+"""`wheelhouse.bundle`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from wheelhouse.api.job import JobOptions, StrPath, read_job
+from wheelhouse.api.resolution import solve_all, start_solvers
+from wheelhouse.bundling.packing import Packer
+from wheelhouse.bundling.staging import Staging, check_destination
+from wheelhouse.bundling.tools import Toolkit
+from wheelhouse.index.repository import Repository
+from wheelhouse.model import Closure
+from wheelhouse.observer import Observer, Recorder
+
+
+@dataclass(frozen=True, slots=True)
+class BundleResult:
+    path: Path
+    digest: str  # the sha256 of SHA256SUMS
+    size: int
+    closures: tuple[Closure, ...]
+    warnings: tuple[str, ...]
+
+
+def bundle(
+    requirements: Iterable[StrPath] = (),
+    *,
+    output: StrPath,
+    observer: Observer | None = None,
+    **options: Unpack[JobOptions],
+) -> BundleResult:
+    """Resolve for each target, download, prove, and write a bundle that installs with no network."""
+    recorder = Recorder(observer)
+    job = read_job(requirements, output, options, recorder)
+    check_destination(job.output)
+    with Repository(job.settings, recorder, wants_wheels=True) as repository, Staging(job.output) as staging:
+        solvers = start_solvers(job, repository, download=True)
+        toolkits = [Toolkit(repository, target) for target in job.targets]
+        closures = solve_all(solvers, recorder)
+        tools = [toolkit.choose(recorder) for toolkit in toolkits]
+        packer = Packer(repository, staging)
+        while True:
+            recorder.stage("Downloading")
+            packer.stage(closures, (tool for each in tools for tool in each.values()))
+            if not (misdescribed := packer.misdescribed(closures)):
+                break
+            for file in misdescribed:
+                recorder.warn(f"the index's metadata for {file.filename} is not the wheel's own; going by the wheel")
+                repository.correct_metadata(file, packer.words[file.filename].raw)
+            solvers = start_solvers(job, repository, download=True)
+            closures = solve_all(solvers, recorder)
+        recorder.stage("Proving that it installs")
+        catalogs = [solver.catalog for solver in solvers]
+        loads = [packer.load(*each) for each in zip(catalogs, closures, tools, strict=True)]
+        packer.prove(catalogs, loads)
+        packer.describe(loads)
+        digest, size = staging.publish()
+    return BundleResult(job.output, digest, size, tuple(load.closure for load in loads), recorder.warnings)

@@ -1,0 +1,72 @@
+"""`wheelhouse.show` and `wheelhouse.why`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelhouse.bundling.manifest import read_bundle
+from wheelhouse.bundling.pylock import read_pylock
+from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.graph import discoverers, path_to
+from wheelhouse.model import Closure, Package
+from wheelhouse.offline.manifest import MANIFEST
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    path: Path
+    digest: str | None  # None for locks
+    closures: tuple[Closure, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reasons:
+    """Why one target has a package."""
+
+    target: str
+    package: Package
+    chains: tuple[tuple[Package, ...], ...]  # each from one of the user's requirements to the package
+
+
+def show(path: str | os.PathLike[str], *, target: str | None = None) -> Overview:
+    """Read a bundle, a lock or a folder of locks."""
+    place, digest = Path(path), None
+    if not place.exists():
+        raise UsageError(f"{place} does not exist")
+    locks = [place] if place.is_file() else sorted(place.glob("pylock.*.toml"))
+    if locks and not (place / MANIFEST).exists():
+        closures = [read_pylock(lock) for lock in locks]
+    else:
+        contents = read_bundle(place)
+        digest, closures = contents.digest, [load.closure for load in contents.loads]
+    chosen = tuple(
+        each for each in closures if target is None or target.lower() in (each.target.name, each.target.slug)
+    )
+    if closures and not chosen:
+        raise UsageError(f"{place} has no target {target}", [f"it has {each.target.name}" for each in closures])
+    return Overview(place, digest, chosen)
+
+
+def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -> tuple[Reasons, ...]:
+    """For each target that has the package: the shortest chain through each package that needs it."""
+    wanted, found = canonicalize_name(name), []
+    closures = show(path, target=target).closures
+    for closure in closures:
+        packages = {package.name: package for package in closure.packages}
+        if wanted in packages:
+            graph = {each.name: each.requires for each in closure.packages if each.name != wanted}
+            before = discoverers(graph, (each.name for each in closure.packages if each.requested))
+            paths = [path_to(asker, before) for asker in before if wanted in graph.get(asker, ())]
+            paths = [[]] * bool(packages[wanted].requested) + paths
+            chains = tuple(tuple(packages[step] for step in (*steps, wanted)) for steps in paths)
+            found.append(Reasons(closure.target.name, packages[wanted], chains))
+    if not found:
+        import difflib
+
+        close = difflib.get_close_matches(wanted, {each.name for closure in closures for each in closure.packages})
+        raise BundleError(
+            f"{path} has no package {wanted}", hint=f"Did you mean {' or '.join(close)}?" if close else ""
+        )
+    return tuple(found)

@@ -1,0 +1,61 @@
+"""Gets the files that closures name, and holds them to the user's hashes."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import as_completed
+
+from wheelhouse.errors import FetchError, WheelhouseError
+from wheelhouse.index.download import Fetched
+from wheelhouse.index.repository import Repository
+from wheelhouse.model import Closure, DistFile
+
+
+def arrivals(repository: Repository, files: Iterable[DistFile]) -> Iterator[tuple[DistFile, Fetched]]:
+    """Each file as it arrives. Those that fail are reported together at the end."""
+    futures = {repository.fetch(file): file for file in files}
+    repository.drop_guesses()
+    errors: list[WheelhouseError] = []
+    for future in as_completed(futures):
+        try:
+            fetched = future.result()
+        except WheelhouseError as error:
+            errors.append(error)
+        else:
+            yield futures[future], fetched
+    if len(errors) > 1:
+        problems = sorted("\n  ".join([error.summary, *error.problems]) for error in errors)
+        raise FetchError(f"{len(errors)} files could not be fetched", problems, errors[0].hint)
+    if errors:
+        raise errors[0]
+
+
+def is_vouched_for(file: DistFile, listed: frozenset[str] | None) -> bool:
+    """Whether the index's word alone gives the lock a sha256, and one that meets the user's hashes."""
+    return bool(file.sha256) and (listed is None or f"sha256:{file.sha256}" in listed)
+
+
+def with_measures(closure: Closure, fetched: Mapping[str, Fetched], hashes: Mapping[str, frozenset[str]]) -> Closure:
+    """The closure with the real hash and size of each file in `fetched`, which is keyed by URL."""
+    packages, problems = [], []
+    for package in closure.packages:
+        if found := fetched.get(package.file.url):
+            if package.name in hashes and not _is_listed(found, hashes[package.name]):
+                listed = ", ".join(sorted(hashes[package.name])[:3])
+                problems.append(f"{package.file.filename} is sha256:{found.sha256}; the requirements allow {listed}")
+            file = dataclasses.replace(package.file, hashes={"sha256": found.sha256}, size=found.size)
+            package = dataclasses.replace(package, file=file)
+        packages.append(package)
+    if problems:
+        raise FetchError("files differ from the hashes in the requirements", problems, "Find out why before going on.")
+    return dataclasses.replace(closure, packages=tuple(packages))
+
+
+def _is_listed(fetched: Fetched, listed: frozenset[str]) -> bool:
+    if f"sha256:{fetched.sha256}" in listed:
+        return True
+    for algorithm in {entry.partition(":")[0] for entry in listed} & hashlib.algorithms_guaranteed - {"sha256"}:
+        with fetched.path.open("rb") as file:
+            if f"{algorithm}:{hashlib.file_digest(file, algorithm).hexdigest()}" in listed:
+                return True
+    return False

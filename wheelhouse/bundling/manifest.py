@@ -1,0 +1,124 @@
+"""Writes manifest.json, and reads a bundle back into closures."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelhouse.bundling.records import closure_record, place_record, read_closure, read_place
+from wheelhouse.errors import BundleError
+from wheelhouse.model import Closure, DistFile, Package
+from wheelhouse.offline.failure import Failure
+from wheelhouse.offline.integrity import SUMS, sha256_of
+from wheelhouse.offline.manifest import FORMAT, FORMAT_VERSION, bundle_path, read_manifest
+from wheelhouse.targets.tags import parse_platform, ranking_for, wheel_tags
+from wheelhouse.version import __version__
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """What a bundle carries for one target."""
+
+    closure: Closure
+    tools: Mapping[str, Package]  # by role: "pip", "virtualenv"
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """A bundle as its manifest describes it. Each file's URL is its place in the bundle."""
+
+    path: Path
+    digest: str
+    loads: tuple[Load, ...]
+
+
+def wheel_member(package: Package) -> str:
+    return f"wheels/{package.file.filename}"
+
+
+def tool_member(package: Package) -> str:
+    return f"tools/{package.file.filename}"
+
+
+def render_manifest(loads: Sequence[Load]) -> str:
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "created_by": f"wheelhouse {__version__}",
+        "targets": [_target_record(load) for load in loads],
+    }
+    return json.dumps(manifest, indent=1) + "\n"
+
+
+def _target_record(load: Load) -> dict[str, Any]:
+    record = closure_record(load.closure)
+    return {
+        **record,
+        "needs": {**machine_needs(load.closure), "patches": record["patches"]},
+        "tools": {role: _package_record(tool, tool_member(tool)) for role, tool in sorted(load.tools.items())},
+        "packages": [_package_record(package, wheel_member(package)) for package in load.closure.packages],
+    }
+
+
+def _package_record(package: Package, member: str) -> dict[str, Any]:
+    file = package.file
+    identity = {"name": package.name, "version": package.version, "path": member}
+    return {**identity, "sha256": file.sha256, "size": file.size, "index": file.index, **place_record(package)}
+
+
+def machine_needs(closure: Closure) -> dict[str, Any]:
+    """What a server must have. The ABI and the system's version count only as far as some wheel needs them."""
+    target, ranking = closure.target, ranking_for(closure.target)
+    lowest: tuple[int, int] | None = None
+    compiled = False
+    for package in closure.packages:
+        tags = [
+            tag
+            for tag in wheel_tags(package.file.filename)
+            if ranking.rank(f"a-1-{'-'.join(tag)}.whl", supplied=True) is not None
+        ]
+        compiled |= all(abi != "none" or place != "any" for _, abi, place in tags)
+        versions = [parsed[1] if (parsed := parse_platform(place)) else None for _, _, place in tags]
+        if versions and None not in versions:
+            lowest = max(lowest or (0, 0), min(filter(None, versions)))
+    return {
+        "implementation": target.implementation,
+        "python": list(target.python),
+        "abi": target.abi if compiled else None,
+        "system": target.system,
+        "system_version": lowest and list(lowest),
+        "cpu": target.cpu,
+    }
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns the server side's failures, and a record of the wrong shape, into a BundleError."""
+    try:
+        yield
+    except Failure as failure:
+        raise BundleError(failure.summary, failure.problems, failure.hint) from None
+    except (KeyError, TypeError, IndexError, AttributeError) as error:
+        raise BundleError(f"{path} is damaged: a record lacks a field, or has a wrong one ({error})") from None
+
+
+def read_bundle(path: Path) -> Contents:
+    with reading(path):
+        loads = tuple(
+            Load(
+                read_closure(target, (_read_package(path, record) for record in target["packages"])),
+                {role: _read_package(path, record) for role, record in target["tools"].items()},
+            )
+            for target in read_manifest(str(path))["targets"]
+        )
+        if not (path / SUMS).is_file():
+            raise BundleError(f"{path} is not a whole bundle: it has no {SUMS}")
+        return Contents(path, sha256_of(str(path / SUMS)), loads)
+
+
+def _read_package(bundle: Path, record: Mapping[str, Any]) -> Package:
+    place = Path(bundle_path(str(bundle.absolute()), record["path"]))
+    file = DistFile(place.name, place.as_uri(), {"sha256": record["sha256"]}, record["size"], index=record["index"])
+    return Package(record["name"], record["version"], file, **read_place(record))

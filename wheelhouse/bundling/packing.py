@@ -1,0 +1,78 @@
+"""Fills a staging folder with wheels, proves them, and adds the files that make it a bundle."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from wheelhouse import offline
+from wheelhouse.bundling import proof, texts
+from wheelhouse.bundling.files import arrivals, with_measures
+from wheelhouse.bundling.manifest import Load, render_manifest, tool_member, wheel_member
+from wheelhouse.bundling.pylock import lock_name, render_pylock
+from wheelhouse.bundling.staging import Staging
+from wheelhouse.errors import BundleError
+from wheelhouse.index.download import Fetched
+from wheelhouse.index.repository import Repository
+from wheelhouse.model import Closure, DistFile
+from wheelhouse.offline.manifest import MANIFEST
+from wheelhouse.resolve.catalog import Catalog
+
+
+class Packer:
+    def __init__(self, repository: Repository, staging: Staging) -> None:
+        self._repository, self._staging = repository, staging
+        self._fetched: dict[str, Fetched] = {}  # by URL
+        self.words: dict[str, proof.OwnWord] = {}  # by file name
+
+    def stage(self, closures: Iterable[Closure], tools: Iterable[Closure]) -> None:
+        """Make the staged wheels exactly these, reading each as soon as it has arrived."""
+        wanted = [(wheel_member(each), each.file) for closure in closures for each in closure.packages]
+        wanted += [(tool_member(each), each.file) for closure in tools for each in closure.packages]
+        members: dict[str, set[str]] = {}
+        for member, file in wanted:
+            members.setdefault(file.url, set()).add(member)
+        for member in self._staging.sums.keys() - {member for member, _ in wanted}:
+            self._staging.discard(member)
+        for file, fetched in arrivals(self._repository, (file for _, file in wanted)):
+            self._fetched[file.url] = fetched
+            for member in members[file.url]:
+                if member not in self._staging.sums:
+                    staged = self._staging.copy(member, fetched.path, fetched.sha256)
+                    self.words[file.filename] = proof.read_own_word(staged)
+                elif self._staging.sums[member] != fetched.sha256:
+                    raise BundleError(f"two different files are both named {file.filename}")
+
+    def misdescribed(self, closures: Iterable[Closure]) -> list[DistFile]:
+        """The wheels whose own metadata is not what their index said it was."""
+        files = {package.file.url: package.file for closure in closures for package in closure.packages}
+        said = self._repository.metadata
+        return [file for file in files.values() if said(file).result() != self.words[file.filename].metadata]
+
+    def load(self, catalog: Catalog, closure: Closure, tools: Mapping[str, Closure]) -> Load:
+        patches = set(closure.patches).intersection(*(tool.patches for tool in tools.values()))
+        measured = with_measures(closure, self._fetched, catalog.hashes)
+        return Load(
+            dataclasses.replace(measured, patches=tuple(sorted(patches))),
+            {role: with_measures(tool, self._fetched, {}).packages[0] for role, tool in tools.items()},
+        )
+
+    def prove(self, catalogs: Sequence[Catalog], loads: Sequence[Load]) -> None:
+        pairs = zip(catalogs, loads, strict=True)
+        faults = [fault for catalog, load in pairs for fault in proof.faults(load.closure, catalog.rules, self.words)]
+        if faults:
+            raise BundleError("the bundle would not install, so it was not written", faults)
+
+    def describe(self, loads: Sequence[Load]) -> None:
+        """Write everything that is not a wheel."""
+        write = self._staging.write
+        write(MANIFEST, render_manifest(loads))
+        write("README.txt", texts.render_readme([load.closure for load in loads]))
+        for closure in (load.closure for load in loads):
+            write(lock_name(closure.target), render_pylock(closure, lambda package: {"path": wheel_member(package)}))
+            write(texts.requirements_name(closure.target), texts.render_requirements(closure))
+        code = Path(offline.__file__).parent
+        for source in code.rglob("*.py"):
+            name = source.relative_to(code).as_posix()
+            member = "install.py" if name == "launcher.py" else f"tools/wheelhouse_offline/{name}"
+            write(member, source.read_text(encoding="utf-8"))
+        (self._staging.folder / "wheels").mkdir(exist_ok=True)

@@ -1,0 +1,124 @@
+"""Locks in the format of PEP 751, one for each target."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import tomli_w
+from packaging.version import InvalidVersion, Version
+
+from wheelhouse.bundling.manifest import reading
+from wheelhouse.bundling.records import closure_record, place_record, read_closure, read_place
+from wheelhouse.errors import BundleError
+from wheelhouse.index.urls import local_path
+from wheelhouse.model import Closure, DistFile, Package
+from wheelhouse.targets.target import LATE_PATCH, Target
+
+FORMAT_VERSION = 1  # of the [tool.wheelhouse] tables
+
+
+def lock_name(target: Target) -> str:
+    return f"pylock.{target.slug}.toml"
+
+
+def source_location(package: Package, folder: Path) -> dict[str, str]:
+    """Where the package came from, as a lock in `folder` should name it."""
+    path = local_path(package.file.url)
+    if path is None:
+        return {"url": package.file.url}
+    try:
+        return {"path": Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()}
+    except ValueError:  # on another Windows drive
+        return {"path": path.as_posix()}
+
+
+def render_pylock(closure: Closure, locate: Callable[[Package], Mapping[str, str]]) -> str:
+    record = closure_record(closure)
+    record["machine"] = {key: value for key, value in record["machine"].items() if value is not None}
+    head = {
+        "lock-version": "1.0",
+        "created-by": "wheelhouse",
+        "requires-python": _requires_python(closure),
+        "environments": [_environment(closure.target)],
+    }
+    packages = [_package(package, locate(package)) for package in sorted(closure.packages, key=lambda each: each.name)]
+    order = [package.name for package in closure.packages]
+    tool = {"wheelhouse": {"format_version": FORMAT_VERSION, **record, "install_order": order}}
+    return tomli_w.dumps({**head, "packages": packages, "tool": tool})
+
+
+def _requires_python(closure: Closure) -> str:
+    python, patches = closure.target.minor_version, closure.patches
+    clauses = [f"=={python}.*"]
+    clauses += [f">={python}.{patches[0]}"] if patches[0] else []
+    clauses += [f"!={python}.{patch}" for patch in range(patches[0], patches[-1]) if patch not in patches]
+    clauses += [f"<={python}.{patches[-1]}"] if patches[-1] < LATE_PATCH else []
+    return ",".join(clauses)
+
+
+def _environment(target: Target) -> str:
+    markers = target.markers()
+    keys = ["implementation_name", "platform_system", *(["platform_machine"] if target.cpu != "win32" else [])]
+    return " and ".join(f"{key} == '{markers[key]}'" for key in keys)
+
+
+def _package(package: Package, location: Mapping[str, str]) -> dict[str, Any]:
+    file = package.file
+    wheel = {"name": file.filename, **location, "size": file.size, "hashes": {"sha256": file.sha256}}
+    entry = {
+        "name": package.name,
+        "version": package.version,
+        "dependencies": [{"name": name} for name in package.requires] or None,
+        "index": file.index if file.index and urlsplit(file.index).scheme != "file" else None,
+        "wheels": [{key: value for key, value in wheel.items() if value is not None}],
+        "tool": {"wheelhouse": place_record(package)},
+    }
+    return {key: value for key, value in entry.items() if value is not None}
+
+
+def _load(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        lock = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise BundleError(f"{path} is not a valid lock: {error}", hint="Mend or delete it.") from None
+    with reading(path):
+        version = lock.get("tool", {}).get("wheelhouse", {}).get("format_version", FORMAT_VERSION)
+        if version > FORMAT_VERSION or not str(lock.get("lock-version", "1.0")).startswith("1."):
+            raise BundleError(f"{path} has a newer format than this wheelhouse reads", hint="Upgrade wheelhouse.")
+    return lock
+
+
+def read_pins(path: Path) -> dict[str, Version]:
+    """The versions in a lock, or none where there is no such file."""
+    if not path.is_file():
+        return {}
+    try:
+        with reading(path):
+            entries = _load(path).get("packages", ())
+            return {entry["name"]: Version(entry["version"]) for entry in entries if "version" in entry}
+    except InvalidVersion as error:
+        raise BundleError(f"{path} is not a valid lock: {error}", hint="Mend or delete it.") from None
+
+
+def read_pylock(path: Path) -> Closure:
+    """A lock that wheelhouse wrote."""
+    lock = _load(path)
+    with reading(path):
+        if "wheelhouse" not in lock.get("tool", {}):
+            raise BundleError(
+                f"{path} was not written by wheelhouse", hint=f"Bundle it first: wheelhouse bundle -r {path}"
+            )
+        record = lock["tool"]["wheelhouse"]
+        entries = {entry["name"]: entry for entry in lock["packages"]}
+        return read_closure(record, (_read_package(entries[name], path.parent) for name in record["install_order"]))
+
+
+def _read_package(entry: Mapping[str, Any], folder: Path) -> Package:
+    wheel = entry["wheels"][0]
+    url = wheel.get("url") or (folder / wheel["path"]).absolute().as_uri()
+    file = DistFile(wheel["name"], url, wheel["hashes"], wheel.get("size"), index=entry.get("index"))
+    return Package(entry["name"], entry["version"], file, **read_place(entry["tool"]["wheelhouse"]))

@@ -1,0 +1,83 @@
+"""The bundle's files that are written for people and for plain pip."""
+
+from collections.abc import Sequence
+
+from wheelhouse.bundling.manifest import machine_needs
+from wheelhouse.bundling.records import patch_ranges
+from wheelhouse.model import Closure
+from wheelhouse.offline.matching import in_words
+from wheelhouse.targets.target import PATCH_LEVELS, Target
+
+
+def human_size(size: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if size < 999.5:
+            return f"{size:.0f} {unit}" if unit != "MB" else f"{size:.1f} MB"
+        size /= 1000
+    return f"{size:.2f} GB"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def python_command(target: Target) -> str:
+    """What the target's Python is usually called there."""
+    if target.implementation == "pypy":
+        return f"pypy{target.python[0]}"
+    suffix = "t" if target.abi.endswith("t") else ""
+    return (
+        f"py -{target.minor_version}{suffix}" if target.system == "windows" else f"python{target.minor_version}{suffix}"
+    )
+
+
+def server_needs(closure: Closure) -> str:
+    """As in "Python 3.11.3 or later, glibc 2.17 or later, x86_64"."""
+    target, needs = closure.target, machine_needs(closure)
+    python = target.minor_version
+    if len(closure.patches) < len(PATCH_LEVELS):
+        python = in_words(python, patch_ranges(closure.patches)).replace(" or later", f" or a later {python}")
+    system = {"macos": "macOS", "windows": "Windows"}.get(target.system, f"Linux with {target.system}")
+    if version := needs["system_version"]:
+        system += f" {version[0]}.{version[1]} or later"
+    return f"{'PyPy' if target.implementation == 'pypy' else 'Python'} {python}, {system}, {target.cpu}"
+
+
+def requirements_name(target: Target) -> str:
+    return f"requirements.{target.slug}.txt"
+
+
+def render_requirements(closure: Closure) -> str:
+    askers: dict[str, list[str]] = {
+        package.name: ["(requested)"] * bool(package.requested) for package in closure.packages
+    }
+    for package in sorted(closure.packages, key=lambda each: each.name):
+        for name in package.requires:
+            askers[name].append(package.name)
+    no_deps = " --no-deps" if closure.no_deps or closure.excluded or closure.overrides else ""
+    lines = [
+        f"# Written by wheelhouse for {closure.target.name}, dependencies first. To install it with pip alone:",
+        f"#   pip install{no_deps} -r {requirements_name(closure.target)}",
+        "--no-index",
+        "--find-links wheels",
+        "",
+    ]
+    for package in closure.packages:
+        extras = f"[{','.join(package.extras)}]" if package.extras else ""
+        lines += [f"{package.name}{extras}=={package.version} \\", f"    --hash=sha256:{package.file.sha256}"]
+        via = askers[package.name]
+        lines += [f"    # via {via[0]}"] if len(via) == 1 else ["    # via", *(f"    #   {name}" for name in via)]
+    return "\n".join(lines) + "\n"
+
+
+def render_readme(closures: Sequence[Closure]) -> str:
+    lines = ["This folder is a wheelhouse bundle: Python packages that install with no network.", ""]
+    lines += ["Copy all of it to the server, and run there:", ""]
+    lines += dict.fromkeys(f"    {python_command(closure.target)} install.py --venv DIR" for closure in closures)
+    lines += ["", "To check the files only:  sha256sum -c SHA256SUMS   (or: install.py --verify)"]
+    lines += ["For every option:         install.py --help"]
+    for closure in closures:
+        lines += ["", f"For {closure.target.name} ({server_needs(closure)}),"]
+        lines += [f"{counted(len(closure.packages), 'package')}, {human_size(closure.size)}, in install order:", ""]
+        lines += [f"    {package.name} {package.version}" for package in closure.packages]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,32 @@
+"""The options that `lock` and `bundle` share."""
+
+from typing import Any
+
+import click
+
+from wheelhouse.cli.index_options import index_options
+from wheelhouse.cli.input_options import input_options
+from wheelhouse.cli.output import options, reporting
+
+job_options = options(
+    click.option(
+        "-t",
+        "--target",
+        "targets",
+        multiple=True,
+        metavar="TARGET",
+        help="The server, as rhel9 or cp312-win_amd64; repeatable.  [default: this Python]",
+    ),
+    input_options,
+    click.option("--pre", is_flag=True, help="Allow pre-releases."),
+    click.option("--exclude-newer", metavar="DATE", help="Take only files uploaded before this date (UTC)."),
+    click.option("-U", "--upgrade", is_flag=True, help="Do not keep the pins that the output already has."),
+    click.option("-P", "--upgrade-package", "upgrade_packages", multiple=True, metavar="NAME", help="Move this pin."),
+    index_options,
+    reporting(),
+)
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the options that were left alone, so that other settings can speak for them."""
+    return {key: value for key, value in values.items() if value is not None and value is not False and value != ()}

@@ -1,0 +1,72 @@
+"""Everything that is printed passes through here, so that text from a package cannot steer the terminal."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_UNPRINTABLE = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+
+def printable(text: str) -> str:
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    """A result."""
+    click.echo(printable(text))
+
+
+def say_json(value: object) -> None:
+    import json
+
+    click.echo(json.dumps(value, indent=2))
+
+
+def remark(text: str, label: str = "", colour: str | None = None) -> None:
+    """Progress, a warning or an error."""
+    styled = click.style(label, fg=colour, bold=True) if label and not os.environ.get("NO_COLOR") else label
+    click.echo(styled + printable(text), err=True)
+
+
+def warn(text: str) -> None:
+    remark(text, "warning: ", "yellow")
+
+
+def complain(text: str) -> None:
+    remark(text, "error: ", "red")
+
+
+def table(rows: Iterable[Sequence[str]], right: Sequence[int] = (), indent: str = "") -> str:
+    """Columns padded to line up; those in `right` are aligned to the right."""
+    cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(row: list[str]) -> str:
+        return "  ".join(cell.rjust(widths[n]) if n in right else cell.ljust(widths[n]) for n, cell in enumerate(row))
+
+    return "\n".join((indent + padded(row)).rstrip() for row in cells)
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several click options as one decorator."""
+
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def reporting(*formats: str) -> Callable[[F], F]:
+    """--format, -q and -v, as the arguments `style`, `quiet` and `verbose`."""
+    return options(
+        click.option("--format", "style", type=click.Choice(["text", "json", *formats]), default="text"),
+        click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
+        click.option("-v", "--verbose", is_flag=True, help="Show more."),
+    )

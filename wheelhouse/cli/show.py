@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from wheelhouse.cli.output import reporting, say, say_json, table
+
+if TYPE_CHECKING:
+    from wheelhouse.model import Closure
+
+_DEEPEST_INDENT = 40
+
+
+@click.command()
+@click.argument("path", metavar="BUNDLE|LOCK")
+@click.option("-t", "--target", metavar="TARGET", help="Only this target.")
+@click.option("--tree", is_flag=True, help="Show who needs what.")
+@reporting()
+def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, verbose: bool) -> None:
+    """List packages, sizes and the install order.
+
+    \b
+    Example:
+      wheelhouse show bundle --tree
+    """
+    from wheelhouse.api.show import show
+    from wheelhouse.cli.summary import closure_json, summary_lines
+
+    overview = show(path, target=target)
+    if style == "json":
+        say_json({"path": path, "digest": overview.digest, "targets": [*map(closure_json, overview.closures)]})
+        return
+    blocks = [
+        "\n".join([*summary_lines(closure, verbose=verbose), "", *(_tree(closure) if tree else [_order(closure)])])
+        for closure in overview.closures
+    ]
+    say("\n\n".join([*blocks, *([f"Digest: sha256:{overview.digest}"] if overview.digest else [])]))
+
+
+def _order(closure: "Closure") -> str:
+    from wheelhouse.bundling.texts import human_size
+
+    rows = [
+        (str(n), each.name, each.version, human_size(each.file.size) if each.file.size else "", each.file.filename)
+        for n, each in enumerate(closure.packages, 1)
+    ]
+    return table([("#", "Package", "Version", "Size", "File"), *rows], right=(0, 3), indent="  ")
+
+
+def _tree(closure: "Closure") -> Iterator[str]:
+    packages = {package.name: package for package in closure.packages}
+    roots = sorted((name for name, package in packages.items() if package.requested), reverse=True)
+    stack = [(1, name, ", ".join(packages[name].requested)) for name in roots]
+    shown: set[str] = set()
+    while stack:
+        depth, name, asked = stack.pop()
+        package = packages[name]
+        notes = [f"({asked})"] * (asked != name) + ["(see above)"] * bool(name in shown and package.requires)
+        yield "  " * min(depth, _DEEPEST_INDENT) + " ".join([name, package.version, *notes])
+        if name not in shown:
+            shown.add(name)
+            stack += [(depth + 1, *edge) for edge in reversed(list(package.requires.items()))]

@@ -1,0 +1,136 @@
+"""Walks a set of packages from the user's requirements. The resolver's guard and the bundle's proof both rest on it."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from wheelhouse.metadata import Metadata, dependencies
+from wheelhouse.model import Line, Request
+from wheelhouse.specifiers import lenient_specifier
+from wheelhouse.targets.target import PATCH_LEVELS, Target
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Need:
+    """A requirement that holds on the target, after exclusions and overrides."""
+
+    name: str
+    extras: tuple[str, ...]
+    specifier: SpecifierSet
+    url: str | None = None
+    origin: str = ""  # set where the user wrote it
+    repaired_from: str = ""
+
+    def __str__(self) -> str:
+        return self.name + (f"[{','.join(self.extras)}]" if self.extras else "") + str(self.specifier)
+
+
+class Rules:
+    """A request as it reads on one target."""
+
+    def __init__(self, request: Request, target: Target) -> None:
+        self.request = request
+        self.target = target
+        self.markers = target.markers()
+        self.overrides = self._by_name(request.overrides)
+        self.constraints = self._by_name(request.constraints)
+        self.lines = [
+            line for line in request.roots if line.name not in request.excluded and line.applies(self.markers)
+        ]
+        self.roots = [self._need(line.requirement, url=line.url, origin=line.origin) for line in self.lines]
+
+    def needs(self, metadata: Metadata, extra: str = "") -> list[Need]:
+        """What a package needs or, given an extra, what that adds."""
+        if self.request.no_deps:
+            return []
+        needs = (
+            self._need(found.requirement, url=found.requirement.url, repaired_from=found.repaired_from)
+            for found in dependencies(metadata, self.markers, extra)
+        )
+        return [need for need in needs if need.name not in self.request.excluded]
+
+    def _by_name(self, lines: tuple[Line, ...]) -> dict[str, list[Line]]:
+        found: dict[str, list[Line]] = {}
+        for line in lines:
+            if line.applies(self.markers):
+                found.setdefault(line.name, []).append(line)
+        return found
+
+    def _need(self, requirement: Requirement, *, url: str | None, origin: str = "", repaired_from: str = "") -> Need:
+        name, specifier, extras = canonicalize_name(requirement.name), requirement.specifier, set(requirement.extras)
+        if name in self.overrides:
+            specifier, url = SpecifierSet(), None
+            for line in self.overrides[name]:
+                specifier &= line.requirement.specifier
+                extras |= line.requirement.extras
+        return Need(name, tuple(sorted(set(map(canonicalize_name, extras)))), specifier, url, origin, repaired_from)
+
+
+@dataclass(slots=True)
+class Reach:
+    """What a walk found. Each mapping is keyed by the projects reached, in the order of the walk."""
+
+    asked: dict[str, list[Need]] = field(default_factory=dict)  # the needs on each
+    needs: dict[str, list[Need]] = field(default_factory=dict)  # the needs of each
+    extras: dict[str, set[str]] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+
+
+def walk(rules: Rules, packages: Mapping[str, Metadata]) -> Reach:
+    """Follow every need from the roots, and note each one that `packages` does not meet."""
+    reach = Reach()
+    queue = deque((need.origin, need) for need in rules.roots)
+    while queue:
+        asker, need = queue.popleft()
+        found = packages.get(need.name)
+        if found is None:
+            reach.faults.append(f"{asker} needs {need}, which is missing")
+            continue
+        if not need.specifier.contains(found.version, prereleases=True):
+            reach.faults.append(f"{asker} needs {need}, not {found.version}")
+        if need.name not in reach.asked:
+            reach.faults += _own_faults(rules, found)
+        reach.asked.setdefault(need.name, []).append(need)
+        followed = reach.extras.setdefault(need.name, set())
+        for extra in ("", *need.extras):
+            if extra not in followed:
+                followed.add(extra)
+                needs = rules.needs(found, extra)
+                reach.needs.setdefault(need.name, []).extend(needs)
+                queue.extend((f"{found.name} {found.version}", each) for each in needs)
+    return reach
+
+
+def _own_faults(rules: Rules, package: Metadata) -> list[str]:
+    faults = [
+        f"{line.origin} allows {line.requirement}, not {package.version}"
+        for line in rules.constraints.get(package.name, ())
+        if not line.requirement.specifier.contains(package.version, prereleases=True)
+    ]
+    if not runs_on(package.requires_python, rules.target):
+        faults.append(f"{package.name} {package.version} needs Python {package.requires_python}")
+    return faults
+
+
+def runs_on(requires_python: str, target: Target) -> bool:
+    return not requires_python or lenient_specifier(requires_python)[0].contains(target.version, prereleases=True)
+
+
+def faults_by_patch(rules: Rules, packages: Mapping[str, Metadata]) -> dict[int, list[str]]:
+    """For each patch level of the target's Python, what would be wrong with these packages there."""
+    lines = (*rules.request.roots, *rules.request.constraints, *rules.request.overrides)
+    texts = [str(line.requirement.marker) for line in lines if line.requirement.marker]
+    texts += [text for package in packages.values() for text in (package.requires_python, *package.requires)]
+    # The answer can change only at a patch level that some text names, so the others need no walk.
+    edges = rules.target.patches_named("\n".join(texts))
+    found: dict[int, list[str]] = {}
+    for patch in PATCH_LEVELS:
+        if patch == 0 or patch in edges or patch - 1 in edges:
+            found[patch] = walk(Rules(rules.request, rules.target.at_patch(patch)), packages).faults
+        else:
+            found[patch] = found[patch - 1]
+    return found

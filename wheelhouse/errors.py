@@ -1,0 +1,45 @@
+"""Every failure that wheelhouse can explain."""
+
+from collections.abc import Iterable
+
+
+class WheelhouseError(Exception):
+    """What went wrong, each place where it did, and what to do next."""
+
+    exit_status = 1
+
+    def __init__(self, summary: str, problems: Iterable[str] = (), hint: str = "") -> None:
+        super().__init__(summary)
+        self.summary = summary
+        self.problems = tuple(problems)
+        self.hint = hint
+
+    def __str__(self) -> str:
+        indented = ("  " + problem.replace("\n", "\n  ") for problem in self.problems)
+        return "\n".join(filter(None, [self.summary, *indented, self.hint]))
+
+
+class UsageError(WheelhouseError):
+    """An argument or option makes no sense."""
+
+    exit_status = 2
+
+
+class InputError(WheelhouseError):
+    """A file that the user gave cannot be read."""
+
+
+class FetchError(WheelhouseError):
+    """An index, a folder or the cache did not deliver."""
+
+
+class BadWheelError(WheelhouseError):
+    """A wheel or its metadata breaks the format."""
+
+
+class ResolutionError(WheelhouseError):
+    """No set of packages meets the requirements."""
+
+
+class BundleError(WheelhouseError):
+    """A bundle or lock cannot be written, proved or read."""

@@ -1,0 +1,1 @@
+"""Indexes, folders, the network and the cache."""

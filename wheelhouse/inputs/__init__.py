@@ -1,0 +1,1 @@
+"""From what the user already has to a Request."""

@@ -1,0 +1,134 @@
+"""A wheel's core metadata, reduced to what resolution needs."""
+
+import email.parser
+import functools
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from email.message import Message
+from pathlib import Path
+from typing import IO
+
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from wheelhouse.errors import BadWheelError
+from wheelhouse.specifiers import lenient_specifier
+
+MAX_METADATA_BYTES = 16 * 2**20
+
+_NAME_AND_REST = re.compile(r"\s*([A-Za-z0-9][\w.-]*\s*(?:\[[^\]]*\])?)(.*)", re.ASCII | re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    name: str
+    version: str
+    requires_python: str
+    requires: tuple[str, ...]
+    extras: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Dependency:
+    """One Requires-Dist line, without its marker."""
+
+    requirement: Requirement
+    repaired_from: str = ""
+
+
+def parse_headers(raw: bytes) -> Message:
+    """The header block of a METADATA or WHEEL file, read as pip reads it."""
+    head = re.split(rb"\r?\n\r?\n", raw, maxsplit=1)[0]
+    return email.parser.HeaderParser().parsestr(head.decode("utf-8-sig", "replace"))
+
+
+def parse_metadata(raw: bytes, filename: str) -> Metadata:
+    headers = parse_headers(raw)
+
+    def values(key: str) -> list[str]:
+        return [" ".join(value.split()) for value in headers.get_all(key, ()) if value.strip()]
+
+    name, version = values("Name"), values("Version")
+    if not name or not version:
+        raise BadWheelError(f"the metadata of {filename} has no Name or no Version")
+    return Metadata(
+        name=canonicalize_name(name[0]),
+        version=version[0],
+        requires_python="".join(values("Requires-Python")[:1]),
+        requires=tuple(values("Requires-Dist")),
+        extras=frozenset(map(canonicalize_name, values("Provides-Extra"))),
+    )
+
+
+def dependencies(metadata: Metadata, markers: Mapping[str, str], extra: str = "") -> list[Dependency]:
+    """What the package needs on a machine with these markers or, given an extra, what that extra adds."""
+    plain, with_extra = {**markers, "extra": ""}, {**markers, "extra": extra}
+    found = []
+    for line in metadata.requires:
+        try:
+            text, marker = _split_marker(line)
+            if marker is None:
+                wanted = not extra
+            else:
+                wanted = marker.evaluate_prepared(with_extra) and not (extra and marker.evaluate_prepared(plain))
+            if wanted:
+                found.append(_dependency(text))
+        except (InvalidMarker, InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName, RecursionError):
+            raise BadWheelError(
+                f"{metadata.name} {metadata.version} has a dependency that cannot be read: {line[:200]}",
+                hint=f"Ask for another release of {metadata.name}.",
+            ) from None
+    return found
+
+
+@functools.lru_cache(maxsize=16384)
+def _split_marker(line: str) -> tuple[str, Marker | None]:
+    # Most lines belong to extras that nobody asked for, so only the marker is parsed at first.
+    has_url = "@" in line.partition(";")[0]
+    text, *marker = re.split(r"\s;|;\s" if has_url else ";", line, maxsplit=1)
+    return text.strip(), _marker(marker[0].strip()) if marker and marker[0].strip() else None
+
+
+_marker = functools.lru_cache(maxsize=4096)(Marker)
+
+
+@functools.lru_cache(maxsize=16384)
+def _dependency(text: str) -> Dependency:
+    try:
+        return Dependency(Requirement(text))
+    except InvalidRequirement:
+        match = _NAME_AND_REST.fullmatch(text)
+        if not match or "@" in text:
+            raise
+        return Dependency(Requirement(match[1] + str(lenient_specifier(match[2])[0])), repaired_from=text)
+
+
+@contextmanager
+def open_wheel(source: Path | IO[bytes], filename: str) -> Iterator[zipfile.ZipFile]:
+    """The wheel as an archive; damage met while reading it becomes a BadWheelError."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
+        raise BadWheelError(f"{filename} is not a readable wheel: {error}") from None
+
+
+def read_dist_info(archive: zipfile.ZipFile, filename: str, member: str) -> bytes:
+    """One file of the wheel's .dist-info folder."""
+    folders = {top for name in archive.namelist() if (top := name.partition("/")[0]).endswith(".dist-info")}
+    if len(folders) != 1:
+        raise BadWheelError(f"{filename} has {len(folders)} .dist-info folders, and pip installs only wheels with one")
+    try:
+        entry = archive.getinfo(f"{folders.pop()}/{member}")
+    except KeyError:
+        raise BadWheelError(f"{filename} has no {member} file") from None
+    if entry.file_size > MAX_METADATA_BYTES:
+        raise BadWheelError(f"the {member} file of {filename} is over the limit of {MAX_METADATA_BYTES >> 20} MiB")
+    if entry.flag_bits & 1:
+        raise BadWheelError(f"{filename} is encrypted")
+    return archive.read(entry)

@@ -1,0 +1,153 @@
+"""The records that pass between the layers."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from wheelhouse.targets.target import Target
+
+SDIST_SUFFIXES = (".tar.gz", ".zip", ".tar.bz2", ".tgz", ".tar.xz", ".tar")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One requirement, constraint or override as the user gave it."""
+
+    requirement: Requirement  # a wheel file is `name==version`, with its place in `url`
+    origin: str  # "requirements.txt:3", or "the command line"
+    hashes: frozenset[str] = frozenset()  # "sha256:..."; if any, no other file will do
+    url: str | None = None  # the file to take in place of an index's
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self.requirement.name)
+
+    def applies(self, markers: Mapping[str, str]) -> bool:
+        marker = self.requirement.marker
+        return marker is None or marker.evaluate_prepared({**markers, "extra": ""})
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the user wants, before any target is considered."""
+
+    roots: tuple[Line, ...]
+    constraints: tuple[Line, ...] = ()
+    overrides: tuple[Line, ...] = ()  # each replaces every requirement on its project
+    excluded: frozenset[str] = frozenset()  # projects to leave out, whoever asks
+    no_deps: bool = False
+    sealed_by: str = ""  # a lock's name: projects outside roots and constraints are then an error
+
+
+@dataclass(frozen=True, slots=True)
+class DistFile:
+    """A wheel or an sdist, as an index or a folder lists it."""
+
+    filename: str
+    url: str  # never with credentials
+    hashes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    size: int | None = None
+    requires_python: str = ""
+    uploaded: str | None = None  # ISO 8601
+    yanked: str | None = None  # the reason, which may be empty
+    metadata_hashes: Mapping[str, str] | None = field(default=None, hash=False)  # None: no metadata file
+    index: str | None = None  # None: the user supplied it, by name or through --find-links
+
+    @property
+    def sha256(self) -> str | None:
+        return self.hashes.get("sha256")
+
+
+class Listing:
+    """A project's files by version. A record is made only for a release that somebody looks at."""
+
+    def __init__(self, name: str, shelves: Iterable["Shelf"] = ()) -> None:
+        self.name = name
+        self._entries: dict[Version, list[tuple[Shelf, int]]] = {}
+        by_text: dict[str, list[tuple[Shelf, int]]] = {}
+        for shelf in shelves:
+            for position, filename in enumerate(shelf.filenames):
+                by_text.setdefault(release_stem(filename), []).append((shelf, position))
+        for stem, entries in by_text.items():
+            if (version := _version_in(stem, name)) is not None:
+                self._entries.setdefault(version, []).extend(entries)
+        self.versions: Sequence[Version] = sorted(self._entries, reverse=True)
+
+    def filenames(self, version: Version) -> list[str]:
+        return [shelf.filenames[position] for shelf, position in self._entries.get(version, ())]
+
+    def files(self, version: Version, wanted: Callable[[str], bool] = bool) -> list[DistFile]:
+        entries = self._entries.get(version, ())
+        return [shelf.describe(position) for shelf, position in entries if wanted(shelf.filenames[position])]
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """The file names in one place, and the way to the full record of each."""
+
+    filenames: Sequence[str]
+    describe: Callable[[int], DistFile]
+
+
+def release_stem(filename: str) -> str:
+    """The `name-version` that a wheel's or an sdist's name begins with; empty for any other file."""
+    if filename.endswith(".whl"):
+        parts = filename.split("-")
+        return f"{parts[0]}-{parts[1]}" if len(parts) in (5, 6) else ""
+    return next((filename[: -len(suffix)] for suffix in SDIST_SUFFIXES if filename.endswith(suffix)), "")
+
+
+def _version_in(stem: str, project: str) -> Version | None:
+    # Old sdists have hyphens both in the name and in the version.
+    cut = stem.find("-", len(project) - 1)
+    while cut != -1 and canonicalize_name(stem[:cut]) != project:
+        cut = stem.find("-", cut + 1)
+    try:
+        return Version(stem[cut + 1 :].replace("_", "-")) if cut != -1 else None
+    except (InvalidVersion, ValueError):
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    """One member of a closure."""
+
+    name: str
+    version: str
+    file: DistFile
+    layer: int  # its dependencies are in lower layers, or in a cycle with it
+    extras: tuple[str, ...] = ()
+    requires: Mapping[str, str] = field(default_factory=dict)  # project to the requirement on it
+    requested: tuple[str, ...] = ()  # the user's own requirements on it
+    requires_python: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class PassedOver:
+    """A newer release that the requirements allow and the closure does not have."""
+
+    name: str
+    chosen: str
+    newest: str
+    kind: str  # "python", "wheel", "dependency" or "kept"
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Closure:
+    """Everything that one target needs, in install order."""
+
+    target: Target
+    packages: tuple[Package, ...]
+    patches: tuple[int, ...]  # the patch levels of the target's Python on which it is whole
+    excluded: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
+    no_deps: bool = False
+    passed_over: tuple[PassedOver, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return sum(package.file.size or 0 for package in self.packages)

@@ -1,0 +1,55 @@
+"""How the library reports progress without printing."""
+
+
+class Observer:
+    """Override what you want to hear. Methods may be called from any thread."""
+
+    def stage(self, text: str) -> None:
+        """A step of the job begins or ends."""
+
+    def warn(self, text: str) -> None:
+        """The job goes on, but the user should know this."""
+
+    def detail(self, text: str) -> None:
+        """Something that only `-v` shows."""
+
+    def download_started(self, filename: str, size: int | None) -> None:
+        """A file begins to arrive."""
+
+    def download_advanced(self, filename: str, received: int) -> None:
+        """`received` bytes of the file are here in all."""
+
+    def download_ended(self, filename: str, *, complete: bool) -> None:
+        """The file has arrived or, if not `complete`, was given up."""
+
+
+class Recorder(Observer):
+    """Passes everything on, but each warning only once, and keeps the warnings."""
+
+    def __init__(self, listener: Observer | None) -> None:
+        self._listener = listener or Observer()
+        self._warnings: dict[str, None] = {}
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self._warnings)
+
+    def stage(self, text: str) -> None:
+        self._listener.stage(text)
+
+    def warn(self, text: str) -> None:
+        if text not in self._warnings:
+            self._warnings[text] = None
+            self._listener.warn(text)
+
+    def detail(self, text: str) -> None:
+        self._listener.detail(text)
+
+    def download_started(self, filename: str, size: int | None) -> None:
+        self._listener.download_started(filename, size)
+
+    def download_advanced(self, filename: str, received: int) -> None:
+        self._listener.download_advanced(filename, received)
+
+    def download_ended(self, filename: str, *, complete: bool) -> None:
+        self._listener.download_ended(filename, complete=complete)

@@ -1,0 +1,54 @@
+"""A lock between processes that the system lets go of when its holder dies."""
+
+import errno
+import os
+import sys
+import time
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _take(descriptor):
+        # type: (int) -> None
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _take(descriptor):
+        # type: (int) -> None
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+class FileLock(object):
+    def __init__(self, path):
+        # type: (str) -> None
+        self._path = path
+        self._descriptor = -1
+
+    def try_acquire(self):
+        # type: () -> bool
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            _take(descriptor)
+        except EnvironmentError as error:
+            # Any other error means a file system with no locks, where waiting would never end.
+            if error.errno in (errno.EAGAIN, errno.EACCES):
+                os.close(descriptor)
+                return False
+        self._descriptor = descriptor
+        return True
+
+    def release(self):
+        # type: () -> None
+        os.close(self._descriptor)
+
+    def __enter__(self):
+        # type: () -> FileLock
+        while not self.try_acquire():
+            time.sleep(0.05)
+        return self
+
+    def __exit__(self, *_):
+        # type: (*object) -> None
+        self.release()

@@ -1,0 +1,65 @@
+"""Reads manifest.json."""
+
+import io
+import json
+import os
+import sys
+
+from .failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = "wheelhouse-bundle"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+def read_manifest(bundle):
+    # type: (str) -> dict[str, Any]
+    path = os.path.join(bundle, MANIFEST)
+    if not os.path.isfile(path):
+        raise Failure("%s is not a bundle: it has no %s" % (bundle, MANIFEST))
+    try:
+        with io.open(path, encoding="utf-8") as file:
+            manifest = _native(json.load(file))  # type: dict[str, Any]
+        known, version = manifest["format"] == FORMAT, int(manifest["format_version"])
+    except (ValueError, KeyError, TypeError):
+        known = False
+    if not known:
+        raise Failure("%s is damaged, or is not a bundle's manifest" % path, hint="Copy the bundle again.")
+    if version > FORMAT_VERSION:
+        raise Failure(
+            "%s has format version %d, and this wheelhouse reads up to %d" % (bundle, version, FORMAT_VERSION),
+            hint="Use the bundle's own install.py, or a newer wheelhouse.",
+        )
+    return manifest
+
+
+def bundle_path(bundle, member):
+    # type: (str, str) -> str
+    """Where a member of the bundle is. A name that leads out of the bundle is refused."""
+    parts = member.split("/")
+    if any(part in ("", ".", "..") or "\\" in part or ":" in part for part in parts):
+        raise Failure("the bundle names a file outside itself: %r" % member)
+    return os.path.join(bundle, *parts)
+
+
+def _native(value):
+    # type: (Any) -> Any
+    """On Python 2, byte strings: joined to a unicode one, a path with Chinese in it would not decode."""
+    if sys.version_info[0] > 2:
+        return value
+    if isinstance(value, dict):
+        return {_native(key): _native(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_native(item) for item in value]
+    return value.encode("utf-8") if hasattr(value, "encode") else value
+
+
+def files_of(targets):
+    # type: (list[dict[str, Any]]) -> dict[str, str]
+    """The wheels and tools that these targets use, each with its sha256."""
+    entries = [entry for target in targets for entry in target["packages"] + list(target["tools"].values())]
+    return {entry["path"]: entry["sha256"] for entry in entries}

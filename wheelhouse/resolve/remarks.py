@@ -1,0 +1,71 @@
+"""What the user should know about an answer that is right."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from packaging.version import Version
+
+from wheelhouse.closure import Reach
+from wheelhouse.model import PassedOver
+from wheelhouse.resolve.catalog import Catalog, Release
+from wheelhouse.resolve.misfit import misfit, why_none
+
+
+def warnings(catalog: Catalog, chosen: Mapping[str, Release], reach: Reach) -> Iterator[str]:
+    for name, release in chosen.items():
+        if release.file.yanked is not None:
+            yield f"{release} is yanked" + (f": {release.file.yanked[:200]}" if release.file.yanked else "")
+        wanted = catalog.bounded(name, (need.specifier for need in reach.asked[name]))
+        if release.version.is_prerelease and not (catalog.policy.pre or wanted.prereleases):
+            kept = catalog.policy.kept.get(name) == release.version
+            yield f"{release} is a pre-release, taken because {'the existing lock has it' if kept else 'no other fits'}"
+        metadata = catalog.metadata(release)
+        for extra in sorted(reach.extras[name] - metadata.extras - {""}):
+            if not catalog.rules.request.no_deps and not catalog.needs(release, extra):
+                offered = f"it has {', '.join(sorted(metadata.extras))}" if metadata.extras else "it has none"
+                yield f"{release} has no extra named {extra}; {offered}"
+        for need in reach.needs[name]:
+            if need.repaired_from:
+                yield f"{release} has the outdated requirement {need.repaired_from!r}, read as {need}"
+
+
+def passed_over(
+    catalog: Catalog, chosen: Mapping[str, Release], reach: Reach, tried: Collection[Release]
+) -> Iterator[PassedOver]:
+    """Each package that is older than its requirements allow, with the reason."""
+    for name, release in sorted(chosen.items()):
+        wanted = catalog.bounded(name, (need.specifier for need in reach.asked[name]))
+        by_kind: dict[str, tuple[Version, str]] = {}
+        for version in wanted.filter(catalog.listing(name).versions, prereleases=True):
+            if version <= release.version:
+                break
+            if catalog.policy.pre or not version.is_prerelease:
+                kind, reason = _reason(catalog, release, version, chosen, tried)
+                by_kind.setdefault(kind, (version, reason))
+        # That a release needs a newer Python is no surprise, so another reason goes before it.
+        kind = next((kind for kind in ("kept", "wheel", "dependency", "python") if kind in by_kind), "")
+        if kind:
+            yield PassedOver(name, str(release.version), str(by_kind[kind][0]), kind, by_kind[kind][1])
+
+
+def _reason(
+    catalog: Catalog, taken: Release, version: Version, chosen: Mapping[str, Release], tried: Collection[Release]
+) -> tuple[str, str]:
+    if found := misfit(catalog, taken.name, version):
+        # The cut-off, a yank and a hash list say that the release is not allowed at all.
+        return {"python": "python", "wheel": "wheel", "source": "wheel"}.get(found.kind, ""), found.text
+    newer = catalog.release(taken.name, version)
+    if catalog.policy.kept.get(taken.name) == taken.version:
+        return "kept", "is available; --upgrade moves the existing pin"
+    if newer and newer in tried:
+        if flaw := catalog.flaw(newer):
+            return "python" if flaw.startswith("needs Python") else "wheel", flaw
+        for need in catalog.needs(newer):
+            if need.name in chosen and need.specifier.contains(chosen[need.name].version, prereleases=True):
+                continue
+            listed = catalog.request_listing(need.name).exception() is None
+            hopeless = listed and next(catalog.choices(need.name, [need.specifier]), None) is None
+            if hopeless and (reasons := why_none(catalog, need.name, need.specifier)):
+                return "dependency", f"needs {need}, but {reasons[0].text}"
+            if need.name in chosen:
+                return "dependency", f"needs {need}, which clashes with other requirements"
+    return "dependency", "has dependencies that cannot be met beside the rest"

@@ -1,0 +1,222 @@
+"""The exact search: where resolvelib fails or errs, it finds a closure or proves that there is none.
+
+Each project is a variable whose values are "absent" and its releases. Each extra is a variable that
+is absent or present.
+"""
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from packaging.specifiers import SpecifierSet
+
+from wheelhouse.closure import Need
+from wheelhouse.errors import ResolutionError
+from wheelhouse.resolve.catalog import Catalog, Release
+from wheelhouse.resolve.nogoods import Nogood, Trail
+from wheelhouse.resolve.scout import Scout
+
+MAX_STEPS = 30_000_000
+_STEPS_PER_RELEASE = 1000  # reading one costs a request
+
+_ABSENT, _PRESENT = 1, ~1
+Key = tuple[str, str]  # a project, and one of its extras or ""
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One reason in a refutation."""
+
+    kind: str  # "root", "constraint", "need", "flaw", or "shy": only pre-releases and yanked files are left
+    name: str  # the project that it limits
+    need: Need | None = None
+    asker: Release | None = None
+    extra: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Decision:
+    key: Key
+    release: Release
+    needs: list[Need]
+
+
+class Search:
+    def __init__(
+        self, catalog: Catalog, scout: Scout, on_pin: Callable[[Release], None], waived: Collection[str] = ()
+    ) -> None:
+        """Needs on `waived` projects are passed over, so that a further run can find a further problem."""
+        self._catalog, self._scout, self._on_pin, self._waived = catalog, scout, on_pin, waived
+        self._trail: Trail[Key, Fact] = Trail(self._queue_if_needed, self._blame)
+        self._bits: dict[str, dict[Release, int]] = {}
+        self._masks: dict[tuple[str, str], int] = {}
+        self._turns = itertools.count()
+        self._turn: dict[Key, int] = {}
+        self._queue: list[tuple[bool, int, Key]] = []
+        self._postponed: dict[Key, None] = {}
+        self._decisions: list[_Decision] = []
+        self._level_of: dict[Key, int] = {}
+        self._asked: dict[str, list[tuple[_Decision, Need]]] = {}
+        self._read: set[tuple[Release, str]] = set()
+        self._yielded: set[tuple[str, str]] = set()
+        self._conflicts: Counter[str] = Counter()
+
+    def run(self) -> dict[str, Release] | list[Fact]:
+        """A release for each project that is needed (and perhaps more), or the facts that rule out any."""
+        for need in self._catalog.rules.roots:
+            self._require([], Fact("root", need.name, need))
+        while self._trail.refutation is None:
+            self._forget_undone()
+            self._check_budget()
+            if self._queue:
+                _, turn, key = heapq.heappop(self._queue)
+                if turn == self._turn[key] and self._is_open(key):
+                    self._try(key)
+            elif stuck := [name for name, extra in self._postponed if not extra and self._is_open((name, ""))]:
+                self._refuse_shy(min(stuck, key=lambda name: not self._asked.get(name)))
+            else:
+                return {each.release.name: each.release for each in self._decisions}
+        return self._trail.refutation.facts()
+
+    def _is_open(self, key: Key) -> bool:
+        return key not in self._level_of and not self._trail.domain[key] & _ABSENT
+
+    def _try(self, key: Key) -> None:
+        name, extra = key
+        release = self._decided(name) if extra else self._best(name)
+        if release is None:  # a later need may yet ask for a pre-release, or pin a yanked one
+            self._postponed[key] = None
+            return
+        value = 2 if extra else self._bits[name][release]
+        if (release, extra) not in self._read:
+            self._learn_needs(release, extra)
+            self._queue_if_needed(key)
+            return
+        needs = [need for need in self._catalog.needs(release, extra) if need.name not in self._waived]
+        decision = _Decision(key, release, needs)
+        self._decisions.append(decision)
+        self._level_of[key] = len(self._decisions)
+        for need in needs:
+            self._asked.setdefault(need.name, []).append((decision, need))
+        self._trail.decide(key, value)
+        self._resume_postponed()
+        if self._trail.level == len(self._decisions):
+            self._on_pin(release)
+
+    def _decided(self, name: str) -> Release | None:
+        level = self._level_of.get((name, ""))
+        return self._decisions[level - 1].release if level else None
+
+    def _best(self, name: str) -> Release | None:
+        domain, bits = self._trail.domain[name, ""], self._bits[name]
+        specifiers = [need.specifier for _, need in self._asked.get(name, ())]
+        return next((each for each in self._catalog.choices(name, specifiers) if bits[each] & domain), None)
+
+    def _learn_needs(self, release: Release, extra: str) -> None:
+        self._read.add((release, extra))
+        self._trail.steps += _STEPS_PER_RELEASE
+        self._scout.trying(release)
+        terms = self._terms(release, extra)
+        if self._catalog.flaw(release):
+            self._trail.forbid(terms, Fact("flaw", release.name, asker=release))
+            return
+        needs = self._catalog.needs(release, extra)
+        self._scout.follow(needs)
+        for need in needs:
+            self._yield_to(release, need)
+            self._require(terms, Fact("need", need.name, need, release, extra))
+
+    def _terms(self, release: Release, extra: str) -> list[tuple[Key, int]]:
+        chosen = ((release.name, ""), self._bits[release.name][release])
+        return [chosen, ((release.name, extra), _PRESENT)] if extra else [chosen]
+
+    def _yield_to(self, release: Release, need: Need) -> None:
+        """Where a release caps a project that is already decided, let that project wait its turn again.
+
+        Otherwise the newest numpy would send numba back to a release too old to know of the cap.
+        """
+        self._forget_undone()
+        key = (need.name, "")
+        level = self._level_of.get(key)
+        if level is None or need.name == release.name or (need.name, release.name) in self._yielded:
+            return
+        allowed = self._mask(need.name, need.specifier)
+        if not allowed & self._trail.domain[key] and allowed & self._trail.domain_before(key, level):
+            self._yielded.add((need.name, release.name))
+            self._turn[key] = next(self._turns)
+            self._trail.backtrack(level - 1)
+
+    def _require(self, given: list[tuple[Key, int]], fact: Fact) -> None:
+        need = fact.need
+        if need is None or need.name in self._waived or self._trail.refutation:
+            return
+        for extra in ("", *need.extras):
+            key = self._declare(need.name, extra)
+            allowed = _PRESENT if extra else self._mask(need.name, need.specifier)
+            self._trail.forbid([*given, (key, ~allowed)], fact)
+
+    def _declare(self, name: str, extra: str) -> Key:
+        key = (name, extra)
+        if key in self._turn:
+            return key
+        self._turn[key] = next(self._turns)
+        if extra:
+            self._trail.declare(key, 2)
+            return key
+        found = (self._catalog.release(name, version) for version in self._catalog.listing(name).versions)
+        self._bits[name] = {release: 2 << place for place, release in enumerate(filter(None, found))}
+        self._trail.declare(key, len(self._bits[name]) + 1)
+        for line in self._catalog.rules.constraints.get(name, ()):
+            need = Need(name, (), line.requirement.specifier, origin=line.origin)
+            self._trail.forbid([(key, _PRESENT & ~self._mask(name, need.specifier))], Fact("constraint", name, need))
+        return key
+
+    def _mask(self, name: str, specifier: SpecifierSet) -> int:
+        key = (name, str(specifier))
+        if key not in self._masks:
+            bits = self._bits[name]
+            matching = specifier.filter(bits, prereleases=True, key=lambda release: release.version)
+            self._masks[key] = sum(bits[release] for release in matching)
+        return self._masks[key]
+
+    def _refuse_shy(self, name: str) -> None:
+        """Under its present askers, the project has only releases left that nobody may take."""
+        askers = [term for each, _ in self._asked.get(name, ()) for term in self._terms(each.release, each.key[1])]
+        specifiers = [need.specifier for _, need in self._asked.get(name, ())]
+        welcome = sum(self._bits[name][release] for release in self._catalog.choices(name, specifiers))
+        wanted = self._catalog.bounded(name, specifiers)
+        shy = self._mask(name, wanted) & ~welcome | self._trail.domain[name, ""]
+        self._trail.forbid([*askers, ((name, ""), shy)], Fact("shy", name, Need(name, (), wanted)))
+        self._resume_postponed()
+
+    def _resume_postponed(self) -> None:
+        while self._postponed:
+            self._queue_if_needed(self._postponed.popitem()[0])
+
+    def _queue_if_needed(self, key: Key) -> None:
+        domain = self._trail.domain[key]
+        if not domain & _ABSENT:  # those with one value left go first: they cannot be a wrong turn
+            heapq.heappush(self._queue, (domain & (domain - 1) != 0, self._turn[key], key))
+
+    def _forget_undone(self) -> None:
+        while len(self._decisions) > self._trail.level:
+            decision = self._decisions.pop()
+            del self._level_of[decision.key]
+            for need in decision.needs:
+                self._asked[need.name].pop()
+            self._resume_postponed()
+
+    def _blame(self, nogood: Nogood[Key, Fact]) -> None:
+        self._conflicts.update(name for name, _ in nogood.terms)
+
+    def _check_budget(self) -> None:
+        self._trail.steps += 20
+        if self._trail.steps > MAX_STEPS:
+            names = [name for name, _ in self._conflicts.most_common(8)]
+            raise ResolutionError(
+                f"gave up on {self._catalog.rules.target.name} after the budget of {MAX_STEPS:,} search steps",
+                [f"it was stuck on {', '.join(names)}"] if names else [],
+                "Pin those packages, or give them lower bounds, so that fewer releases have to be tried.",
+            )

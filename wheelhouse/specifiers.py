@@ -1,0 +1,42 @@
+"""Version specifiers as old packages wrote them, before PEP 440 was enforced."""
+
+import functools
+import re
+
+from packaging.specifiers import InvalidSpecifier, Specifier, SpecifierSet
+
+_CLAUSE = re.compile(r"(===|==|!=|~=|<=|>=|=>|=<|<|>|=)?\s*([^\s,<>=!~]+(?:!\d[^\s,<>=!~]*)?)")
+_MISSPELT = {"": "==", "=": "==", "=>": ">=", "=<": "<="}
+_LEADING_VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(.*)")
+
+
+@functools.lru_cache(maxsize=8192)
+def lenient_specifier(text: str) -> tuple[SpecifierSet, bool]:
+    """The specifier that `text` meant, and whether it had to be repaired."""
+    try:
+        return SpecifierSet(text), False
+    except InvalidSpecifier:
+        clauses = _CLAUSE.findall(re.sub(r"""['"()]""", " ", text))
+        repaired = (_repair(_MISSPELT.get(operator, operator), version) for operator, version in clauses)
+        return SpecifierSet(",".join(filter(None, repaired))), True
+
+
+def _repair(operator: str, version: str) -> str:
+    try:
+        return str(Specifier(operator + version))
+    except InvalidSpecifier:
+        pass
+    match = _LEADING_VERSION.fullmatch(version)
+    if not match:  # as in ">dev", which old pip placed below every release
+        return ""
+    release, rest = match.groups()
+    wildcard = rest.lstrip(".")[:1] in ("*", "x", "X")
+    if operator == "~=" and (wildcard or "." not in release):
+        return f">={release},=={release}.*"
+    if operator in ("==", "!="):
+        return f"{operator}{release}.*" if wildcard else f"==={version}" if operator == "==" else ""
+    return operator + release
+
+
+def pins_exactly(specifier: SpecifierSet) -> bool:
+    return any(clause.operator in ("==", "===") and not clause.version.endswith(".*") for clause in specifier)

@@ -1,0 +1,78 @@
+"""One machine, and the environment markers that hold on it."""
+
+import dataclasses
+import functools
+import re
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+LATE_PATCH = 99  # what a bare minor version stands for
+PATCH_LEVELS = range(LATE_PATCH + 1)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    implementation: str  # "cpython" or "pypy"
+    python: tuple[int, int]
+    patch: int | None
+    abi: str  # "cp311", "cp27mu", "cp313t", "pypy311_pp73"
+    system: str  # "glibc", "musl", "macos" or "windows"
+    system_version: tuple[int, int] | None  # of the C library, or of macOS
+    cpu: str  # as wheel tags spell it: "x86_64", "aarch64", "arm64", "amd64", "win32"
+
+    @property
+    def slug(self) -> str:
+        """The name as it stands in file names; PEP 751 allows no dot there."""
+        return re.sub(r"[^A-Za-z0-9_-]", "_", self.name)
+
+    @property
+    def is_linux(self) -> bool:
+        return self.system in ("glibc", "musl")
+
+    @property
+    def minor_version(self) -> str:
+        return f"{self.python[0]}.{self.python[1]}"
+
+    @functools.cached_property
+    def version(self) -> Version:
+        return Version(f"{self.minor_version}.{LATE_PATCH if self.patch is None else self.patch}")
+
+    @property
+    def python_label(self) -> str:
+        return self.minor_version if self.patch is None else str(self.version)
+
+    def at_patch(self, patch: int) -> "Target":
+        return dataclasses.replace(self, patch=patch)
+
+    def patches_named(self, text: str) -> set[int]:
+        """The patch levels of this Python that `text` mentions; a bare "3.9" is 3.9.0."""
+        pattern = rf"(?<![\d.]){re.escape(self.minor_version)}(?!\d)(?:\.(\d{{1,3}}))?"
+        return {int(patch or 0) for patch in re.findall(pattern, text)}
+
+    def markers(self) -> dict[str, str]:
+        """Every PEP 508 variable, so that none is filled in from the host."""
+        if self.system == "windows":
+            # A 32-bit Python on 64-bit Windows reports the processor, not itself.
+            names = ("nt", "win32", "Windows", "ARM64" if self.cpu == "arm64" else "AMD64", "10")
+        elif self.system == "macos":
+            names = ("posix", "darwin", "Darwin", self.cpu, self._darwin_release())
+        else:
+            # A real kernel's release is no valid version, so comparisons with it are false, as with "".
+            names = ("posix", "linux2" if self.python < (3, 3) else "linux", "Linux", self.cpu, "")
+        keys = ("os_name", "sys_platform", "platform_system", "platform_machine", "platform_release")
+        is_pypy = self.implementation == "pypy"
+        return {
+            **dict(zip(keys, names, strict=True)),
+            "platform_version": "",
+            "python_version": self.minor_version,
+            "python_full_version": str(self.version),
+            "implementation_name": self.implementation,
+            "implementation_version": f"7.3.{LATE_PATCH}" if is_pypy else str(self.version),
+            "platform_python_implementation": "PyPy" if is_pypy else "CPython",
+        }
+
+    def _darwin_release(self) -> str:
+        major, minor = self.system_version or (11, 0)
+        return f"{minor + 4 if major == 10 else major + 9 if major < 26 else major - 1}.0.0"
