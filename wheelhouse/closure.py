@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from wheelhouse.metadata import Metadata, dependencies
 from wheelhouse.model import Line, Request
 from wheelhouse.specifiers import lenient_specifier
-from wheelhouse.targets.target import PATCH_LEVELS, Target
+from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,9 +47,14 @@ class Rules:
         """What a package needs or, given an extra, what that adds."""
         if self.request.no_deps:
             return []
+        found = dependencies(metadata, self.markers, extra)
+        if self.target.patch is None and any("python_full_version" in line for line in metadata.requires):
+            # A bare minor version covers the later patch levels too.
+            names = {canonicalize_name(each.requirement.name) for each in found}
+            later = dependencies(metadata, self.target.at_patch(LAST_PATCH).markers(), extra)
+            found += [each for each in later if canonicalize_name(each.requirement.name) not in names]
         needs = (
-            self._need(found.requirement, url=found.requirement.url, repaired_from=found.repaired_from)
-            for found in dependencies(metadata, self.markers, extra)
+            self._need(each.requirement, url=each.requirement.url, repaired_from=each.repaired_from) for each in found
         )
         return [need for need in needs if need.name not in self.request.excluded]
 
@@ -118,6 +123,16 @@ def _own_faults(rules: Rules, package: Metadata) -> list[str]:
 
 def runs_on(requires_python: str, target: Target) -> bool:
     return not requires_python or lenient_specifier(requires_python)[0].contains(target.version, prereleases=True)
+
+
+def python_misfit(requires_python: str, target: Target) -> str:
+    """Words for a Requires-Python that the target does not meet."""
+    said = f"needs Python {requires_python}, and the target has"
+    if target.patch is not None:
+        return f"{said} {target.version}"
+    if runs_on(requires_python, target.at_patch(LAST_PATCH)):
+        return f"{said} {target.version} or later (name the server's patch level in -t if it is higher)"
+    return f"{said} {target.minor_version}"
 
 
 def faults_by_patch(rules: Rules, packages: Mapping[str, Metadata]) -> dict[int, list[str]]:

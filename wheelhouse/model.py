@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -31,10 +32,23 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """A requirement on something that has to be built: a project folder, an sdist or a git repository."""
+
+    url: str  # file:, http:, https: or git+..., with any #subdirectory= or #sha256=
+    origin: str
+    name: str | None = None  # where the user gave it; otherwise only its metadata can tell
+    extras: frozenset[str] = frozenset()
+    marker: Marker | None = None
+    hashes: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     """What the user wants, before any target is considered."""
 
     roots: tuple[Line, ...]
+    sources: tuple[Source, ...] = ()  # become roots once their names are known
     constraints: tuple[Line, ...] = ()
     overrides: tuple[Line, ...] = ()  # each replaces every requirement on its project
     excluded: frozenset[str] = frozenset()  # projects to leave out, whoever asks

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from wheelhouse.api.targets import read_targets
 from wheelhouse.errors import UsageError
 from wheelhouse.index.settings import IndexOptions, Settings, settle
 from wheelhouse.inputs.request import InputOptions, read_request
 from wheelhouse.model import Request
 from wheelhouse.observer import Observer
-from wheelhouse.targets.names import parse_target
 from wheelhouse.targets.target import Target
 
 StrPath = str | os.PathLike[str]
@@ -45,7 +45,7 @@ def read_job(requirements: Iterable[StrPath], output: StrPath, options: JobOptio
     if isinstance(requirements, str):
         requirements = [requirements]
     return Job(
-        targets=_targets(options.get("targets", ())),
+        targets=read_targets(options.get("targets", ())),
         exclude_newer=_cut_off(options.get("exclude_newer")),
         request=read_request(requirements, options, observer),
         settings=settle(options, observer),
@@ -54,15 +54,6 @@ def read_job(requirements: Iterable[StrPath], output: StrPath, options: JobOptio
         upgrade=options.get("upgrade", False),
         upgrade_packages=frozenset(map(canonicalize_name, options.get("upgrade_packages", ()))),
     )
-
-
-def _targets(names: Sequence[str]) -> tuple[Target, ...]:
-    if not names:
-        from wheelhouse.targets.described import running_target
-
-        return (running_target(),)
-    targets = {target.slug: target for target in map(parse_target, [names] if isinstance(names, str) else names)}
-    return tuple(targets.values())
 
 
 def _cut_off(given: str | date | None) -> datetime | None:

@@ -12,7 +12,7 @@ from wheelhouse.model import Closure
 from wheelhouse.observer import Observer
 from wheelhouse.resolve.catalog import Catalog, Policy, Release
 from wheelhouse.resolve.solver import Solver
-from wheelhouse.targets.target import Target
+from wheelhouse.targets.target import PATCH_LEVELS, Target
 
 
 def start_solvers(job: Job, repository: Repository, *, download: bool) -> list[Solver]:
@@ -61,11 +61,11 @@ def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> Non
     if request.no_deps:
         for fault in walk(Rules(dataclasses.replace(request, no_deps=False), target), metadata).faults:
             observer.warn(f"with --no-deps, the server must see to this itself: {fault}")
-    refused = [patch for patch in range(closure.patches[-1]) if patch not in closure.patches]
+    refused = [patch for patch in PATCH_LEVELS[target.version.micro :] if patch not in closure.patches]
     if target.patch is None and refused:
-        nearest = target.at_patch(refused[-1])
+        nearest = target.at_patch(refused[0])
         cause = walk(Rules(request, nearest), metadata).faults[0]
         observer.warn(
             f"{target.name}: the result does not suit Python {nearest.version}, where {cause}."
-            " If the server's Python may be that old, put its patch level in the target"
+            " Name the server's patch level in -t"
         )

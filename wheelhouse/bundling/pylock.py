@@ -14,7 +14,7 @@ from wheelhouse.bundling.records import closure_record, place_record, read_closu
 from wheelhouse.errors import BundleError
 from wheelhouse.index.urls import local_path
 from wheelhouse.model import Closure, DistFile, Package
-from wheelhouse.targets.target import LATE_PATCH, Target
+from wheelhouse.targets.target import LAST_PATCH, Target
 
 FORMAT_VERSION = 1  # of the [tool.wheelhouse] tables
 
@@ -54,7 +54,7 @@ def _requires_python(closure: Closure) -> str:
     clauses = [f"=={python}.*"]
     clauses += [f">={python}.{patches[0]}"] if patches[0] else []
     clauses += [f"!={python}.{patch}" for patch in range(patches[0], patches[-1]) if patch not in patches]
-    clauses += [f"<={python}.{patches[-1]}"] if patches[-1] < LATE_PATCH else []
+    clauses += [f"<={python}.{patches[-1]}"] if patches[-1] < LAST_PATCH else []
     return ",".join(clauses)
 
 

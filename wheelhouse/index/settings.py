@@ -1,7 +1,7 @@
 """Where packages come from, and how to get there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
@@ -19,6 +19,7 @@ class IndexOptions(TypedDict, total=False):
     timeout: float
     cache_dir: str | os.PathLike[str]
     isolated: bool
+    variables: Mapping[str, str]  # each ${NAME} that was expanded, with its value, which must never be shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,11 @@ def settle(options: IndexOptions, observer: Observer) -> Settings:
         cache_dir=Path(options.get("cache_dir") or default_cache_dir()),
         timeout=options.get("timeout", 15),
     )
+
+
+def pip_constraint_files(options: IndexOptions) -> list[str]:
+    """The constraint files that pip on this host is set to use."""
+    return [] if options.get("isolated") else pip_config.settings().get("constraint", "").split()
 
 
 def default_cache_dir() -> Path:

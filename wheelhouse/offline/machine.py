@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_CS_GNU_LIBC_VERSION = 2  # Python 2.7 does not know it by name
 _32_BIT_CPUS = {"x86_64": "i686", "i386": "i686", "aarch64": "armv7l", "armv8l": "armv7l"}
 
 
@@ -75,7 +76,7 @@ def _system():
         return name.lower(), None
     # platform.libc_ver() gives the version that Python was built against on 2.7 and 3.6.
     try:
-        glibc = _numbers(getattr(os, "confstr")("CS_GNU_LIBC_VERSION") or "")  # noqa: B009
+        glibc = _numbers(getattr(os, "confstr")(_CS_GNU_LIBC_VERSION) or "")  # noqa: B009
     except (ValueError, EnvironmentError):
         glibc = None
     if glibc:

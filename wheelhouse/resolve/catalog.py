@@ -12,7 +12,7 @@ from typing import Protocol
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from wheelhouse.closure import Need, Rules, runs_on
+from wheelhouse.closure import Need, Rules, python_misfit, runs_on
 from wheelhouse.errors import FetchError, ResolutionError
 from wheelhouse.metadata import Metadata
 from wheelhouse.model import DistFile, Listing
@@ -130,7 +130,7 @@ class Catalog:
         """Why the release's own metadata rules it out; empty if it does not."""
         metadata = self.metadata(release)
         if not runs_on(metadata.requires_python, self.rules.target):
-            return f"needs Python {metadata.requires_python}, and the target has {self.rules.target.python_label}"
+            return python_misfit(metadata.requires_python, self.rules.target)
         try:
             is_itself = metadata.name == release.name and Version(metadata.version) == release.version
         except InvalidVersion:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from wheelhouse.closure import runs_on
+from wheelhouse.closure import python_misfit, runs_on
 from wheelhouse.model import DistFile
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.targets.tags import interpreter_tag, parse_platform, platforms, wheel_tags
@@ -51,8 +51,7 @@ def misfit(catalog: Catalog, name: str, version: Version) -> Misfit | None:
         first = min(file.uploaded or "" for file in every if file not in files)
         return Misfit("cut-off", f"is newer than the cut-off (uploaded {first[:10]})")
     if not any(runs_on(file.requires_python, target) for file in fitting or files):
-        wanted = (fitting or files)[0].requires_python
-        return Misfit("python", f"needs Python {wanted}, and the target has {target.python_label}")
+        return Misfit("python", python_misfit((fitting or files)[0].requires_python, target))
     if fitting:
         file = fitting[0]
         return Misfit("hash", f"has no fitting file with a listed hash ({file.filename} is sha256:{file.sha256})")

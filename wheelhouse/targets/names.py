@@ -5,7 +5,7 @@ import re
 from wheelhouse.errors import UsageError
 from wheelhouse.targets.systems import CPUS, Preset, presets
 from wheelhouse.targets.tags import parse_platform
-from wheelhouse.targets.target import LATE_PATCH, Target
+from wheelhouse.targets.target import LAST_PATCH, Target
 
 _TAG = re.compile(r"(cp|pp)(\d)\.?(\d{1,2})(?:\.(\d{1,2}))?(mu|m|t)?(?:-(cp\d+[mut]*|pypy\w+))?-(\w+)")
 _SYSTEM = re.compile(r"([a-z]+)-?(\d[\w.]*)?(?:-py(?:thon)?(\d)\.?(\d{1,2})(?:\.(\d{1,2}))?(mu|m|t)?)?(?:-(\w+))?")
@@ -100,7 +100,7 @@ def _target(
         implementation, abi = "pypy", "pypy_73" if python == (2, 7) else f"pypy{python[0]}{python[1]}_pp73"
     else:
         implementation, abi = "cpython", f"cp{python[0]}{python[1]}{_abi_flags(name, python, flags, system)}"
-    level = None if patch is None else min(int(patch), LATE_PATCH)
+    level = None if patch is None else min(int(patch), LAST_PATCH)
     return Target(name, implementation, python, level, abi, system, system_version, known_cpu)
 
 

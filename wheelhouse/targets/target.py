@@ -7,8 +7,24 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-LATE_PATCH = 99  # what a bare minor version stands for
-PATCH_LEVELS = range(LATE_PATCH + 1)
+LAST_PATCH = 99
+PATCH_LEVELS = range(LAST_PATCH + 1)
+
+# A bare minor version stands for this patch level and all later ones: the lowest at which a long-term
+# distribution stays for life. With .0, 3.9 would lose cryptography 44; with the latest, a bundle for 3.11
+# would not install on Debian 12.
+_SETTLED_PATCH = {
+    (2, 7): 5,  # CentOS 7
+    (3, 6): 8,  # CentOS 7, RHEL 8
+    (3, 7): 3,  # Debian 10
+    (3, 8): 10,  # Ubuntu 20.04
+    (3, 9): 2,  # Debian 11
+    (3, 10): 12,  # Ubuntu 22.04
+    (3, 11): 2,  # Debian 12
+    (3, 12): 3,  # Ubuntu 24.04
+    (3, 13): 5,  # Debian 13
+}
+_UNSETTLED_PATCH = 2
 
 
 @dataclass(frozen=True)
@@ -37,11 +53,8 @@ class Target:
 
     @functools.cached_property
     def version(self) -> Version:
-        return Version(f"{self.minor_version}.{LATE_PATCH if self.patch is None else self.patch}")
-
-    @property
-    def python_label(self) -> str:
-        return self.minor_version if self.patch is None else str(self.version)
+        patch = _SETTLED_PATCH.get(self.python, _UNSETTLED_PATCH) if self.patch is None else self.patch
+        return Version(f"{self.minor_version}.{patch}")
 
     def at_patch(self, patch: int) -> "Target":
         return dataclasses.replace(self, patch=patch)
@@ -69,7 +82,7 @@ class Target:
             "python_version": self.minor_version,
             "python_full_version": str(self.version),
             "implementation_name": self.implementation,
-            "implementation_version": f"7.3.{LATE_PATCH}" if is_pypy else str(self.version),
+            "implementation_version": f"7.3.{LAST_PATCH}" if is_pypy else str(self.version),
             "platform_python_implementation": "PyPy" if is_pypy else "CPython",
         }
 
