@@ -17,7 +17,7 @@ def patch_ranges(patches: Iterable[int]) -> list[list[int]]:
 
 def closure_record(closure: Closure) -> dict[str, Any]:
     """All but the packages."""
-    machine = dataclasses.asdict(closure.target)
+    machine = {each.name: getattr(closure.target, each.name) for each in dataclasses.fields(Target) if each.compare}
     return {
         "name": machine.pop("name"),
         "machine": machine,

@@ -1,5 +1,6 @@
 """Reads what `-t` is given."""
 
+import dataclasses
 import re
 
 from wheelhouse.errors import UsageError
@@ -55,7 +56,8 @@ def _from_preset(name: str, match: re.Match[str]) -> Target:
         parts = next((parts for parts in shipped if major is None or parts[:2] == [major, minor]), [major, minor])
         major, minor, patch = [*parts, None][:3]
     cpu = cpu or CPUS[preset.system][0]
-    return _target(name, "cp", (int(major), int(minor)), patch, flags, preset.system, preset.system_version, cpu)
+    target = _target(name, "cp", (int(major), int(minor)), patch, flags, preset.system, preset.system_version, cpu)
+    return dataclasses.replace(target, preset=preset.name)
 
 
 def _preset(family: str, release: str) -> Preset:

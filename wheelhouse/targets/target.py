@@ -3,9 +3,11 @@
 import dataclasses
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from packaging.version import Version
+
+from wheelhouse.targets.facts import Probe
 
 LAST_PATCH = 99
 PATCH_LEVELS = range(LAST_PATCH + 1)
@@ -37,6 +39,9 @@ class Target:
     system: str  # "glibc", "musl", "macos" or "windows"
     system_version: tuple[int, int] | None  # of the C library, or of macOS
     cpu: str  # as wheel tags spell it: "x86_64", "aarch64", "arm64", "amd64", "win32"
+    # Neither bears on tags or markers, so neither is compared, or kept in a lock or a manifest.
+    preset: str | None = field(default=None, compare=False)  # the system's own name, never an alias: "debian12"
+    probe: Probe | None = field(default=None, compare=False, repr=False)
 
     @property
     def slug(self) -> str:
