@@ -7,10 +7,12 @@ from typing import TypedDict
 
 from packaging.utils import canonicalize_name
 
-from wheelhouse.errors import InputError, UsageError
-from wheelhouse.inputs.requirement import parse_line
-from wheelhouse.inputs.requirements_file import read_requirements
-from wheelhouse.model import Line, Request
+from wheelhouse.errors import UsageError
+from wheelhouse.inputs.document import open_document
+from wheelhouse.inputs.reader import Reader
+from wheelhouse.inputs.requirement import parse_requirement
+from wheelhouse.inputs.requirements_file import RequirementsFile
+from wheelhouse.model import Line, Request, Source
 from wheelhouse.observer import Observer
 
 
@@ -23,29 +25,40 @@ class InputOptions(TypedDict, total=False):
 
 
 def read_request(requirements: Iterable[str | os.PathLike[str]], options: InputOptions, observer: Observer) -> Request:
-    problems: list[str] = []
+    reader = Reader(observer)
 
     def given(texts: Iterable[str | os.PathLike[str]], origin: str) -> list[Line]:
-        lines = []
+        found = []
         for text in texts:
-            try:
-                lines.append(parse_line(os.fspath(text), origin, Path()))
-            except ValueError as error:
-                problems.append(f"{origin}: {error}")
-        return lines
+            with reader.at(origin):
+                found.append(parse_requirement(os.fspath(text), origin, [Path()], reader))
+        return lines(found)
 
     def filed(paths: Iterable[str | os.PathLike[str]]) -> list[Line]:
-        return [line for path in paths for line in read_requirements(Path(path), problems)]
+        file, found = RequirementsFile(reader), []
+        for path in paths:
+            with reader.at(os.fspath(path)):
+                file.read(open_document(os.fspath(path), reader))
+        for each in file.statements:
+            with reader.at(each.origin):
+                folders = [Path(), each.folder]
+                found.append(parse_requirement(each.text, each.origin, folders, reader, hashes=each.hashes))
+        return lines(found)
 
+    def lines(found: list[Line | Source]) -> list[Line]:
+        sources.extend(each for each in found if isinstance(each, Source))
+        return [each for each in found if isinstance(each, Line)]
+
+    sources: list[Source] = []
     request = Request(
         roots=(*given(requirements, "the command line"), *filed(options.get("requirement_files", ()))),
         constraints=tuple(filed(options.get("constraint_files", ()))),
         overrides=tuple(given(options.get("overrides", ()), "--override")),
         excluded=frozenset(map(canonicalize_name, options.get("exclude", ()))),
         no_deps=options.get("no_deps", False),
+        sources=tuple(sources),
     )
-    if problems:
-        raise InputError("the requirements cannot be read", problems)
-    if not request.roots:
+    reader.finish("the requirements cannot be read")
+    if not request.roots and not sources:
         raise UsageError("there are no requirements", hint="Name packages, or a file with -r.")
     return request

@@ -1,0 +1,146 @@
+"""One input file: its text, its kind, and its data where it is TOML or JSON."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelhouse.inputs import paths
+from wheelhouse.inputs.decoding import decode
+from wheelhouse.inputs.reader import BadInputError, Reader, without_secrets
+
+MAX_BYTES = 32 * 2**20
+
+_BY_CONTENT = {
+    "script": r"^# /// script$",
+    "Pipfile.lock": r'\A\s*\{[\s\S]*"_meta"',
+    "poetry.lock": r"^content-hash *=",
+    "pdm.lock": r"^(content_hash|lock_version) *=",
+    "pylock": r"^\"?lock-version\"? *=",
+    "uv.lock": r"^\[\[(package|distribution)\]\]",
+    "pyproject.toml": r"^\[(project|build-system|dependency-groups|tool\.[\w.-]+)\]",
+    "setup.cfg": r"^\[options(\.\w+)?\]",
+    "Pipfile": r"^\[(dev-)?packages\]",
+    "environment.yml": r"^dependencies *:",
+}
+_BY_NAME = {
+    "Pipfile.lock": r"pipfile\.lock",
+    "poetry.lock": r"poetry\.lock",
+    "pdm.lock": r"pdm\.lock",
+    "uv.lock": r"uv\.lock",
+    "pylock": r"pylock\.(.+\.)?toml",
+    "pyproject.toml": r".*\.toml",
+    "setup.cfg": r".*\.cfg",
+    "setup.py": r"setup\.py",
+    "script": r".*\.pyw?",
+    "environment.yml": r".*\.ya?ml",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    name: str  # as messages show it
+    text: str
+    path: Path | None = None  # None for standard input and for a URL
+    url: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
+
+    @property
+    def kind(self) -> str:
+        """By content first, since locks get renamed and standard input has no name."""
+        filename = (self.path.name if self.path else self.name.rpartition("/")[2]).lower()
+        by_name = next((kind for kind, name in _BY_NAME.items() if re.fullmatch(name, filename)), "requirements")
+        if by_name in ("script", "environment.yml", "setup.cfg") or filename == "pyproject.toml":
+            return by_name
+        return next((kind for kind, sign in _BY_CONTENT.items() if re.search(sign, self.text, re.MULTILINE)), by_name)
+
+    def toml(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            raise BadInputError(f"this is not valid TOML: {error}{self._merge_hint()}") from None
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            raise BadInputError(f"this is not valid JSON: {error}{self._merge_hint()}") from None
+
+    def origin_of(self, text: str, start: int = 0) -> str:
+        """The file with the line on which `text` first stands, where that can be found."""
+        match = re.compile(rf"(?<![\w.-]){re.escape(text)}(?![\w.-])").search(self.text, start)
+        return f"{self.name}:{self.text.count(chr(10), 0, match.start()) + 1}" if match else self.name
+
+    def origins_of_tables(self, key: str, count: int) -> list[str]:
+        """The file and line of each [[key]]."""
+        numbers = [n for n, line in enumerate(self.text.split("\n"), 1) if line.strip().startswith(f"[[{key}]]")]
+        return [f"{self.name}:{number}" for number in numbers] if len(numbers) == count else [self.name] * count
+
+    def beside(self, filename: str, reader: Reader) -> "Document | None":
+        path = self.folder / filename
+        return read_document(path, reader) if self.path and path.is_file() else None
+
+    def _merge_hint(self) -> str:
+        return "; it holds an unfinished merge" if re.search(r"^<{7} ", self.text, re.MULTILINE) else ""
+
+
+@contextlib.contextmanager
+def shaped_as(kind: str) -> Iterator[None]:
+    """Data of the wrong shape, which only hand-editing or another tool's new format gives, is bad input."""
+    try:
+        yield
+    except KeyError as error:
+        raise BadInputError(f"this is not a valid {kind}: the key {error} is missing") from None
+    except (TypeError, AttributeError, IndexError, ValueError, RecursionError) as error:
+        raise BadInputError(f"this is not a valid {kind}: {str(error).partition(chr(10))[0]}") from None
+
+
+def open_document(written: str, reader: Reader) -> Document:
+    """What -r or -c names: a path, a URL, or - for standard input."""
+    if written == "-":
+        if sys.stdin is None:
+            raise BadInputError("there is no standard input")
+        stream = getattr(sys.stdin, "buffer", None)
+        data = stream.read(MAX_BYTES + 1) if stream else sys.stdin.read(MAX_BYTES + 1).encode()
+        return Document("standard input", _text(data, "standard input", Path(), reader))
+    if written.lower().startswith("file:"):
+        written = paths.path_in(written)
+    elif paths.is_url(written):
+        return fetch_document(written, written, reader)
+    return read_document(paths.find(written, [Path()]) or Path(written), reader)
+
+
+def fetch_document(url: str, name: str, reader: Reader) -> Document:
+    if reader.fetch is None or not url.lower().startswith(("http:", "https:")):
+        raise BadInputError("a file at a URL cannot be read here; download it first")
+    return Document(without_secrets(name), _text(reader.fetch(url), name, Path(), reader), url=url)
+
+
+def read_document(path: Path, reader: Reader, name: str | None = None) -> Document:
+    name = name or str(path)
+    if os.path.isdir(path):
+        raise BadInputError("this is a folder; name a file in it, or name the folder without -r to build it")
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise BadInputError(f"the file {paths.absence(str(path))}") from None
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
+    return Document(name, _text(data, name, path.parent, reader), path)
+
+
+def _text(data: bytes, name: str, folder: Path, reader: Reader) -> str:
+    if len(data) > MAX_BYTES:
+        raise BadInputError(f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
+    return decode(data, folder, lambda text: reader.warn(name, text))

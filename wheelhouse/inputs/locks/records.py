@@ -1,0 +1,86 @@
+"""A lock of any tool, in one shape."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelhouse.inputs.reader import BadInputError
+
+Environment = Mapping[str, str]  # the value of each marker variable
+
+
+@dataclass(frozen=True, slots=True)
+class LockEntry:
+    name: str  # canonical; empty for a path or URL that does not tell
+    version: str | None = None
+    specifier: str = ""
+    hashes: frozenset[str] = frozenset()  # "sha256:..."
+    marker: str | None = None
+    urls: tuple[str, ...] = ()  # of files, repositories and indexes, as written
+    filenames: tuple[str, ...] = ()
+    git_ref: str | None = None
+    git_commit: str | None = None
+    dependencies: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    origin: str = ""
+    index: str | None = None  # None: the default one, or none at all
+    files: tuple[str, ...] = ()  # the URL or path of each wheel and sdist, where the lock has them
+    direct: str | None = None  # the one file, folder or git+ URL that it comes from in place of an index
+    is_project: bool = False  # the project that the lock was made for
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The extras and groups that are wanted beside a project's own dependencies."""
+
+    extras: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Lock:
+    path: Path
+    format: str  # "pylock", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock" or "requirements"
+    entries: tuple[LockEntry, ...]
+    # What the lock's own tool would install. Only a requirements file has no such function.
+    select: Callable[[Choice, Environment], Iterable[LockEntry]] | None = field(default=None, compare=False)
+    offers: Choice = Choice()
+    requires_python: tuple[str, ...] = ()  # it holds where any of these does; if none, everywhere
+    environments: tuple[str, ...] = ()  # markers, likewise
+    indexes: tuple[str, ...] = ()  # for the entries that name none, the main one first
+    overrides: tuple[str, ...] = ()
+    excluded: frozenset[str] = frozenset()
+    no_deps: bool = False
+    is_own: bool = False  # wheelhouse wrote it, for one target
+
+
+def names(given: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(canonicalize_name, given))
+
+
+def digests(given: Iterable[str | None]) -> frozenset[str]:
+    found = frozenset(each.lower() for each in given if each)
+    if odd := [each for each in found if not re.fullmatch(r"\w+:[0-9a-f]+", each)]:
+        raise ValueError(f"{odd[0][:80]!r} is not a hash")
+    return found
+
+
+def git_url(repository: str, revision: str | None, subdirectory: str | None = None) -> str:
+    url = re.sub(r"^([\w.-]+@[\w.-]+):", r"ssh://\1/", repository.removeprefix("git+"))
+    return with_subdirectory(f"git+{url}" + (f"@{revision}" if revision else ""), subdirectory)
+
+
+def with_subdirectory(url: str, subdirectory: str | None) -> str:
+    return f"{url}#subdirectory={subdirectory}" if subdirectory else url
+
+
+def is_commit(revision: str | None) -> bool:
+    return re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision or "") is not None
+
+
+def check_format(version: object, newest: int) -> None:
+    if int(str(version).partition(".")[0]) > newest:
+        raise BadInputError(f"its format {version} is newer than this wheelhouse reads; export it as pylock.toml")

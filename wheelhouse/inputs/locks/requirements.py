@@ -1,0 +1,79 @@
+"""A requirements file, seen as a lock: every line is an entry, pinned or not."""
+
+import contextlib
+import dataclasses
+import re
+from pathlib import Path
+
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+
+from wheelhouse.inputs import paths
+from wheelhouse.inputs.document import Document
+from wheelhouse.inputs.locks.records import Lock, LockEntry, is_commit
+from wheelhouse.inputs.reader import BadInputError, Reader
+from wheelhouse.inputs.repairs import read_named
+from wheelhouse.inputs.requirement import MAX_LENGTH, Place
+from wheelhouse.inputs.requirements_file import RequirementsFile, Statement
+
+
+def read(document: Document, reader: Reader) -> Lock:
+    file = RequirementsFile(reader).read(document)
+    places = tuple(each.value for each in file.settings if each.key in ("index_url", "extra_index_urls", "find_links"))
+    urls = tuple(place for place in places if paths.is_url(place) or "${" in place)
+    entries, needs = [], dict[str, list[str]]()
+    for statement in file.statements:
+        if not statement.is_constraint:
+            with reader.at(statement.origin):
+                entries.append(entry := _entry(statement, urls, reader))
+                for asker in statement.via:
+                    needs.setdefault(canonicalize_name(asker), []).append(entry.name)
+    linked = (dataclasses.replace(entry, dependencies=tuple(needs.get(entry.name, ()))) for entry in entries)
+    return Lock(document.path or Path(document.name), "requirements", tuple(linked), indexes=urls)
+
+
+def _entry(statement: Statement, indexes: tuple[str, ...], reader: Reader) -> LockEntry:
+    if len(statement.text) > MAX_LENGTH:
+        raise BadInputError(f"the requirement is longer than the limit of {MAX_LENGTH} characters")
+    place = Place(statement.text, editable=statement.editable)
+    if place.is_one:
+        return _placed(place, statement)
+    requirement = read_named(reader.expand(statement.text), statement.origin, reader, statement.text)
+    pins = [
+        each.version for each in requirement.specifier if each.operator in ("==", "===") and "*" not in each.version
+    ]
+    return LockEntry(
+        name=canonicalize_name(requirement.name),
+        version=pins[0] if pins else None,
+        specifier=str(requirement.specifier),
+        hashes=statement.hashes,
+        marker=str(requirement.marker) if requirement.marker else None,
+        urls=indexes,
+        origin=statement.origin,
+    )
+
+
+def _placed(place: Place, statement: Statement) -> LockEntry:
+    name, version, revision = place.name or "", None, None
+    if place.location.startswith("git+"):
+        revision = re.sub(r"^[^/]*//[^/]*", "", place.location).partition("@")[2] or None
+    else:
+        with contextlib.suppress(ValueError):
+            parse = parse_wheel_filename if place.filename.endswith(".whl") else parse_sdist_filename
+            stated, number = parse(place.filename)[:2]
+            if canonicalize_name(name or stated) == stated:
+                name, version = stated, str(number)
+    direct = place.location + (f"#{place.fragment}" if place.fragment else "")
+    inline = re.findall(r"(?:^|&)(md5|sha\d+)=([0-9a-f]+)", place.fragment.lower())
+    return LockEntry(
+        name=canonicalize_name(name),
+        version=version,
+        specifier=f"=={version}" if version else "",
+        hashes=statement.hashes | {f"{algorithm}:{digest}" for algorithm, digest in inline},
+        marker=place.marker or None,
+        urls=(direct,) if paths.is_url(direct) or "${" in direct else (),
+        filenames=(place.filename,) if version else (),
+        git_ref=revision,
+        git_commit=revision if is_commit(revision) else None,
+        origin=statement.origin,
+        direct=direct,
+    )

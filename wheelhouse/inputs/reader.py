@@ -1,0 +1,89 @@
+"""What all input formats share while they are read: the faults so far, warnings, and ${NAME}."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from wheelhouse.errors import InputError
+from wheelhouse.observer import Observer
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z0-9_]+)\}")
+_MAX_SHOWN_FAULTS = 200
+_MAX_WARNINGS_OF_A_KIND = 5
+
+
+class BadInputError(Exception):
+    """A cause, which whoever knows the file and line turns into a fault."""
+
+
+class Reader:
+    """`fetch` gets a file that is named by URL; without it, such a file is refused."""
+
+    def __init__(self, observer: Observer, fetch: Callable[[str], bytes] | None = None) -> None:
+        self.observer, self.fetch = observer, fetch
+        self.variables: dict[str, str] = {}
+        self._faults: dict[str, None] = {}
+        self._repairs: dict[str, int] = {}
+
+    def fault(self, origin: str, cause: str) -> None:
+        self._faults[self._message(origin, cause)] = None
+
+    def warn(self, origin: str, text: str) -> None:
+        self.observer.warn(self._message(origin, text))
+
+    def repaired(self, origin: str, kind: str, text: str) -> None:
+        """Warn of a repair. One that a file needs on every line is told a few times, and then counted."""
+        self._repairs[kind] = self._repairs.get(kind, 0) + 1
+        if self._repairs[kind] <= _MAX_WARNINGS_OF_A_KIND:
+            self.warn(origin, f"{kind}; {text}")
+        else:
+            self.observer.detail(self._message(origin, f"{kind}; {text}"))
+
+    @contextlib.contextmanager
+    def at(self, origin: str) -> Iterator[None]:
+        """Note a BadInputError as a fault of this place, and go on."""
+        try:
+            yield
+        except BadInputError as error:
+            self.fault(origin, str(error))
+
+    def finish(self, summary: str) -> None:
+        """Raise every fault at once."""
+        for kind, count in self._repairs.items():
+            if count > _MAX_WARNINGS_OF_A_KIND:
+                self.observer.warn(f"{kind}: {count - _MAX_WARNINGS_OF_A_KIND} more lines likewise (-v shows them)")
+        self._repairs.clear()
+        if faults := sorted(self._faults, key=_file_and_line):
+            rest = len(faults) - _MAX_SHOWN_FAULTS
+            raise InputError(summary, [*faults[:_MAX_SHOWN_FAULTS], *([f"and {rest} more"] if rest > 0 else [])])
+
+    def expand(self, text: str) -> str:
+        if unset := [name for name in _VARIABLE.findall(text) if name not in os.environ]:
+            raise BadInputError(f"the environment variable {' and '.join(dict.fromkeys(unset))} is not set")
+        self.variables.update((name, os.environ[name]) for name in _VARIABLE.findall(text) if os.environ[name])
+        return _VARIABLE.sub(lambda match: os.environ[match[1]], text)
+
+    def _message(self, origin: str, text: str) -> str:
+        # Messages quote what was written. This catches a value that a library's own words bring back.
+        for name, value in sorted(self.variables.items(), key=lambda item: -len(item[1])):
+            if len(value) > 3:
+                text = text.replace(value, f"${{{name}}}")
+        return f"{without_secrets(origin)}: {without_secrets(text)}"
+
+
+def _file_and_line(fault: str) -> tuple[str, int]:
+    match = re.match(r"(.*?)(?::(\d+))?: ", fault, re.DOTALL)
+    return (match[1], int(match[2] or 0)) if match else (fault, 0)
+
+
+def without_secrets(text: str) -> str:
+    text = re.sub(r"(?<=//)(?!git@)(?:[^\s/@]{1,2000}|[^\s/:@]{1,200}:(?!\d+/)\S{1,2000})@", "****@", text)
+    text = re.sub(r"(?<![\w/:.%+-])[\w.%+-]{1,200}:(?!//)[^\s@]{1,2000}@(?=\w)", "****@", text)
+    return re.sub(r"(://[^\s?]{1,2000}\?)[^\s#']+", r"\1****", text)
+
+
+def quoted(text: str) -> str:
+    """The user's text as a message may show it."""
+    text = without_secrets(text[:8000])
+    return f"'{text if len(text) <= 120 else text[:117] + '...'}'"

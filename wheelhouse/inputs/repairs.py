@@ -1,0 +1,86 @@
+"""Mends a requirement where only one meaning is possible, and says what is wrong where there are more."""
+
+import re
+import unicodedata
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from wheelhouse.inputs.characters import named
+from wheelhouse.inputs.reader import BadInputError, Reader, quoted
+from wheelhouse.specifiers import lenient_specifier
+
+NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
+_HEAD = rf"{NAME}(?:\s*\[[^\]]*\])?"
+_VERSION = r"v?\d[\w.!+*-]*"
+_OPERATOR = r"(?:===|[=!<>~]=|[<>])"
+
+# What is wrong, where, and what takes its place. Each is tried in turn on the part before any marker.
+_MENDS = [
+    ("a row of a table", rf"^({_HEAD})\s+({_VERSION})$", r"\1==\2"),
+    ("a row of a table", rf"^({_HEAD})\s*\(({_VERSION})\)$", r"\1==\2"),
+    ("a row of conda's list", rf"^({NAME})(?:=|\s+)({_VERSION})(?:=pypi_0|\s+pypi_0\s+pypi|\s+<pip>)$", r"\1==\2"),
+    ("a space inside an operator", r"([=!<>~])\s+=", r"\1="),
+    ("a reversed operator", r"(?<![=!<>~])=([<>])(?!=)", r"\1="),
+    ("a single =", rf"^({_HEAD})\s*=\s*({_VERSION})$", r"\1==\2"),
+    ("a missing comma", rf"(?<=[\d*])\s*(?={_OPERATOR}\s*\d)", ","),
+    ("extras after the version", rf"^({NAME})\s*({_OPERATOR}[^\[]*)(\[[^\]]*\])$", r"\1\3\2"),
+]
+_CAUSES = [
+    (r"^(<{7}|={7}|>{7}|\|{7})", "it is left from an unfinished merge"),
+    (r"^<[!?a-zA-Z/]", "it looks like part of a web page; download the raw file"),
+    (
+        rf"^@EXPLICIT|^{NAME}={_VERSION}=\w+$|^{NAME}\s+{_VERSION}\s+\w*_?\d+\w*(\s+[\w/-]+)?$|^[\w-]+::\w",
+        "it names a conda package, which may have another name or none on an index; "
+        "list the environment with `pip list --format=freeze`",
+    ),
+    (r"^(conda|mamba|apt|apt-get|yum|dnf|brew) ", "it is a command for another package manager"),
+    (rf"^{_HEAD}\s*=?\s*\"?[\^~]\s*\d", "^ and ~ are Poetry's and npm's; write a range, as in >=1.2,<2"),
+    (rf"^{_HEAD}\s*[@:,;]\s*\d", "write a version as name==1.2"),
+    (rf"^{_HEAD}\s*{_OPERATOR}\s*$", "the version is missing"),
+    (rf"^{_HEAD}\s*{_OPERATOR}\s*[A-Za-z]+$", "a version is a number; leave it out to get the newest"),
+    (r"^(//|;|/\*)|\s//", "a comment begins with #"),
+    (rf"^{_HEAD}(\s*{_OPERATOR}\s*{_VERSION})*[\s,]+[A-Za-z]", "write one requirement a line, and # before a comment"),
+]
+
+
+def read_named(text: str, origin: str, reader: Reader, written: str) -> Requirement:
+    """A requirement by name. `written` is the text before ${NAME} was expanded."""
+    try:
+        return Requirement(text)
+    except InvalidRequirement as error:
+        complaint = str(error).partition("\n")[0]
+    except (ValueError, RecursionError):
+        complaint = "it is too deeply nested, or a number in it is too long"
+    head, semicolon, marker = (part.strip() for part in text.partition(";"))
+    kinds = []
+    for kind, pattern, replacement in _MENDS:
+        if kind == "a missing comma":  # the name itself may end in a digit
+            name, rest = re.split(rf"(?={_OPERATOR})|$", head, maxsplit=1)
+            mended = name + re.sub(pattern, replacement, rest)
+        else:
+            mended = re.sub(pattern, replacement, head)
+        kinds += [kind] if mended != head else []
+        head = mended
+    if outdated := re.fullmatch(rf"({_HEAD})\s*((?:{_OPERATOR}\s*\d+(?:\.\d+)*(?:\.[*xX])?\s*,?\s*)+)", head):
+        specifier, was_repaired = lenient_specifier(outdated[2])
+        if was_repaired:
+            kinds, head = [*kinds, "an outdated specifier"], f"{outdated[1]}{specifier}"
+    if (mended := re.sub(rf"({_OPERATOR})\s*([\w.]+)(?=\s+(?:and|or)\s|\s*\)|$)", r'\1 "\2"', marker)) != marker:
+        kinds, marker = [*kinds, "a marker without quotes"], mended
+    try:
+        requirement = Requirement(head + semicolon + marker)
+    except (ValueError, RecursionError):
+        raise BadInputError(f"{quoted(written)} is not a requirement: {_cause(text) or complaint}") from None
+    shown = f"as {requirement}" if text == written else "all the same"
+    reader.repaired(origin, kinds[0] if kinds else "a slip", f"read {quoted(written)} {shown}")
+    return requirement
+
+
+def _cause(text: str) -> str:
+    if "\ufffd" in text:
+        return "its encoding cannot be told; save the file as UTF-8"
+    if odd := "".join(
+        each for each in text if not each.isascii() or (unicodedata.category(each) == "Cc" and each != "\t")
+    ):
+        return f"it holds {named(odd)}; retype it, or put # before a comment"
+    return next((cause for pattern, cause in _CAUSES if re.search(pattern, text)), "")
