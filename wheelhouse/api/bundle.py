@@ -1,12 +1,14 @@
 """`wheelhouse.bundle`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
 from wheelhouse.api.job import JobOptions, StrPath, read_job
 from wheelhouse.api.resolution import solve_all, start_solvers
+from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.staging import Staging, check_destination
 from wheelhouse.bundling.tools import Toolkit
@@ -22,6 +24,7 @@ class BundleResult:
     size: int
     closures: tuple[Closure, ...]
     warnings: tuple[str, ...]
+    libraries: Mapping[str, tuple[Library, ...]]  # by target: what the server must have
 
 
 def bundle(
@@ -35,13 +38,17 @@ def bundle(
     recorder = Recorder(observer)
     job = read_job(requirements, output, options, recorder)
     check_destination(job.output)
-    with Repository(job.settings, recorder, wants_wheels=True) as repository, Staging(job.output) as staging:
+    with (
+        Repository(job.settings, recorder, wants_wheels=True) as repository,
+        Staging(job.output) as staging,
+        closing(Packer(repository, staging)) as packer,
+    ):
         solvers = start_solvers(job, repository, download=True)
         toolkits = [Toolkit(repository, target) for target in job.targets]
         closures = solve_all(solvers, recorder)
-        tools = [toolkit.choose(recorder) for toolkit in toolkits]
-        packer = Packer(repository, staging)
+        usual = [toolkit.choose(recorder) for toolkit in toolkits]
         while True:
+            tools = [kit.completed(usual[n], closures[n], recorder) for n, kit in enumerate(toolkits)]
             recorder.stage("Downloading")
             packer.stage(closures, (tool for each in tools for tool in each.values()))
             if not (misdescribed := packer.misdescribed(closures)):
@@ -55,6 +62,9 @@ def bundle(
         catalogs = [solver.catalog for solver in solvers]
         loads = [packer.load(*each) for each in zip(catalogs, closures, tools, strict=True)]
         packer.prove(catalogs, loads)
+        for warning in (warning for load in loads for warning in packer.warnings(load)):
+            recorder.warn(warning)
         packer.describe(loads)
         digest, size = staging.publish()
-    return BundleResult(job.output, digest, size, tuple(load.closure for load in loads), recorder.warnings)
+    libraries = {load.closure.target.name: load.libraries for load in loads}
+    return BundleResult(job.output, digest, size, tuple(load.closure for load in loads), recorder.warnings, libraries)

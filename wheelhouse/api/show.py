@@ -1,12 +1,14 @@
 """`wheelhouse.show` and `wheelhouse.why`."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from wheelhouse.bundling.manifest import read_bundle
+from wheelhouse.bundling.libraries import Library
+from wheelhouse.bundling.manifest import Load, read_bundle
 from wheelhouse.bundling.pylock import read_pylock
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.graph import discoverers, path_to
@@ -19,6 +21,9 @@ class Overview:
     path: Path
     digest: str | None  # None for locks
     closures: tuple[Closure, ...]
+    # By target. A lock has neither: only the wheels themselves tell.
+    libraries: Mapping[str, tuple[Library, ...]] = field(default_factory=dict)
+    optional_libraries: Mapping[str, tuple[Library, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +38,7 @@ class Reasons:
 def show(path: str | os.PathLike[str], *, target: str | None = None) -> Overview:
     """Read a bundle, a lock or a folder of locks."""
     place, digest = Path(path), None
+    loads: tuple[Load, ...] = ()
     if not place.exists():
         raise UsageError(f"{place} does not exist")
     locks = [place] if place.is_file() else sorted(place.glob("pylock.*.toml"))
@@ -40,13 +46,15 @@ def show(path: str | os.PathLike[str], *, target: str | None = None) -> Overview
         closures = [read_pylock(lock) for lock in locks]
     else:
         contents = read_bundle(place)
-        digest, closures = contents.digest, [load.closure for load in contents.loads]
+        digest, loads, closures = contents.digest, contents.loads, [load.closure for load in contents.loads]
     chosen = tuple(
         each for each in closures if target is None or target.lower() in (each.target.name, each.target.slug)
     )
     if closures and not chosen:
         raise UsageError(f"{place} has no target {target}", [f"it has {each.target.name}" for each in closures])
-    return Overview(place, digest, chosen)
+    required = {load.closure.target.name: load.libraries for load in loads}
+    optional = {load.closure.target.name: load.optional_libraries for load in loads}
+    return Overview(place, digest, chosen, required, optional)
 
 
 def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -> tuple[Reasons, ...]:

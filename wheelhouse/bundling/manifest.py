@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from wheelhouse.bundling import legacy
+from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.records import closure_record, place_record, read_closure, read_place
 from wheelhouse.errors import BundleError
 from wheelhouse.model import Closure, DistFile, Package
@@ -22,7 +24,10 @@ class Load:
     """What a bundle carries for one target."""
 
     closure: Closure
-    tools: Mapping[str, Package]  # by role: "pip", "virtualenv"
+    tools: Mapping[str, Package]  # by role: "pip", "legacy-pip", "virtualenv"
+    libraries: tuple[Library, ...] = ()
+    optional_libraries: tuple[Library, ...] = ()
+    legacy_wheels: frozenset[str] = frozenset()  # the file names that only the legacy pip installs
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +63,15 @@ def _target_record(load: Load) -> dict[str, Any]:
         **record,
         "needs": {**machine_needs(load.closure), "patches": record["patches"]},
         "tools": {role: _package_record(tool, tool_member(tool)) for role, tool in sorted(load.tools.items())},
-        "packages": [_package_record(package, wheel_member(package)) for package in load.closure.packages],
+        "libraries": [*map(asdict, load.libraries)],
+        "optional_libraries": [*map(asdict, load.optional_libraries)],
+        "packages": [_wheel_record(package, load) for package in load.closure.packages],
     }
+
+
+def _wheel_record(package: Package, load: Load) -> dict[str, Any]:
+    pip = {"pip": legacy.ROLE} if package.file.filename in load.legacy_wheels else {}
+    return {**_package_record(package, wheel_member(package)), **pip}
 
 
 def _package_record(package: Package, member: str) -> dict[str, Any]:
@@ -110,12 +122,19 @@ def read_bundle(path: Path) -> Contents:
             Load(
                 read_closure(target, (_read_package(path, record) for record in target["packages"])),
                 {role: _read_package(path, record) for role, record in target["tools"].items()},
+                tuple(map(_read_library, target.get("libraries", ()))),
+                tuple(map(_read_library, target.get("optional_libraries", ()))),
+                frozenset(each["path"].rpartition("/")[2] for each in target["packages"] if "pip" in each),
             )
             for target in read_manifest(str(path))["targets"]
         )
         if not (path / SUMS).is_file():
             raise BundleError(f"{path} is not a whole bundle: it has no {SUMS}")
         return Contents(path, sha256_of(str(path / SUMS)), loads)
+
+
+def _read_library(record: Mapping[str, Any]) -> Library:
+    return Library(record["soname"], tuple(record["needed_by"]), record["debian"], record["rhel"])
 
 
 def _read_package(bundle: Path, record: Mapping[str, Any]) -> Package:

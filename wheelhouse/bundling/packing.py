@@ -1,15 +1,19 @@
 """Fills a staging folder with wheels, proves them, and adds the files that make it a bundle."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wheelhouse import offline
-from wheelhouse.bundling import proof, texts
+from wheelhouse.bundling import legacy, proof, texts
 from wheelhouse.bundling.files import arrivals, with_measures
+from wheelhouse.bundling.libraries import library_warnings, outside_libraries
 from wheelhouse.bundling.manifest import Load, render_manifest, tool_member, wheel_member
+from wheelhouse.bundling.overlaps import overlap_warnings
 from wheelhouse.bundling.pylock import lock_name, render_pylock
 from wheelhouse.bundling.staging import Staging
+from wheelhouse.bundling.survey import Survey
+from wheelhouse.bundling.tools import refused_wheels
 from wheelhouse.errors import BundleError
 from wheelhouse.index.download import Fetched
 from wheelhouse.index.repository import Repository
@@ -23,6 +27,10 @@ class Packer:
         self._repository, self._staging = repository, staging
         self._fetched: dict[str, Fetched] = {}  # by URL
         self.words: dict[str, proof.OwnWord] = {}  # by file name
+        self._survey = Survey(repository.cache)
+
+    def close(self) -> None:
+        self._survey.close()
 
     def stage(self, closures: Iterable[Closure], tools: Iterable[Closure]) -> None:
         """Make the staged wheels exactly these, reading each as soon as it has arrived."""
@@ -35,6 +43,7 @@ class Packer:
             self._staging.discard(member)
         for file, fetched in arrivals(self._repository, (file for _, file in wanted)):
             self._fetched[file.url] = fetched
+            self._survey.begin(file, fetched)
             for member in members[file.url]:
                 if member not in self._staging.sums:
                     staged = self._staging.copy(member, fetched.path, fetched.sha256)
@@ -54,7 +63,17 @@ class Packer:
         return Load(
             dataclasses.replace(measured, patches=tuple(sorted(patches))),
             {role: with_measures(tool, self._fetched, {}).packages[0] for role, tool in tools.items()},
+            *outside_libraries(closure, self._survey.needs(closure)),
+            frozenset(refused_wheels(self._repository, closure, tools) if legacy.ROLE in tools else ()),
         )
+
+    def warnings(self, load: Load) -> Iterator[str]:
+        """What will install, and may then not work."""
+        closure = load.closure
+        yield from library_warnings(closure.target, load.libraries)
+        yield from self._survey.misfit_warnings(closure)
+        files = {package.name: self.words[package.file.filename].files for package in closure.packages}
+        yield from overlap_warnings(closure, files)
 
     def prove(self, catalogs: Sequence[Catalog], loads: Sequence[Load]) -> None:
         pairs = zip(catalogs, loads, strict=True)
@@ -66,7 +85,7 @@ class Packer:
         """Write everything that is not a wheel."""
         write = self._staging.write
         write(MANIFEST, render_manifest(loads))
-        write("README.txt", texts.render_readme([load.closure for load in loads]))
+        write("README.txt", texts.render_readme(loads))
         for closure in (load.closure for load in loads):
             write(lock_name(closure.target), render_pylock(closure, lambda package: {"path": wheel_member(package)}))
             write(texts.requirements_name(closure.target), texts.render_requirements(closure))

@@ -1,11 +1,12 @@
 """The proof that a bundle will install. It trusts only the bundled wheels, not the index or the resolver."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from wheelhouse.bundling.overlaps import installed_files
 from wheelhouse.closure import Rules, walk
 from wheelhouse.errors import BadWheelError
 from wheelhouse.metadata import Metadata, open_wheel, parse_headers, parse_metadata, read_dist_info
@@ -19,6 +20,7 @@ class OwnWord:
 
     raw: bytes
     metadata: Metadata
+    files: Mapping[str, int] = field(default_factory=dict)  # what it installs, with checksums
 
 
 def read_own_word(path: Path) -> OwnWord:
@@ -28,11 +30,12 @@ def read_own_word(path: Path) -> OwnWord:
         wheel_format = parse_headers(read_dist_info(archive, path.name, "WHEEL")).get("Wheel-Version", "").strip()
         read_dist_info(archive, path.name, "RECORD")
         escaping = [name for name in archive.namelist() if name.startswith("/") or ".." in name.split("/")]
+        files = installed_files(archive)
     if wheel_format.partition(".")[0] != "1":
         raise BadWheelError(f"{path.name} has the wheel format {wheel_format or 'unstated'}, and pip installs only 1.x")
     if escaping:
         raise BadWheelError(f"{path.name} would write outside its environment: {escaping[0]}")
-    return OwnWord(raw, parse_metadata(raw, path.name))
+    return OwnWord(raw, parse_metadata(raw, path.name), files)
 
 
 def faults(closure: Closure, rules: Rules, words: Mapping[str, OwnWord]) -> list[str]:

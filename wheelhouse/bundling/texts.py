@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wheelhouse.bundling.manifest import machine_needs
+from wheelhouse.bundling.manifest import Load, machine_needs
 from wheelhouse.bundling.records import patch_ranges
 from wheelhouse.model import Closure
 from wheelhouse.offline.matching import in_words
@@ -70,14 +70,18 @@ def render_requirements(closure: Closure) -> str:
     return "\n".join(lines) + "\n"
 
 
-def render_readme(closures: Sequence[Closure]) -> str:
+def render_readme(loads: Sequence[Load]) -> str:
+    closures = [load.closure for load in loads]
     lines = ["This folder is a wheelhouse bundle: Python packages that install with no network.", ""]
     lines += ["Copy all of it to the server, and run there:", ""]
     lines += dict.fromkeys(f"    {python_command(closure.target)} install.py --venv DIR" for closure in closures)
     lines += ["", "To check the files only:  sha256sum -c SHA256SUMS   (or: install.py --verify)"]
     lines += ["For every option:         install.py --help"]
-    for closure in closures:
+    for closure, load in zip(closures, loads, strict=True):
         lines += ["", f"For {closure.target.name} ({server_needs(closure)}),"]
         lines += [f"{counted(len(closure.packages), 'package')}, {human_size(closure.size)}, in install order:", ""]
         lines += [f"    {package.name} {package.version}" for package in closure.packages]
+        if load.libraries:
+            lines += ["", "The server must have these libraries:", ""]
+            lines += [f"    {each.soname} (for {', '.join(each.needed_by)})" for each in load.libraries]
     return "\n".join(lines) + "\n"

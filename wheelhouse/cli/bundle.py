@@ -29,7 +29,8 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     commands = _server_commands(result)
     if style == "json":
         facts = {"path": str(result.path), "digest": result.digest, "size": result.size, "commands": commands}
-        say_json({**facts, "targets": [*map(closure_json, result.closures)], "warnings": result.warnings})
+        targets = [closure_json(each, libraries=result.libraries[each.target.name]) for each in result.closures]
+        say_json({**facts, "targets": targets, "warnings": result.warnings})
     elif not quiet:
         for closure in result.closures:
             say("\n".join(summary_lines(closure, verbose=verbose)))

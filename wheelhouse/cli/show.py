@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -6,6 +6,7 @@ import click
 from wheelhouse.cli.output import reporting, say, say_json, table
 
 if TYPE_CHECKING:
+    from wheelhouse.bundling.libraries import Library
     from wheelhouse.model import Closure
 
 _DEEPEST_INDENT = 40
@@ -17,7 +18,7 @@ _DEEPEST_INDENT = 40
 @click.option("--tree", is_flag=True, help="Show who needs what.")
 @reporting()
 def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, verbose: bool) -> None:
-    """List packages, sizes and the install order.
+    """List packages, sizes, the install order and system libraries.
 
     \b
     Example:
@@ -27,13 +28,17 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
     from wheelhouse.cli.summary import closure_json, summary_lines
 
     overview = show(path, target=target)
+    records, blocks = [], []
+    for closure in overview.closures:
+        required, optional = (e.get(closure.target.name) for e in (overview.libraries, overview.optional_libraries))
+        records.append(closure_json(closure, libraries=required, optional_libraries=optional))
+        lines = [*summary_lines(closure, verbose=verbose), "", *(_tree(closure) if tree else [_order(closure)])]
+        blocks.append(
+            "\n".join([*lines, *_libraries("System library", required), *_libraries("Optional library", optional)])
+        )
     if style == "json":
-        say_json({"path": path, "digest": overview.digest, "targets": [*map(closure_json, overview.closures)]})
+        say_json({"path": path, "digest": overview.digest, "targets": records})
         return
-    blocks = [
-        "\n".join([*summary_lines(closure, verbose=verbose), "", *(_tree(closure) if tree else [_order(closure)])])
-        for closure in overview.closures
-    ]
     say("\n\n".join([*blocks, *([f"Digest: sha256:{overview.digest}"] if overview.digest else [])]))
 
 
@@ -45,6 +50,11 @@ def _order(closure: "Closure") -> str:
         for n, each in enumerate(closure.packages, 1)
     ]
     return table([("#", "Package", "Version", "Size", "File"), *rows], right=(0, 3), indent="  ")
+
+
+def _libraries(title: str, libraries: "Sequence[Library] | None") -> list[str]:
+    rows = [(each.soname, ", ".join(each.needed_by), each.debian or "", each.rhel or "") for each in libraries or ()]
+    return ["", table([(title, "Needed by", "Debian", "RHEL"), *rows], indent="  ")] if rows else []
 
 
 def _tree(closure: "Closure") -> Iterator[str]:

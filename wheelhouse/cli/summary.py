@@ -1,9 +1,10 @@
 """Closures in words and in JSON, for `lock`, `bundle` and `show`."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.texts import counted, human_size, server_needs
 from wheelhouse.model import Closure
 
@@ -36,7 +37,9 @@ def summary_lines(closure: Closure, *, verbose: bool) -> Iterator[str]:
             yield from (f"  {each.name} {each.chosen} is not the newest: {each.newest} {each.reason}" for each in held)
 
 
-def closure_json(closure: Closure) -> dict[str, Any]:
+def closure_json(closure: Closure, **libraries: Sequence[Library] | None) -> dict[str, Any]:
+    """Each keyword lists libraries, for the target and under each package; None where they are not known."""
+    known = {key: listed for key, listed in libraries.items() if listed is not None}
     return {
         "name": closure.target.name,
         "needs": server_needs(closure),
@@ -44,6 +47,7 @@ def closure_json(closure: Closure) -> dict[str, Any]:
         "excluded": closure.excluded,
         "overrides": closure.overrides,
         "passed_over": [dataclasses.asdict(each) for each in closure.passed_over],
+        **{key: [*map(dataclasses.asdict, listed)] for key, listed in known.items()},
         "packages": [
             {
                 "name": package.name,
@@ -54,6 +58,7 @@ def closure_json(closure: Closure) -> dict[str, Any]:
                 "index": package.file.index,
                 "requested": package.requested,
                 "requires": package.requires,
+                **{key: [e.soname for e in listed if package.name in e.needed_by] for key, listed in known.items()},
             }
             for package in closure.packages
         ],

@@ -1,0 +1,92 @@
+"""The shared libraries that a target's wheels need and do not carry."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from wheelhouse.bundling.binaries import entry_points
+from wheelhouse.bundling.sonames import holders, is_given, is_usual
+from wheelhouse.model import Closure
+from wheelhouse.targets.tags import wheel_tags
+from wheelhouse.targets.target import Target
+
+Needs = Mapping[str, Sequence[str]]  # one wheel's ELF members, each with the libraries that it names
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    """A shared library that the server has to have."""
+
+    soname: str
+    needed_by: tuple[str, ...]  # projects
+    debian: str | None  # the system package that holds it, where known
+    rhel: str | None
+
+
+def is_unaudited(filename: str) -> bool:
+    """Whether the wheel is for Linux and promises nothing about what it links to."""
+    return all(place.startswith("linux_") for _, _, place in wheel_tags(filename))
+
+
+def outside_libraries(closure: Closure, needs: Mapping[str, Needs]) -> tuple[tuple[Library, ...], tuple[Library, ...]]:
+    """The required ones, and those that only a small part of a package needs. `needs` is keyed by project."""
+    carried = {name: _by_soname(members) for name, members in needs.items()}
+    anywhere = {soname: needed for each in carried.values() for soname, needed in each.items()}
+    required: dict[str, list[str]] = {}
+    optional: dict[str, list[str]] = {}
+    for package in sorted((each for each in closure.packages if each.name in needs), key=lambda each: each.name):
+        members, known = needs[package.name], {**anywhere, **carried[package.name]}
+        entries = entry_points(list(members))
+        counts = Counter(soname for entry in entries for soname in _reached(members[entry], known))
+        for soname, count in counts.items():
+            if not _goes_without_saying(soname, closure.target):
+                # Where most modules of a published wheel do without it, it serves a back end, as TBB does in numba.
+                is_core = 2 * count >= len(entries) or is_unaudited(package.file.filename)
+                (required if is_core else optional).setdefault(soname, []).append(package.name)
+    return _libraries(required), _libraries(optional)
+
+
+def library_warnings(target: Target, libraries: Sequence[Library]) -> Iterator[str]:
+    """One for each package. For a probed server, only of what it lacks."""
+    present = target.probe.libraries if target.probe else None
+    lacking = [each for each in libraries if present is None or each.soname not in present]
+    for name in sorted({name for each in lacking for name in each.needed_by}):
+        own = [each for each in lacking if name in each.needed_by]
+        verdict = "the bundle does not carry" if present is None else "the probed server lacks"
+        advice = "; ".join(_advice(target, own))
+        sonames = ", ".join(each.soname for each in own)
+        yield f"{target.name}: {name} needs {sonames}, which {verdict}{f' ({advice})' if advice else ''}"
+
+
+def _advice(target: Target, libraries: Sequence[Library]) -> Iterator[str]:
+    if target.system == "glibc":
+        for family, names in (("Debian", [e.debian for e in libraries]), ("RHEL", [e.rhel for e in libraries])):
+            if any(names):
+                yield f"{family}: {' '.join(dict.fromkeys(filter(None, names)))}"
+
+
+def _by_soname(members: Needs) -> Needs:
+    return {posixpath.basename(member): needed for member, needed in members.items()}
+
+
+def _reached(needed: Iterable[str], carried: Needs) -> set[str]:
+    """The libraries outside the bundle that loading these would ask for."""
+    seen, queue = set(), list(needed)
+    while queue:
+        if (soname := posixpath.basename(queue.pop())) not in seen:
+            seen.add(soname)
+            queue += carried.get(soname, ())
+    return seen - carried.keys()
+
+
+def _goes_without_saying(soname: str, target: Target) -> bool:
+    if is_given(soname):
+        return True
+    if target.probe and target.probe.libraries is not None:
+        return is_usual(soname) and soname in target.probe.libraries
+    return is_usual(soname) if target.system == "glibc" else soname == "libz.so.1"
+
+
+def _libraries(needers: Mapping[str, list[str]]) -> tuple[Library, ...]:
+    return tuple(Library(soname, tuple(names), *holders(soname)) for soname, names in sorted(needers.items()))

@@ -1,0 +1,36 @@
+"""Files that two wheels both install."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+
+from wheelhouse.model import Closure
+
+_DATA = re.compile(r"[^/]+\.data/(?:(?:purelib|platlib)/|(\w+/))")
+
+
+def installed_files(archive: zipfile.ZipFile) -> dict[str, int]:
+    """Where each member lands, with its checksum."""
+    return {_destination(entry.filename): entry.CRC for entry in archive.infolist() if not entry.is_dir()}
+
+
+def _destination(member: str) -> str:
+    match = _DATA.match(member) if ".data/" in member else None
+    return (f"<{match[1][:-1]}>/" if match[1] else "") + member[match.end() :] if match else member
+
+
+def overlap_warnings(closure: Closure, files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+    """`files` is keyed by project."""
+    owners: dict[str, tuple[str, int]] = {}
+    shared: dict[tuple[str, str], list[tuple[bool, str]]] = {}
+    for name in sorted(files):
+        for path, checksum in files[name].items():
+            owner, first = owners.setdefault(path if closure.target.is_linux else path.lower(), (name, checksum))
+            # The parts of an old-style namespace package each bring the same __init__.py.
+            if owner != name and not (first == checksum and path.endswith("/__init__.py")):
+                shared.setdefault((owner, name), []).append((first == checksum, path))
+    for (one, other), paths in shared.items():
+        is_same, path = min(paths)
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        harm = "removing either breaks the other" if is_same else "one overwrites the other"
+        yield f"{one} and {other} both install {path}{more}, so {harm}. If they are alternatives, keep one"

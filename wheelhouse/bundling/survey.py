@@ -1,0 +1,56 @@
+"""Reads wheels' ELF files in the background while others still download, and remembers them by hash."""
+
+import json
+from collections.abc import Iterator
+from concurrent.futures import Future
+
+from wheelhouse.bundling.binaries import misfits, read_binaries
+from wheelhouse.bundling.libraries import Needs, is_unaudited
+from wheelhouse.index.cache import Cache
+from wheelhouse.index.download import Fetched
+from wheelhouse.index.workers import Workers
+from wheelhouse.model import Closure, DistFile
+
+_READERS = 2
+_CACHE_KEY = "elf-1:{}"  # raise the number when what is read changes
+
+
+class Survey:
+    def __init__(self, cache: Cache) -> None:
+        self._cache, self._workers = cache, Workers(_READERS)
+        self._wheels: dict[str, tuple[Fetched, Future[dict[str, tuple[str, list[str]]]]]] = {}  # by URL
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def begin(self, file: DistFile, fetched: Fetched) -> None:
+        if "linux" in file.filename.rpartition("-")[2] and file.url not in self._wheels:
+            future = self._workers.submit(lambda: self._read(file, fetched), urgency=fetched.size)
+            self._wheels[file.url] = fetched, future
+
+    def needs(self, closure: Closure) -> dict[str, Needs]:
+        """By project. Files for another CPU are left out: nothing on the target loads them."""
+        return {
+            package.name: {
+                member: needed
+                for member, (cpu, needed) in self._wheels[package.file.url][1].result().items()
+                if cpu == closure.target.cpu
+            }
+            for package in closure.packages
+            if package.file.url in self._wheels
+        }
+
+    def misfit_warnings(self, closure: Closure) -> Iterator[str]:
+        for file in (package.file for package in closure.packages):
+            if file.url in self._wheels and is_unaudited(file.filename):
+                for reason in misfits(self._wheels[file.url][0].path, closure.target, file.filename):
+                    yield f"{file.filename} will not load: {reason}. Build it on a system like the server"
+
+    def _read(self, file: DistFile, fetched: Fetched) -> dict[str, tuple[str, list[str]]]:
+        key = _CACHE_KEY.format(fetched.sha256)
+        if stored := self._cache.read("metadata", key):
+            return {member: (cpu, needed) for member, (cpu, needed) in json.loads(stored).items()}
+        binaries = read_binaries(fetched.path, file.filename)
+        found = {member: (each.cpu, list(each.needed)) for member, each in binaries.items()}
+        self._cache.write("metadata", key, json.dumps(found).encode())
+        return found
