@@ -1,6 +1,8 @@
 """`wheelhouse.lock`."""
 
+import contextlib
 import functools
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +12,8 @@ from wheelhouse.api.job import JobOptions, StrPath, read_job
 from wheelhouse.api.resolution import solve_all, start_solvers
 from wheelhouse.bundling.files import arrivals, is_vouched_for, with_measures
 from wheelhouse.bundling.pylock import lock_name, render_pylock, source_location
-from wheelhouse.errors import UsageError
+from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.index.masking import PLACEHOLDER
 from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure
 from wheelhouse.observer import Observer, Recorder
@@ -49,10 +52,26 @@ def lock(
         ]
         fetched = {file.url: found for file, found in arrivals(repository, unhashed)}
     closures = tuple(with_measures(closure, fetched, catalog.hashes) for catalog, closure in solved)
-    job.output.mkdir(parents=True, exist_ok=True)
-    paths = tuple(job.output / lock_name(closure.target) for closure in closures)
-    for path, closure in zip(paths, closures, strict=True):
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_bytes(render_pylock(closure, functools.partial(source_location, folder=job.output)).encode())
-        draft.replace(path)
-    return LockResult(paths, closures, recorder.warnings)
+    locate = functools.partial(source_location, folder=job.output)
+    texts = {job.output / lock_name(closure.target): render_pylock(closure, locate) for closure in closures}
+    urls = (package.file.url for closure in closures for package in closure.packages)
+    for name in sorted({name for url in urls for name in PLACEHOLDER.findall(url)}):
+        recorder.warn(f"URLs in the lock say ${{{name}}} in place of its value; pip and uv will not fill that in")
+    _write_all(job.output, texts)
+    return LockResult(tuple(job.output / lock_name(each.target) for each in closures), closures, recorder.warnings)
+
+
+def _write_all(folder: Path, texts: dict[Path, str]) -> None:
+    """No lock is replaced until all are written, so that a full disk leaves the old ones as they were."""
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}") for path in texts}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, draft in drafts.items():
+            draft.write_bytes(texts[path].encode())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        for draft in drafts.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
+        raise BundleError(f"cannot write the locks in {folder}: {error.strerror}") from None

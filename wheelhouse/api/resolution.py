@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 
+from wheelhouse.api.index_advice import advice_on_failure, marker_warnings
 from wheelhouse.api.job import Job
 from wheelhouse.bundling.pylock import lock_name, read_pins
 from wheelhouse.closure import Rules, walk
@@ -38,8 +39,9 @@ def solve_all(solvers: list[Solver], observer: Observer) -> list[Closure]:
     for solver in solvers:
         observer.stage(f"Resolving for {solver.catalog.rules.target.name}")
         try:
-            closures.append(solver.solve(observer))
+            closures.append(_without_secrets(solver.catalog, solver.solve(observer)))
         except ResolutionError as error:
+            error.hint = "\n".join(filter(None, [*advice_on_failure(solver.catalog, error), error.hint]))
             errors.append(error)
         else:
             _warn_of_gaps(solver.catalog, closures[-1], observer)
@@ -52,10 +54,21 @@ def solve_all(solvers: list[Solver], observer: Observer) -> list[Closure]:
     return closures
 
 
+def _without_secrets(catalog: Catalog, closure: Closure) -> Closure:
+    """An override is recorded as it was written, and may have a URL."""
+    repository = catalog.repository
+    if not isinstance(repository, Repository):
+        return closure
+    overrides = (repository.masked(each) if "@" in each else each for each in closure.overrides)
+    return dataclasses.replace(closure, overrides=tuple(overrides))
+
+
 def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> None:
     """Name each way in which a right answer may still fall short on the server."""
     request, target = catalog.rules.request, closure.target
     metadata = {each.name: catalog.repository.metadata(each.file).result() for each in closure.packages}
+    for warning in marker_warnings(catalog, closure):
+        observer.warn(warning)
     if not closure.packages:
         observer.warn(f"no requirement applies to {target.name}")
     if request.no_deps:

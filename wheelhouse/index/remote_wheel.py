@@ -1,9 +1,8 @@
 """A wheel on a server, read through range requests as far as zipfile asks."""
 
 import io
-import re
 
-from wheelhouse.index.http import Client
+from wheelhouse.index.http import Client, TransientError
 from wheelhouse.metadata import MAX_METADATA_BYTES
 
 _TAIL = 64 * 1024  # holds the directory and the metadata of most wheels
@@ -19,7 +18,7 @@ class RemoteWheel(io.BytesIO):
         self._client, self._url, self._position = client, url, 0
         self._pieces: list[tuple[int, bytes]] = []
         # Some CDNs refuse "the last n bytes", so that form is used only where the size is unknown.
-        self.size = self._fetch(f"{max(size - _TAIL, 0)}-{size - 1}" if size else f"-{_TAIL}")
+        self.size = self._fetch(max(size - _TAIL, 0), size) if size else self._fetch(None, _TAIL)
 
     def whole(self) -> bytes | None:
         """The file, if it was small enough to come in one piece."""
@@ -41,7 +40,7 @@ class RemoteWheel(io.BytesIO):
         if start >= end:
             return b""
         if self._held(start, end) is None:
-            self._fetch(f"{start}-{min(max(end, start + _TAIL), self.size) - 1}")
+            self._fetch(start, min(max(end, start + _TAIL), self.size))
         found = self._held(start, end)
         if found is None:
             raise NoRangesError
@@ -52,17 +51,32 @@ class RemoteWheel(io.BytesIO):
         pieces = ((offset, piece) for offset, piece in self._pieces if offset <= start and end <= offset + len(piece))
         return next((piece[start - offset : end - offset] for offset, piece in pieces), None)
 
-    def _fetch(self, span: str) -> int:
-        """Keep that span, and return the size of the whole file."""
+    def _fetch(self, start: int | None, end: int) -> int:
+        """Keep that span or, with no start, the last `end` bytes. Returns the size of the whole file."""
+        wanted, piece = end - (start or 0), bytearray()
+        if wanted + sum(len(each) for _, each in self._pieces) > _MAX_READ:
+            raise NoRangesError
 
         def attempt() -> int:
-            with self._client.get(self._url, {"Range": f"bytes={span}"}) as response:
-                if response.status in (401, 404, 410):
-                    raise response.refusal()
-                given = re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", response.headers.get("Content-Range", ""))
-                if response.status != 206 or not given:
-                    raise NoRangesError
-                self._pieces.append((int(given[1]), response.body(_MAX_READ)))
-                return int(given[3])
+            if start is None:
+                piece.clear()
+            held = len(piece)
+            span = f"-{end}" if start is None else f"{start + held}-{end - 1}"
+            try:
+                with self._client.get(self._url, {"Range": f"bytes={span}"}) as response:
+                    if response.status in (401, 404, 410):
+                        raise response.refusal()
+                    first, size = response.span or (0, None)
+                    if size is None or (start is not None and first != start + held):
+                        raise NoRangesError
+                    for chunk in response.chunks():
+                        piece.extend(chunk)
+                        if len(piece) > wanted:
+                            raise NoRangesError
+            except TransientError as error:
+                error.progressed = start is not None and len(piece) > held
+                raise
+            self._pieces.append((first - held, bytes(piece)))
+            return size
 
         return self._client.retrying(self._url, attempt)

@@ -1,40 +1,46 @@
 """Listings, metadata and files from every configured place: each fetched once, in the background."""
 
-import hashlib
+import contextlib
+import dataclasses
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future
 from typing import Any, Self, TypeVar
 
-from wheelhouse.errors import BadWheelError, FetchError
+from wheelhouse.errors import FetchError, WheelhouseError
 from wheelhouse.index.cache import Cache
 from wheelhouse.index.download import Download, Fetched
-from wheelhouse.index.http import MAX_CONNECTIONS_PER_HOST, Client
+from wheelhouse.index.http import Client
 from wheelhouse.index.pages import Pages
-from wheelhouse.index.remote_wheel import NoRangesError, RemoteWheel
+from wheelhouse.index.routes import MAX_CONNECTIONS_PER_HOST
 from wheelhouse.index.settings import Settings
-from wheelhouse.index.simple_api import digests_in
-from wheelhouse.index.urls import filename_in, local_path
+from wheelhouse.index.simple_api import Page, digests_in, safe_filename
+from wheelhouse.index.urls import filename_in
+from wheelhouse.index.wheel_metadata import MetadataReader
 from wheelhouse.index.workers import Workers
-from wheelhouse.metadata import MAX_METADATA_BYTES, Metadata, open_wheel, parse_metadata, read_dist_info
+from wheelhouse.metadata import Metadata, parse_metadata
 from wheelhouse.model import DistFile, Listing, Shelf
 from wheelhouse.observer import Observer
 
 T = TypeVar("T")
 
 _DOWNLOADERS = 8
-_SMALL_WHEEL = 512 * 1024  # where the wheel is wanted anyway, cheaper whole than by ranges
 _MAX_GUESSES = 2  # a project that the solver keeps changing its mind about is not downloaded ahead
 
 
 class Repository:
     def __init__(self, settings: Settings, observer: Observer, *, wants_wheels: bool) -> None:
-        self._observer, self._wants_wheels = observer, wants_wheels
+        self._observer, self._merge = observer, settings.merge
         self.cache = Cache(settings.cache_dir)
         self._client = Client(settings, observer)
-        self._pages = Pages(self._client, self.cache)
-        self._indexes = [self._client.adopt(url) for url in settings.indexes]
+        adopt = self._client.adopt
+        self._indexes = list(dict.fromkeys(map(adopt, settings.indexes)))
+        self._index_for = {name: adopt(url) for name, url in settings.index_for.items()}
+        self._pages = Pages(self._client, self.cache, observer, set(map(adopt, settings.missing_if_403)))
+        self._reader = MetadataReader(self._client, self.cache, self._fetch_now, wants_wheels)
+        self._statuses: dict[str, tuple[str, str] | None] = {}
+        self._held = contextlib.ExitStack()
         self._lookups = Workers(MAX_CONNECTIONS_PER_HOST - _DOWNLOADERS)
         self._downloaders = Workers(_DOWNLOADERS)
         self._lock = threading.RLock()
@@ -43,39 +49,79 @@ class Repository:
         self._needed: set[str] = set()
         self._guesses: dict[Hashable, str] = {}
         self._guess_counts: Counter[Hashable] = Counter()
-        self._rangeless: set[str | None] = set()
         # Queued before any listing, so that a listing that waits for them cannot starve them.
-        self._links = [self._start_links(self._client.adopt(url)) for url in settings.find_links]
+        self._links = [self._start_links(adopt(url)) for url in settings.find_links]
 
     def __enter__(self) -> Self:
+        self._held.enter_context(self.cache.in_use())
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object = None, error: object = None, trace: object = None) -> None:
         self._lookups.close()
         self._downloaders.close()
         self._client.close()
+        self._held.close()
+        if isinstance(error, WheelhouseError):  # whichever layer raised it
+            error.summary, error.hint = self.masked(error.summary), self.masked(error.hint)
+            error.problems, error.args = tuple(map(self.masked, error.problems)), (error.summary,)
+
+    def masked(self, text: str) -> str:
+        """The text with no credentials, and with ${NAME} in place of each variable's value."""
+        return self._client.mask.text(text)
+
+    def adopt(self, url: str) -> str:
+        """A URL from the user, as it may be printed and recorded. `fetch` still gets there with it."""
+        return self._client.adopt(self._client.mask.from_environment(url))
 
     def listing(self, name: str) -> Future[Listing]:
-        return self._once(("listing", name), lambda: Listing(name, self._shelves(name)))
+        return self._once(("listing", name), lambda: Listing(name, self._shelves(name, merge=self._merge)))
+
+    def pooled_listing(self, name: str) -> Future[Listing]:
+        """The listing as --index-strategy merge would have it."""
+        return self._once(("pooled", name), lambda: Listing(name, self._shelves(name, merge=True)))
+
+    @property
+    def could_pool(self) -> bool:
+        return len(self._indexes) > 1 and not self._merge
+
+    @property
+    def may_be_stale(self) -> bool:
+        """Whether a listing came from the cache without its index being asked."""
+        return self._pages.took_on_trust
+
+    def status(self, name: str) -> tuple[str, str] | None:
+        """The project's marker and the reason for it, as ("archived", ""); None for an active project."""
+        self.listing(name).result()
+        return self._statuses.get(name)
+
+    def marked(self) -> dict[str, tuple[str, str]]:
+        """The markers of the projects that have been listed so far."""
+        return {name: status for name, status in sorted(self._statuses.copy().items()) if status}
 
     def listing_of(self, name: str, urls: tuple[str, ...]) -> Future[Listing]:
         """A listing of exactly these files, which the user named."""
 
-        def describe(position: int) -> DistFile:
-            url, _, fragment = self._client.adopt(urls[position]).partition("#")
-            return DistFile(filename_in(url), url, digests_in(fragment))
+        def describe(given: str) -> DistFile:
+            real, _, fragment = self._client.mask.from_environment(given).partition("#")
+            url = self._client.adopt(real)
+            if not safe_filename(filename_in(real)):
+                raise FetchError(f"{url} does not end in the name of a wheel")
+            return DistFile(filename_in(real), url, digests_in(fragment))
 
-        return self._once(("named", name, urls), lambda: Listing(name, [Shelf([*map(filename_in, urls)], describe)]))
+        def listing() -> Listing:
+            files = [*map(describe, urls)]
+            return Listing(name, [Shelf([file.filename for file in files], files.__getitem__)])
+
+        return self._once(("named", name, urls), listing)
 
     def metadata(self, file: DistFile) -> Future[Metadata]:
-        return self._once(("metadata", file.url), lambda: parse_metadata(self._raw_metadata(file), file.filename))
+        return self._once(("metadata", file.url), lambda: parse_metadata(self._reader.read(file), file.filename))
 
     def correct_metadata(self, file: DistFile, raw: bytes) -> None:
         """Replace what the index said of a wheel with what the wheel says of itself."""
+        # For this run only: a later lock must not depend on what the cache has seen.
         self._futures[("metadata", file.url)] = future = Future[Metadata]()
         future.set_result(parse_metadata(raw, file.filename))
-        if file.sha256:
-            self.cache.write("metadata", file.sha256, raw)
 
     def fetch(self, file: DistFile) -> Future[Fetched]:
         with self._lock:
@@ -107,10 +153,15 @@ class Repository:
 
     def _start_download(self, file: DistFile) -> Future[Fetched]:
         if file.url not in self._downloads:
-            download = Download(file, self._client, self.cache, self._observer)
+            download = self._download(file)
             # Largest first: the small ones then fill the link while the last large one ends.
             self._downloads[file.url] = download, self._downloaders.submit(download.run, urgency=file.size or 0)
         return self._downloads[file.url][1]
+
+    def _download(self, file: DistFile) -> Download:
+        if file.index is None:  # it may have come straight from the user, secrets and all
+            file = dataclasses.replace(file, url=self._client.adopt(file.url))
+        return Download(file, self._client, self.cache, self._observer)
 
     def _once(self, key: Hashable, task: Callable[[], T]) -> Future[T]:
         future = self._futures.get(key)
@@ -121,72 +172,33 @@ class Repository:
                 future = self._futures[key]
         return future
 
-    def _start_links(self, url: str) -> Future[Shelf]:
+    def _start_links(self, url: str) -> Future[Page]:
         return self._lookups.submit(lambda: self._pages.links(url))
 
-    def _shelves(self, name: str) -> list[Shelf]:
-        """The --find-links places, and the first index that has the project."""
-        pages = (self._pages.project(index, name) for index in self._indexes)
-        first = next((shelf for shelf in pages if shelf and shelf.filenames), None)
-        return [*(links.result() for links in self._links), *([first] if first else [])]
+    def _shelves(self, name: str, *, merge: bool) -> list[Page]:
+        """The --find-links places, and the first index that has the project or, merging, each one that has it."""
+        pinned = self._index_for.get(name)
+        pages = []
+        for index in [pinned] if pinned else self._indexes:
+            if page := self._pages.project(index, name):
+                pages.append(page)
+                self._statuses.setdefault(name, page.status)
+                if not merge:
+                    break
+        return pages if pinned else [*(links.result() for links in self._links), *pages]
 
-    def _raw_metadata(self, file: DistFile) -> bytes:
-        if path := local_path(file.url):
-            try:
-                with open_wheel(path, file.filename) as archive:
-                    return read_dist_info(archive, file.filename, "METADATA")
-            except OSError as error:
-                raise FetchError(f"cannot read {path}: {error.strerror}") from None
-        raw = self.cache.read("metadata", file.sha256) if file.sha256 else None
-        if raw is None:
-            raw = self._from_metadata_file(file) or self._from_ranges(file) or self._from_whole_wheel(file)
-            if file.sha256:
-                self.cache.write("metadata", file.sha256, raw)
-        return raw
-
-    def _from_metadata_file(self, file: DistFile) -> bytes | None:
-        if file.metadata_hashes is None:
-            return None
-        path, mark, query = file.url.partition("?")
-        url = f"{path}.metadata{mark}{query}"
-
-        def attempt() -> bytes | None:
-            with self._client.get(url, {"Accept-Encoding": "gzip"}) as response:
-                return response.body(MAX_METADATA_BYTES) if response.status == 200 else None
-
-        raw = self._client.retrying(url, attempt)
-        expected = file.metadata_hashes.get("sha256")
-        return raw if raw and b"Name:" in raw and expected in (None, hashlib.sha256(raw).hexdigest()) else None
-
-    def _from_ranges(self, file: DistFile) -> bytes | None:
-        small = self._wants_wheels and file.size is not None and file.size <= _SMALL_WHEEL
-        if small or not file.sha256 or file.index in self._rangeless or self.cache.file(file.sha256).exists():
-            return None
-        try:
-            remote = RemoteWheel(self._client, file.url, file.size)
-            with open_wheel(remote, file.filename) as archive:
-                raw = read_dist_info(archive, file.filename, "METADATA")
-        except NoRangesError:
-            self._rangeless.add(file.index)
-            return None
-        except BadWheelError:  # the whole wheel, checked by its hash, will tell whose fault that is
-            return None
-        if (whole := remote.whole()) and hashlib.sha256(whole).hexdigest() == file.sha256:
-            self.cache.keep(whole)
-        return raw
-
-    def _from_whole_wheel(self, file: DistFile) -> bytes:
-        # Run here, not behind the large downloads: the solver is waiting.
+    def _fetch_now(self, file: DistFile) -> Fetched:
+        """Here, and not behind the large downloads: the solver is waiting."""
         with self._lock:
             self._needed.add(file.url)
             started = self._downloads.get(file.url)
             if started is None:
-                download, future = Download(file, self._client, self.cache, self._observer), Future[Fetched]()
+                download, future = self._download(file), Future[Fetched]()
                 self._downloads[file.url] = download, future
-        if started is None:
-            try:
-                future.set_result(download.run())
-            except BaseException as error:
-                future.set_exception(error)
-        with open_wheel(self._downloads[file.url][1].result().path, file.filename) as archive:
-            return read_dist_info(archive, file.filename, "METADATA")
+        if started is not None:
+            return started[1].result()
+        try:
+            future.set_result(download.run())
+        except BaseException as error:
+            future.set_exception(error)
+        return future.result()

@@ -2,24 +2,58 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
 
 import msgspec
 
 from wheelhouse.errors import FetchError
-from wheelhouse.index.urls import filename_in, split_credentials
-from wheelhouse.model import DistFile, Shelf
+from wheelhouse.index.urls import filename_in, origin_of, split_credentials
+from wheelhouse.model import DistFile, Shelf, release_stem
 
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.1, text/html;q=0.01"
 
 _SAFE_FILENAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+!-]{0,240}")
 _DIGEST_LENGTHS = {"md5": 32, "sha1": 40, "sha224": 56, "sha256": 64, "sha384": 96, "sha512": 128}
 # A tag ends at the first ">" outside quotes; some indexes leave the one in requires-python unescaped.
-_TAG = re.compile(r"""<!--.*?(?:-->|\Z)|<(a|base)\s((?:[^<>"']|"[^"]{0,8192}"|'[^']{0,8192}')*+)>""", re.I | re.S)
-_ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
+_TAG = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<(a|base|meta)\s((?:[^<>"']++|"[^"]{0,8192}+"|'[^']{0,8192}+'){0,64}+)>""", re.I | re.S
+)
+_ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*+=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 _HREF = re.compile(r"""(?:^|\s)href\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.I)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Page(Shelf):
+    status: tuple[str, str] | None = None  # a marker other than "active", and its reason (PEP 792)
+
+    @property
+    def has_files(self) -> bool:
+        return any(map(release_stem, self.filenames))
+
+
+@dataclass(frozen=True, slots=True)
+class _Links:
+    base: str
+    admit: Callable[[str], str]
+
+    @property
+    def page(self) -> str:
+        return self.admit(self.base)
+
+    def absolute(self, link: str) -> str:
+        try:
+            url = urljoin(self.base, link.partition("#")[0])
+            if origin_of(url)[0] in ("http", "https", "file" if self.base.startswith("file:") else "http"):
+                return url
+        except ValueError:
+            pass
+        raise FetchError(f"{self.page} has a link that wheelhouse will not follow, to {filename_in(link)[:200]}")
+
+    def follow(self, link: str) -> str:
+        return self.admit(self.absolute(link))
 
 
 class _Named(msgspec.Struct, gc=False):
@@ -38,9 +72,10 @@ class _File(msgspec.Struct, rename="kebab"):
     dist_info_metadata: bool | dict[str, str | None] | None = None
 
 
-class _Page(msgspec.Struct):
+class _Page(msgspec.Struct, rename="kebab"):
     files: list[msgspec.Raw]
-    meta: dict[str, Any] = msgspec.field(default_factory=dict)
+    meta: dict[str, Any] | None = None
+    project_status: Any = None
 
 
 _decode_page = msgspec.json.Decoder(_Page).decode
@@ -48,35 +83,43 @@ _decode_name = msgspec.json.Decoder(_Named).decode
 _decode_file = msgspec.json.Decoder(_File).decode
 
 
-def parse_page(body: bytes, content_type: str, url: str, index: str | None) -> Shelf:
-    """`url` is where the page was finally found; its links are relative to that."""
+def parse_page(
+    body: bytes,
+    content_type: str,
+    url: str,
+    index: str | None,
+    admit: Callable[[str], str] = lambda link: split_credentials(link)[0],
+) -> Page:
+    """`url` is where the page was finally found; its links are relative to that. `admit` makes one fit to record."""
     if content_type.partition(";")[0].strip().lower().endswith("json"):
-        return _json_page(body, url, index)
-    return _html_page(body.decode("utf-8", "replace"), url, index)
+        return _json_page(body.removeprefix(b"\xef\xbb\xbf"), _Links(url, admit), index)
+    return _html_page(body.decode("utf-8", "replace"), _Links(url, admit), index)
 
 
-def _json_page(body: bytes, url: str, index: str | None) -> Shelf:
+def _json_page(body: bytes, links: _Links, index: str | None) -> Page:
     # numpy lists thousands of files: only their names are decoded until the solver looks at a release.
     try:
         page = _decode_page(body)
-        names = [_safe(_decode_name(raw).filename) for raw in page.files]
+        names = [safe_filename(_decode_name(raw).filename) for raw in page.files]
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        raise FetchError(f"{url} is not a valid project page: {error}") from None
-    api_version = str(page.meta.get("api-version", "1.0"))
-    if api_version.partition(".")[0] != "1":
-        raise FetchError(f"{url} speaks version {api_version} of the simple API; wheelhouse knows version 1")
+        raise FetchError(f"{links.page} is not a valid project page: {error}") from None
+    meta = page.meta or {}
+    _check_version(str(meta.get("api-version", "1.0")), links)
+    marker = page.project_status if isinstance(page.project_status, dict) else {}
+    status = _status(marker.get("status") or marker.get("state"), marker.get("reason"))
+    status = status or _status(meta.get("project-status"), meta.get("project-status-reason"))
 
     def describe(position: int) -> DistFile:
         try:
             entry = _decode_file(page.files[position])
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise FetchError(f"{url} lists {names[position]} wrongly: {error}") from None
+        except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+            raise FetchError(f"{links.page} lists {names[position]} wrongly: {error}") from None
         metadata = entry.dist_info_metadata if entry.core_metadata is None else entry.core_metadata
         return DistFile(
             filename=entry.filename,
-            url=_absolute(url, entry.url),
+            url=links.follow(entry.url),
             hashes=_digests(entry.hashes or {}),
-            size=entry.size,
+            size=entry.size if entry.size and 0 < entry.size < 2**53 else None,
             requires_python=entry.requires_python or "",
             uploaded=entry.upload_time,
             yanked=entry.yanked if isinstance(entry.yanked, str) else "" if entry.yanked else None,
@@ -84,27 +127,32 @@ def _json_page(body: bytes, url: str, index: str | None) -> Shelf:
             index=index,
         )
 
-    return Shelf(names, describe)
+    return Page(names, describe, status=status)
 
 
-def _html_page(text: str, url: str, index: str | None) -> Shelf:
-    base, anchors = url, []
+def _html_page(text: str, links: _Links, index: str | None) -> Page:
+    base, anchors, meta = None, [], {}
     for tag, attributes in _TAG.findall(text):
-        if tag and (found := _HREF.search(attributes)):
-            href = html.unescape("".join(found.groups(""))).strip()
+        if tag.lower() == "meta":
+            values = _attributes(attributes)
+            meta[values.get("name", "")] = values.get("content", "")
+        elif tag and (found := _HREF.search(attributes)):
+            href = _unescape("".join(found.groups(""))).strip()
             if len(tag) == 1:
                 anchors.append((href, attributes))
-            elif base is url:
-                base = _absolute(url, href)
-    names = [_safe(filename_in(href)) for href, _ in anchors]
+            elif base is None:
+                base = links.absolute(href)
+    _check_version(meta.get("pypi:repository-version") or "1.0", links)
+    links = _Links(base or links.base, links.admit)
+    names = [safe_filename(filename_in(href)) for href, _ in anchors]
 
     def describe(position: int) -> DistFile:
         href, attributes = anchors[position]
-        values = {name.lower(): html.unescape("".join(value)) for name, *value in _ATTRIBUTE.findall(attributes)}
+        values = _attributes(attributes)
         metadata = values.get("data-core-metadata", values.get("data-dist-info-metadata", "false"))
         return DistFile(
             filename=names[position],
-            url=_absolute(base, href),
+            url=links.follow(href),
             hashes=digests_in(href.partition("#")[2]),
             requires_python=values.get("data-requires-python", ""),
             uploaded=values.get("data-upload-time"),
@@ -113,23 +161,36 @@ def _html_page(text: str, url: str, index: str | None) -> Shelf:
             index=index,
         )
 
-    return Shelf(names, describe)
+    return Page(
+        names, describe, status=_status(meta.get("pypi:project-status"), meta.get("pypi:project-status-reason"))
+    )
 
 
-def _safe(filename: str) -> str:
+def _attributes(text: str) -> dict[str, str]:
+    return {name.lower(): _unescape("".join(value)) for name, *value in _ATTRIBUTE.findall(text)}
+
+
+def _unescape(text: str) -> str:
+    try:
+        return html.unescape(text)
+    except ValueError:  # a character number with thousands of digits
+        return text
+
+
+def _check_version(version: str, links: _Links) -> None:
+    if version.partition(".")[0] != "1":
+        raise FetchError(f"{links.page} speaks version {version[:20]} of the simple API; wheelhouse knows version 1")
+
+
+def _status(status: object, reason: object) -> tuple[str, str] | None:
+    if not isinstance(status, str) or status in ("", "active"):
+        return None
+    return status[:40], reason[:200] if isinstance(reason, str) else ""
+
+
+def safe_filename(filename: str) -> str:
     """The name, or nothing if it could escape a folder."""
     return filename if _SAFE_FILENAME.fullmatch(filename) else ""
-
-
-def _absolute(base: str, link: str) -> str:
-    try:
-        url = split_credentials(urljoin(base, link.partition("#")[0]))[0]
-    except ValueError:
-        url = ""
-    allowed = ("http:", "https:", "file:") if base.startswith("file:") else ("http:", "https:")
-    if not url.lower().startswith(allowed):
-        raise FetchError(f"{base} has a link that wheelhouse will not follow: {link[:200]}")
-    return url
 
 
 def digests_in(fragment: str) -> dict[str, str]:

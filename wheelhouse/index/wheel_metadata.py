@@ -1,0 +1,95 @@
+"""The three ways to a wheel's METADATA, cheapest first: the index's copy, a few ranges, the whole wheel."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from wheelhouse.errors import BadWheelError, FetchError
+from wheelhouse.index.cache import Cache
+from wheelhouse.index.download import Fetched
+from wheelhouse.index.http import Client
+from wheelhouse.index.remote_wheel import NoRangesError, RemoteWheel
+from wheelhouse.index.urls import local_path
+from wheelhouse.metadata import MAX_METADATA_BYTES, open_wheel, read_dist_info
+from wheelhouse.model import DistFile
+
+_SMALL_WHEEL = 512 * 1024  # where the wheel is wanted anyway, cheaper whole than by ranges
+
+
+class MetadataReader:
+    def __init__(self, client: Client, cache: Cache, fetch: Callable[[DistFile], Fetched], wants_wheels: bool) -> None:
+        self._client, self._cache, self._fetch, self._wants_wheels = client, cache, fetch, wants_wheels
+        self._has_ranges: dict[str | None, bool] = {}  # by index
+        self._probes: dict[str | None, threading.Lock] = {}
+
+    def read(self, file: DistFile) -> bytes:
+        if path := local_path(file.url):
+            return _from_disk(path, file)
+        # By index too: what one index says of a file must not pass for another's word.
+        key = f"{file.index or file.url} {file.filename} {sorted(file.hashes.items())}"
+        offline = self._client.settings.offline
+        reusable = offline or (file.hashes and not self._client.settings.refresh)
+        raw = self._cache.read("metadata", key) if reusable else None
+        if raw is None:
+            raw = None if offline else self._from_metadata_file(file) or self._from_ranges(file)
+            raw = raw or _from_disk(self._fetch(file).path, file)
+            self._cache.write("metadata", key, raw)
+        return raw
+
+    def _from_metadata_file(self, file: DistFile) -> bytes | None:
+        if file.metadata_hashes is None:
+            return None
+        path, mark, query = file.url.partition("?")
+        url = f"{path}.metadata{mark}{query}"
+
+        def attempt() -> bytes | None:
+            with self._client.get(url, {"Accept-Encoding": "gzip"}) as response:
+                return response.body(MAX_METADATA_BYTES) if response.status == 200 else None
+
+        raw = self._client.retrying(url, attempt) or b""
+        digests = file.metadata_hashes.items()
+        intact = all(hashlib.new(name, raw, usedforsecurity=False).hexdigest() == value for name, value in digests)
+        return raw if intact and re.search(rb"^Name:", raw, re.MULTILINE | re.IGNORECASE) else None
+
+    def _from_ranges(self, file: DistFile) -> bytes | None:
+        small = self._wants_wheels and file.size is not None and file.size <= _SMALL_WHEEL
+        # A wheel with no hash has to be fetched whole anyway, to be given one.
+        if small or not file.hashes or (file.sha256 and self._cache.file(file.sha256).exists()):
+            return None
+        try:
+            remote = self._open(file)
+            with open_wheel(remote, file.filename) as archive:
+                raw = read_dist_info(archive, file.filename, "METADATA")
+        except (NoRangesError, BadWheelError):  # the whole wheel, checked by its hash, will tell whose fault that is
+            return None
+        if (whole := remote.whole()) and hashlib.sha256(whole).hexdigest() == file.sha256:
+            self._cache.keep(whole)
+        return raw
+
+    def _open(self, file: DistFile) -> RemoteWheel:
+        # One request finds out for all: a server with no ranges answers each with the start of a whole wheel.
+        with self._probes.setdefault(file.index, threading.Lock()):
+            if file.index not in self._has_ranges:
+                try:
+                    remote = RemoteWheel(self._client, file.url, file.size)
+                except NoRangesError:
+                    self._has_ranges[file.index] = False
+                except FetchError:
+                    self._has_ranges[file.index] = True  # or, in an outage, all would wait for their turn to fail
+                    raise
+                else:
+                    self._has_ranges[file.index] = True
+                    return remote
+        if not self._has_ranges[file.index]:
+            raise NoRangesError
+        return RemoteWheel(self._client, file.url, file.size)
+
+
+def _from_disk(path: Path, file: DistFile) -> bytes:
+    try:
+        with open_wheel(path, file.filename) as archive:
+            return read_dist_info(archive, file.filename, "METADATA")
+    except OSError as error:
+        raise FetchError(f"cannot read {path}: {error.strerror}") from None
