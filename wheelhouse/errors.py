@@ -37,6 +37,10 @@ class BadWheelError(WheelhouseError):
     """A wheel or its metadata breaks the format."""
 
 
+class BuildError(WheelhouseError):
+    """A source cannot be built, or may not be."""
+
+
 class ResolutionError(WheelhouseError):
     """No set of packages meets the requirements."""
 

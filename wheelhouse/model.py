@@ -53,6 +53,7 @@ class Request:
     overrides: tuple[Line, ...] = ()  # each replaces every requirement on its project
     excluded: frozenset[str] = frozenset()  # projects to leave out, whoever asks
     no_deps: bool = False
+    deps_only: bool = False  # take what the sources need, and not the sources themselves
     sealed_by: str = ""  # a lock's name: projects outside roots and constraints are then an error
 
 
@@ -73,6 +74,10 @@ class DistFile:
     @property
     def sha256(self) -> str | None:
         return self.hashes.get("sha256")
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")
 
 
 class Listing:
@@ -126,6 +131,27 @@ def _version_in(stem: str, project: str) -> Version | None:
 
 
 @dataclass(frozen=True, slots=True)
+class Provenance:
+    """The source that a package is, or was built from."""
+
+    kind: str  # "sdist", "folder" or "git"
+    url: str  # never with credentials
+    sha256: str | None = None  # of the sdist, or of the folder's files
+    commit: str | None = None
+    ref: str | None = None
+    subdirectory: str = ""
+    filename: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ServerBuild:
+    """How the server builds an sdist."""
+
+    requires: tuple["Package", ...]  # in install order; for the build alone
+    compiles: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Package:
     """One member of a closure."""
 
@@ -137,6 +163,8 @@ class Package:
     requires: Mapping[str, str] = field(default_factory=dict)  # project to the requirement on it
     requested: tuple[str, ...] = ()  # the user's own requirements on it
     requires_python: str = ""
+    source: Provenance | None = None
+    build: ServerBuild | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,13 @@ from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure, DistFile
 
 
-def arrivals(repository: Repository, files: Iterable[DistFile]) -> Iterator[tuple[DistFile, Fetched]]:
-    """Each file as it arrives. Those that fail are reported together at the end."""
+def arrivals(
+    repository: Repository, files: Iterable[DistFile], *, last: bool = True
+) -> Iterator[tuple[DistFile, Fetched]]:
+    """Each file as it arrives; those that fail are reported together. With `last`, all other downloads stop."""
     futures = {repository.fetch(file): file for file in files}
-    repository.drop_guesses()
+    if last:
+        repository.drop_guesses()
     errors: list[WheelhouseError] = []
     for future in as_completed(futures):
         try:
@@ -40,7 +43,9 @@ def with_measures(closure: Closure, fetched: Mapping[str, Fetched], hashes: Mapp
     packages, problems = [], []
     for package in closure.packages:
         if found := fetched.get(package.file.url):
-            if package.name in hashes and not _is_listed(found, hashes[package.name]):
+            # What was built here is held to the hashes through its source.
+            built = package.source and package.source.sha256 != found.sha256
+            if package.name in hashes and not built and not _is_listed(found, hashes[package.name]):
                 listed = ", ".join(sorted(hashes[package.name])[:3])
                 problems.append(f"{package.file.filename} is sha256:{found.sha256}; the requirements allow {listed}")
             file = dataclasses.replace(package.file, hashes={"sha256": found.sha256}, size=found.size)

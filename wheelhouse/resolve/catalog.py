@@ -1,6 +1,7 @@
 """The releases that a target can take, and the order in which to try them."""
 
 import functools
+import itertools
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,10 +11,12 @@ from datetime import UTC, datetime
 from typing import Protocol
 
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from wheelhouse.closure import Need, Rules, python_misfit, runs_on
-from wheelhouse.errors import FetchError, ResolutionError
+from wheelhouse.errors import BuildError, FetchError, UsageError, WheelhouseError
+from wheelhouse.graph import discoverers, path_to
 from wheelhouse.metadata import Metadata
 from wheelhouse.model import DistFile, Listing
 from wheelhouse.specifiers import pins_exactly
@@ -31,10 +34,48 @@ class Repository(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Formats:
+    """--only-binary and --no-binary: project names, or ":all:". A name beats ":all:", as in pip."""
+
+    only_binary: frozenset[str] = frozenset()
+    no_binary: frozenset[str] = frozenset()
+
+    @classmethod
+    def read(cls, only_binary: Iterable[str], no_binary: Iterable[str]) -> "Formats":
+        """From pip's syntax: names joined by commas, ":all:", and ":none:" to start afresh."""
+
+        def names(values: Iterable[str]) -> frozenset[str]:
+            found: set[str] = set()
+            for word in ",".join(values).replace(",", " ").split():
+                found = set() if word == ":none:" else {*found, word if word == ":all:" else canonicalize_name(word)}
+            return frozenset(found)
+
+        formats = cls(names(only_binary), names(no_binary))
+        if both := sorted(formats.only_binary & formats.no_binary):
+            raise UsageError(f"--only-binary and --no-binary both name {', '.join(both)}")
+        return formats
+
+    def takes_wheels(self, name: str) -> bool:
+        return name in self.only_binary or self.no_binary.isdisjoint((name, ":all:"))
+
+    def takes_sources(self, name: str) -> bool:
+        return name in self.no_binary or self.only_binary.isdisjoint((name, ":all:"))
+
+
+class UrlNeededError(WheelhouseError):
+    """A release needs a project from a URL. Resolution starts again once that URL is a constraint."""
+
+    def __init__(self, asker: "Release", need: Need) -> None:
+        super().__init__(f"{asker} needs {need.name} from a URL")
+        self.asker, self.need = asker, need
+
+
+@dataclass(frozen=True, slots=True)
 class Policy:
     pre: bool = False
     exclude_newer: datetime | None = None
     kept: Mapping[str, Version] = field(default_factory=dict)  # earlier pins, tried first
+    formats: Formats = Formats(only_binary=frozenset({":all:"}))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -86,8 +127,7 @@ class Catalog:
         """None where no file of that version will do."""
         key = (name, version)
         if key not in self._releases:
-            files = self.listing(name).files(version, lambda each: self.ranking.rank(each, supplied=True) is not None)
-            best = min((file for file in files if self._usable(name, file)), key=self._order, default=None)
+            best = self._best_wheel(name, version) or self._best_source(name, version)
             self._releases.setdefault(key, Release(name, version, best) if best else None)
         return self._releases[key]
 
@@ -98,8 +138,8 @@ class Catalog:
     def choices(self, name: str, specifiers: Iterable[SpecifierSet]) -> Iterator[Release]:
         """The releases that may be taken under all these specifiers, best first.
 
-        Pre-releases come where one is asked for or nothing else matches (PEP 440), and yanked
-        files where an exact pin leaves nothing else (PEP 592).
+        Sources come where no wheel matches, pre-releases where one is asked for or nothing else
+        matches (PEP 440), and yanked files where an exact pin leaves nothing else (PEP 592).
         """
         wanted = self.bounded(name, specifiers)
         kept = self.policy.kept.get(name)
@@ -107,7 +147,7 @@ class Catalog:
         if first:
             yield first
         welcome_early = self.policy.pre or wanted.prereleases
-        early, yanked, found = [], [], False
+        sources, early, yanked, found = [], [], [], False
         for version in wanted.filter(self.listing(name).versions, prereleases=True):
             release = self.release(name, version)
             if release is None:
@@ -116,15 +156,32 @@ class Catalog:
                 yanked.append(release)
             elif version.is_prerelease and not welcome_early:
                 early.append(release)
+            elif not release.file.is_wheel:
+                sources.append(release)
             else:
                 found = True
                 if release is not first:
                     yield release
         if not found:
-            yield from (each for each in early or (yanked if pins_exactly(wanted) else ()) if each is not first)
+            last_resort = sources or early or (yanked if pins_exactly(wanted) else [])
+            wheels = [each for each in last_resort if each.file.is_wheel]
+            yield from (each for each in wheels or last_resort if each is not first)
 
     def metadata(self, release: Release) -> Metadata:
-        return self.repository.metadata(release.file).result()
+        try:
+            return self.repository.metadata(release.file).result()
+        except BuildError as error:  # never a reason to try an older release
+            raise self.with_chain(error, release.name) from None
+
+    def with_chain(self, error: WheelhouseError, name: str) -> BuildError:
+        """The error, led by the requirements that bring the project in."""
+        askers = {need.name: f"{need.origin} asks for {need}" for need in self.rules.roots}
+        graph: dict[str, list[str]] = {}
+        for (release, _), needs in list(self._needs.items()):
+            graph.setdefault(release.name, []).extend(need.name for need in needs)
+        path = path_to(name, discoverers(graph, askers))
+        steps = [askers.get(path[0], path[0]), *(f"{one} needs {other}" for one, other in itertools.pairwise(path))]
+        return BuildError(error.summary, ["; ".join(steps), *error.problems], error.hint)
 
     def flaw(self, release: Release) -> str:
         """Why the release's own metadata rules it out; empty if it does not."""
@@ -145,10 +202,7 @@ class Catalog:
             needs = self.rules.needs(self.metadata(release), extra)
             for need in needs:
                 if need.url and need.name not in self.urls:
-                    raise ResolutionError(
-                        f"{release} needs {need.name} from a URL",
-                        hint=f"Download that wheel and add it to the requirements, or use --override {need.name}.",
-                    )
+                    raise UrlNeededError(release, need)
             self._needs.setdefault(key, needs)
         return self._needs[key]
 
@@ -175,10 +229,25 @@ class Catalog:
     def rank(self, file: DistFile) -> int | None:
         return self.ranking.rank(file.filename, supplied=file.index is None)
 
-    def _usable(self, name: str, file: DistFile) -> bool:
+    def _best_wheel(self, name: str, version: Version) -> DistFile | None:
+        if name not in self.urls and not self.policy.formats.takes_wheels(name):
+            return None
+        files = self.listing(name).files(version, lambda each: self.ranking.rank(each, supplied=True) is not None)
+        usable = (file for file in files if self.rank(file) is not None and self._allowed(name, file))
+        return min(usable, key=self._order, default=None)
+
+    def _best_source(self, name: str, version: Version) -> DistFile | None:
+        if name not in self.urls and not self.policy.formats.takes_sources(name):
+            return None
+        files = self.listing(name).files(version, lambda each: not each.endswith(".whl"))
+        usable = (file for file in files if self._allowed(name, file))
+        return min(
+            usable, key=lambda file: (file.yanked is not None, file.index is not None, file.filename), default=None
+        )
+
+    def _allowed(self, name: str, file: DistFile) -> bool:
         return (
-            self.rank(file) is not None
-            and runs_on(file.requires_python, self.rules.target)
+            runs_on(file.requires_python, self.rules.target)
             and not self.too_new(file)
             and self.hash_is_listed(name, file)
         )

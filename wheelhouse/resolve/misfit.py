@@ -26,7 +26,8 @@ _HINTS = {
     "version": "Check the version against those listed.",
     "python": "Allow another version, or use another Python on the server.",
     "wheel": "Allow another version, check the target, or supply a wheel of your own with -f.",
-    "source": "Build a wheel on a machine like the server, and supply it with -f.",
+    "source": "A source is taken where no wheel is in range and --only-binary allows; --no-binary NAME asks for it.",
+    "format": "Take the project out of --no-binary.",
     "yanked": "A yanked release is taken only when pinned with ==.",
     "early": "Pass --pre to allow pre-releases.",
     "cut-off": "Move --exclude-newer to a later date.",
@@ -39,11 +40,13 @@ def hint_for(kind: str) -> str:
 
 
 def misfit(catalog: Catalog, name: str, version: Version) -> Misfit | None:
-    """None for a release that can be taken."""
+    """None for a release with a file of the kind that is wanted."""
     target = catalog.rules.target
     if release := catalog.release(name, version):
-        reason = release.file.yanked
-        return None if reason is None else Misfit("yanked", "is yanked" + (f" ({reason[:200]})" if reason else ""))
+        if (reason := release.file.yanked) is not None:
+            return Misfit("yanked", "is yanked" + (f" ({reason[:200]})" if reason else ""))
+        if release.file.is_wheel or not catalog.policy.formats.takes_wheels(name):
+            return None
     every = catalog.listing(name).files(version)
     files = [file for file in every if not catalog.too_new(file)]
     fitting = [file for file in files if catalog.rank(file) is not None]
@@ -52,10 +55,13 @@ def misfit(catalog: Catalog, name: str, version: Version) -> Misfit | None:
         return Misfit("cut-off", f"is newer than the cut-off (uploaded {first[:10]})")
     if not any(runs_on(file.requires_python, target) for file in fitting or files):
         return Misfit("python", python_misfit((fitting or files)[0].requires_python, target))
-    if fitting:
-        file = fitting[0]
+    if fitting and not catalog.policy.formats.takes_wheels(name):
+        return Misfit("format", "has no source, and --no-binary rules out its wheel")
+    sources = [file for file in files if not file.is_wheel and catalog.policy.formats.takes_sources(name)]
+    if not release and (fitting or sources):
+        file = (fitting or sources)[0]
         return Misfit("hash", f"has no fitting file with a listed hash ({file.filename} is sha256:{file.sha256})")
-    wheels = [file for file in files if file.filename.endswith(".whl")]
+    wheels = [file for file in files if file.is_wheel]
     return Misfit("wheel", wheel_misfit(wheels, target)) if wheels else Misfit("source", "is source only")
 
 

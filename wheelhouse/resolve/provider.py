@@ -77,10 +77,12 @@ class _Provider(AbstractProvider[_Demand, _Candidate, Key]):
         candidates: Mapping[Key, Iterator[_Candidate]],
         information: Mapping[Key, Iterator[Any]],
         backtrack_causes: Sequence[Any],
-    ) -> tuple[bool, bool, int]:
+    ) -> tuple[bool, bool, bool, int]:
+        # A source goes last, when all that limits its version is known: trying one may mean building it.
+        is_source = not next(candidates[identifier]).release.file.is_wheel
         pinned = any(entry.requirement.pinned for entry in information[identifier])
         troubled = any(cause.requirement.key == identifier for cause in backtrack_causes)
-        return not pinned, not troubled, self._order[identifier]
+        return is_source, not pinned, not troubled, self._order[identifier]
 
     def find_matches(
         self,

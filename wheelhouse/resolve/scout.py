@@ -1,4 +1,7 @@
-"""Fetches ahead of the solver. It only warms the repository, so a wrong guess never changes an answer."""
+"""Fetches ahead of the solver. It only warms the repository, so a wrong guess never changes an answer.
+
+It leaves sources alone: their metadata may take running their code.
+"""
 
 import contextlib
 import itertools
@@ -41,13 +44,13 @@ class Scout:
         # Families that move in step, as boto3 and botocore do, are walked release by release.
         if tries >= _TRIES_BEFORE_BATCHING and (tries < 16 or tries % 8 == 0):
             older = (each for each in self._catalog.choices(release.name, ()) if each.version < release.version)
-            self._catalog.repository.metadata(release.file)
-            for each in itertools.islice(older, min(tries * 2, _LARGEST_BATCH)):
-                self._catalog.repository.metadata(each.file)
+            for each in (release, *itertools.islice(older, min(tries * 2, _LARGEST_BATCH))):
+                if each.file.is_wheel:
+                    self._catalog.repository.metadata(each.file)
 
     def _guess(self, need: Need) -> None:
         release = next(self._catalog.choices(need.name, [need.specifier]), None)
-        if release and self._first_time((release, need.extras)):
+        if release and release.file.is_wheel and self._first_time((release, need.extras)):
             self._after(self._catalog.repository.metadata(release.file), self._expand, release, need.extras)
 
     def _expand(self, release: Release, extras: tuple[str, ...]) -> None:
