@@ -68,7 +68,10 @@ class Index:
 
     def add_tools(self):
         """List the real pip wheels and virtualenv that bundles carry."""
-        for path in carried_wheels():
+        self.add_real(carried_wheels())
+
+    def add_real(self, wheels):
+        for path in wheels:
             content = path.read_bytes()
             python = re.search(rb"^Requires-Python: (.*?)\r?$", metadata_of(content), re.MULTILINE)
             self.add_file(path.name.split("-")[0], path.name, content, python=python and python[1].decode())

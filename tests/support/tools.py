@@ -47,6 +47,14 @@ def target_of(interpreter):
 
 
 def carried_wheels():
+    return [path for path in _downloaded() if not path.name.startswith("setuptools-")]
+
+
+def build_tool_wheels():
+    return [path for path in _downloaded() if path.name.startswith("setuptools-")]
+
+
+def _downloaded():
     return sorted(Path(sys.prefix, "carried").glob("*.whl")) or lacking("the wheels that scripts/setup downloads")
 
 
