@@ -1,15 +1,51 @@
-"""What `-t` names."""
+"""What `-t` names, and `wheelhouse.probe`."""
 
+import dataclasses
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
+from wheelhouse.errors import UsageError
 from wheelhouse.targets.names import parse_target
 from wheelhouse.targets.target import Target
 
 
-def read_targets(names: Sequence[str]) -> tuple[Target, ...]:
+def read_targets(names: Sequence[str | os.PathLike[str]]) -> tuple[Target, ...]:
     if not names:
         from wheelhouse.targets.described import running_target
 
         return (running_target(),)
-    targets = {target.slug: target for target in map(parse_target, [names] if isinstance(names, str) else names)}
+    targets: dict[str, Target] = {}
+    for target in map(_read_target, [names] if isinstance(names, str | os.PathLike) else names):
+        targets[target.slug] = _merged(targets.get(target.slug, target), target)
     return tuple(targets.values())
+
+
+def probe() -> str:
+    """The text of a standalone script. Run on a server, it writes a server.json to give as a target."""
+    from wheelhouse.targets.probe_script import probe_script
+
+    return probe_script()
+
+
+def _read_target(given: str | os.PathLike[str]) -> Target:
+    """A name comes before a file of that name."""
+    text = os.fspath(given)
+    if isinstance(given, str) and not text.lower().endswith(".json"):
+        try:
+            return parse_target(text)
+        except UsageError:
+            if not os.path.isfile(text) and not os.path.dirname(text):
+                raise
+    from wheelhouse.targets.probed import read_probe
+
+    return read_probe(Path(os.path.expanduser(text)))
+
+
+def _merged(one: Target, other: Target) -> Target:
+    """Servers that take the same wheels are one target, which has only what all of them have."""
+    if one.probe is None or other.probe is None or one is other:
+        return other if other.probe else one
+    from wheelhouse.targets.probed import common_facts
+
+    return dataclasses.replace(one, probe=common_facts(one.probe, other.probe))

@@ -13,11 +13,10 @@ from elftools.elf.structs import ELFStructs
 from wheelhouse.bundling.members import Reader
 
 _FAR = 4 * 2**20  # a dynamic section beyond this is worth not inflating up to
-_HEAD, _HEAD_STEP = 64 * 2**20, 2**18
-_MAX_ENTRIES = 4096
-_STRINGS = re.compile(rb"(?:[ -~]++\0)*+")
-_DOTTED = re.compile(rb"\0([^\0.]*+(?=\.)[^\0]*)")
-_LIBRARY = re.compile(r"[\w+./-]+\.so(?:\.[\w.]+)?")
+_STEP, _MAX_NAME, _MAX_ENTRIES = 2**18, 512, 4096
+_STEM, _SUFFIX = re.compile(rb"[\w+./$-]+"), re.compile(rb"\.so(?:\.[\w.]+)?\0")
+_LIBC = re.compile(r"libc\.(so|musl)")
+_BLANKS = (b"X" * 32, b"Z" * 32)
 _CPUS = {
     ("EM_X86_64", 64, True): "x86_64",
     ("EM_386", 32, True): "i686",
@@ -60,9 +59,12 @@ def _structs(bits: int, little: bool) -> Any:
     return structs
 
 
-def _leading_strings(chunk: bytes) -> bytes:
-    match = _STRINGS.match(chunk)
-    return match[0] if match else b""
+def _libraries_in(chunk: bytes) -> Iterator[tuple[int, str]]:
+    """Each whole string that looks like a library's name, with its place."""
+    for hit in _SUFFIX.finditer(chunk):
+        start = chunk.rfind(b"\0", max(hit.start() - _MAX_NAME, 0), hit.start()) + 1
+        if start and _STEM.fullmatch(chunk, start, hit.start()):
+            yield start, chunk[start : hit.end() - 1].decode()
 
 
 class _File:
@@ -82,7 +84,7 @@ class _File:
         if dynamic is None:
             return Linkage(self._cpu)
         if is_harmless and dynamic.p_offset > _FAR:
-            named = self._named_in_head(min(dynamic.p_offset, _HEAD))
+            named = self._named_in_head(dynamic.p_offset)
             if named and all(map(is_harmless, named)):
                 return Linkage(self._cpu, named)
         tags = list(self._tags(dynamic))
@@ -93,26 +95,24 @@ class _File:
         return Linkage(self._cpu, needed, tuple(self._string(strings + name) for name in names))
 
     def _named_in_head(self, limit: int) -> tuple[str, ...]:
-        """The libraries in the dynamic string table, which holds every needed name and is near the top.
+        """The libraries named up to the end of the dynamic string table, which linkers put near the top.
 
-        The table is known by a symbol of the C runtime. patchelf blanks a table that it moves, so none is found then.
+        The table is known by the C library's name. Empty where patchelf has moved it, and blanked the old one.
         """
-        for start in range(0, limit, _HEAD_STEP):
-            if (found := self._read(start, _HEAD_STEP).find(b"\0__cxa_finalize\0")) >= 0:
-                names = (name.decode() for run in self._strings_around(start + found) for name in _DOTTED.findall(run))
-                return tuple(name for name in names if _LIBRARY.fullmatch(name))
+        names: dict[str, None] = {}
+        chunk, in_table = b"", False
+        for start in range(0, limit, _STEP):
+            chunk = chunk[-_MAX_NAME:] + self._read(start, _STEP)
+            if any(blank in chunk for blank in _BLANKS):
+                break
+            found = dict(_libraries_in(chunk))
+            libc = 0 if in_table else next((at for at, name in found.items() if _LIBC.match(name)), None)
+            end = -1 if libc is None else chunk.find(b"\0\0", max(libc, (_MAX_NAME - 1) * in_table))
+            names |= dict.fromkeys(name for at, name in found.items() if end < 0 or at < end)
+            if end >= 0:
+                return tuple(names)
+            in_table = libc is not None
         return ()
-
-    def _strings_around(self, anchor: int) -> Iterator[bytes]:
-        """The unbroken run of strings on both sides of the NUL at `anchor`, in pieces."""
-        end = anchor
-        while run := _leading_strings(self._read(max(end - _HEAD_STEP, 0), min(end, _HEAD_STEP))[::-1]):
-            yield run[::-1]
-            end -= len(run)
-        start = anchor + 1
-        while run := _leading_strings(self._read(start, _HEAD_STEP)):
-            yield b"\0" + run
-            start += len(run)
 
     def _tags(self, dynamic: Any) -> Iterator[tuple[str, int]]:
         for n in range(min(dynamic.p_filesz // self._dyn_size, _MAX_ENTRIES)):
@@ -139,7 +139,7 @@ class _File:
         raise LookupError(address)
 
     def _string(self, offset: int) -> str:
-        return self._read(offset, 512).partition(b"\0")[0].decode("utf-8", "replace")
+        return self._read(offset, _MAX_NAME).partition(b"\0")[0].decode("utf-8", "replace")
 
     def _parse(self, struct: Any, offset: int, size: int) -> Any:
         return struct.parse(self._read(offset, size))

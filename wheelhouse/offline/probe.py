@@ -1,0 +1,203 @@
+"""Describes this server for `wheelhouse bundle -t server.json`. It reads only, and records no host or user name.
+
+Run it with the Python that the packages are for:  python probe.py [FILE]     (FILE is server.json; - is stdout)
+"""
+
+import glob
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+
+from .machine import describe, target_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = "wheelhouse-probe"
+FORMAT_VERSION = 1
+
+_LIBRARY_FOLDERS = ["/lib", "/usr/lib", "/lib64", "/usr/lib64"]
+_DPKG_FIELDS = "${Status}\\t${Package}\\t${Version}\\t${Architecture}\\t${Provides}\\n"
+_RPM_FIELDS = "%{NAME}\\t%{EPOCH}:%{VERSION}-%{RELEASE}\\t%{ARCH}\\n"
+
+
+def examine():
+    # type: () -> dict[str, Any]
+    machine = describe()
+    manager, packages = system_packages()
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "machine": machine,
+        "distribution": distribution(_text_of("/etc/os-release") or _text_of("/usr/lib/os-release")),
+        "compiler": _compiler(machine["system"]),
+        "headers": os.path.isfile(os.path.join(sysconfig.get_config_var("INCLUDEPY") or "", "Python.h")),
+        "libraries": _libraries(machine["system"]),
+        "python_packages": _python_packages(),
+        "package_manager": manager,
+        "system_packages": sorted(packages),
+    }
+
+
+def distribution(os_release):
+    # type: (str) -> dict[str, Any]
+    fields = dict(re.findall(r"""(?m)^(\w+)=["']?([^"'\n]*)""", os_release))
+    return {
+        "id": fields.get("ID", ""),
+        "release": fields.get("VERSION_ID", ""),
+        "codename": fields.get("VERSION_CODENAME", ""),
+        "like": fields.get("ID_LIKE", "").split(),
+    }
+
+
+def system_packages():
+    # type: () -> tuple[str | None, list[list[str]]]
+    """The manager, and each package as [name, version, architecture, provides]."""
+    rows = _rows(["dpkg-query", "-W", "-f", _DPKG_FIELDS], 5)
+    packages = [row[1:] for row in rows if row[0].split(" ")[-1] in ("installed", "triggers-pending")]
+    if packages:
+        return "dpkg", packages
+    rows = _rows(["rpm", "-qa", "--qf", _RPM_FIELDS], 3)
+    if rows:
+        return "rpm", [[name, full.replace("(none):", ""), cpu, ""] for name, full, cpu in rows if name != "gpg-pubkey"]
+    entries = [dict(re.findall(r"(?m)^([PVA]):(.*)", each)) for each in _text_of("/lib/apk/db/installed").split("\n\n")]
+    packages = [[entry["P"], entry.get("V", ""), entry.get("A", ""), ""] for entry in entries if "P" in entry]
+    return "apk" if packages else None, packages
+
+
+def _libraries(system):
+    # type: (str) -> list[str] | None
+    """The names that the loader would find. None where they cannot be listed."""
+    folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    folders.append(os.path.join(getattr(sys, "base_prefix", sys.prefix), "lib"))  # conda's Python looks there
+    if system == "musl":
+        listed = " ".join(_text_of(path) for path in glob.glob("/etc/ld-musl-*.path"))
+        folders += listed.replace(":", " ").split() or ["/lib", "/usr/local/lib", "/usr/lib"]
+        paths = []
+    elif system == "glibc":
+        folders += _LIBRARY_FOLDERS
+        paths = re.findall(r"=> (.*)", _answer(["/sbin/ldconfig", "-p"]) or _answer(["ldconfig", "-p"]))
+        if not paths:
+            return None
+    else:
+        return None
+    paths += [path for folder in folders if folder for path in glob.glob(os.path.join(folder, "*.so*"))]
+    own_kind = _elf_kind(sys.executable)
+    names = {os.path.basename(path) for path in paths if _elf_kind(path) and own_kind in (None, _elf_kind(path))}
+    return sorted(name for name in names if re.match(r"[!-~]+$", name))
+
+
+def _elf_kind(path):
+    # type: (str) -> bytes | None
+    """Word size, byte order and CPU: a 32-bit libGL is of no use to a 64-bit Python."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(20)
+    except (EnvironmentError, UnicodeError):
+        return None
+    return head[4:6] + head[18:] if head[:4] == b"\x7fELF" else None
+
+
+def _compiler(system):
+    # type: (str) -> str | None
+    if system == "macos" and not _answer(["xcode-select", "-p"]):  # cc is then a stub that opens a window
+        return None
+    for name in ("cc", "gcc", "clang"):
+        answer = _answer([name, "--version"])
+        if answer:
+            # Only the number: the rest of a self-built compiler's banner may name its builder.
+            number = re.search(r"\d+(\.\d+)+", re.sub(r"\(.*?\)", "", answer))
+            return ("clang " if "clang" in answer else "gcc ") + (number.group(0) if number else "?")
+    return None
+
+
+def _python_packages():
+    # type: () -> dict[str, str]
+    found = {}  # type: dict[str, str]
+    for folder in sys.path[1:]:
+        for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
+            if entry.endswith((".dist-info", ".egg-info")):
+                path = os.path.join(folder, entry)
+                text = _text_of(os.path.join(path, "METADATA")) or _text_of(os.path.join(path, "PKG-INFO"))
+                fields = dict(reversed(re.findall(r"(?m)^(Name|Version): *(\S+)", text or _text_of(path))))
+                if len(fields) == 2:
+                    found.setdefault(re.sub(r"[-_.]+", "-", fields["Name"]).lower(), fields["Version"])
+    return found
+
+
+def _text_of(path):
+    # type: (str) -> str
+    try:
+        with io.open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    except EnvironmentError:
+        return ""
+
+
+def _answer(command):
+    # type: (list[str]) -> str
+    """What the command prints; empty where it is absent or fails."""
+    try:
+        environment = dict(os.environ, LC_ALL="C")
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment)
+    except OSError:
+        return ""
+    printed = process.communicate()[0]
+    return "" if process.returncode else printed.decode("utf-8", "replace")
+
+
+def _rows(command, width):
+    # type: (list[str], int) -> list[list[str]]
+    return [row for row in (line.split("\t") for line in _answer(command).splitlines()) if len(row) == width]
+
+
+def _is_stdout(path):
+    # type: (str) -> bool
+    try:
+        named, stdout = os.stat(path), os.fstat(1)
+    except OSError:
+        return False
+    return bool(named.st_ino) and (named.st_dev, named.st_ino) == (stdout.st_dev, stdout.st_ino)
+
+
+def main(arguments):
+    # type: (list[str]) -> int
+    path = arguments[0] if arguments else "server.json"
+    if len(arguments) > 1 or (path.startswith("-") and path != "-"):
+        sys.stderr.write(__doc__)
+        return 0 if path in ("-h", "--help") else 2
+    if _is_stdout(path):  # as in `python probe.py > server.json`
+        path = "-"
+    facts = examine()
+    # One fact a line, so that whoever must approve the file can read it.
+    text = json.dumps(facts, indent=1, sort_keys=True, separators=(",", ": "))
+    text = re.sub(r"(?m)^  \[\n[\s\S]*?\n  \]", lambda row: "  " + json.dumps(json.loads(row.group(0))), text) + "\n"
+    status, words = 0, sys.stderr if path == "-" else sys.stdout
+    if path == "-":
+        sys.stdout.write(text)
+    elif os.path.isfile(path) and os.path.getsize(path) and '"format": "%s"' % FORMAT not in _text_of(path):
+        status = 1
+        sys.stderr.write("%s exists and is not a probe's file. Name another as the argument.\n" % path)
+    else:
+        try:
+            with open(path, "w") as file:
+                file.write(text)
+            words.write("Wrote %s. Take it to the online machine, and use it there:  -t %s\n" % (path, path))
+        except EnvironmentError as error:
+            status = 1
+            sys.stderr.write("Cannot write %s: %s. Name another file as the argument.\n" % (path, error.strerror))
+    name = target_name(facts["machine"])
+    if name:
+        words.write("If no file may leave this site, copy this target by hand:\n%s\n" % name)
+    else:
+        sys.stderr.write("Wheels are not made for this Python or this system.\n")
+    return status if name else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

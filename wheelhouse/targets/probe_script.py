@@ -1,0 +1,36 @@
+"""Joins offline/probe.py and offline/machine.py into one file that runs alone."""
+
+import ast
+import re
+from pathlib import Path
+
+from wheelhouse import offline
+
+_TYPE_COMMENT = re.compile(r"\n *# type: .*|  # (?:type|noqa): .*")
+
+
+def probe_script() -> str:
+    folder = Path(offline.__file__).parent
+    probe, machine = ((folder / name).read_text(encoding="utf-8") for name in ("probe.py", "machine.py"))
+    head, *_, start = ast.parse(probe).body
+    imports = sorted({*_imports(machine), *_imports(probe)}, key=lambda line: (line.startswith("from"), line))
+    parts = [_lines(probe, head, head), "\n".join(imports), _body(machine), _body(probe), _lines(probe, start, start)]
+    return "#!/usr/bin/env python3\n" + _TYPE_COMMENT.sub("", "\n\n\n".join(parts)) + "\n"
+
+
+def _imports(source: str) -> list[str]:
+    nodes = ast.parse(source).body
+    return [
+        ast.unparse(e) for e in nodes if isinstance(e, ast.Import) or (isinstance(e, ast.ImportFrom) and not e.level)
+    ]
+
+
+def _body(source: str) -> str:
+    """What stands between the imports for the type checker and the module's own start."""
+    nodes = ast.parse(source).body
+    conditions = {ast.unparse(node.test): n for n, node in enumerate(nodes) if isinstance(node, ast.If)}
+    return _lines(source, nodes[conditions["TYPE_CHECKING"] + 1], nodes[conditions["__name__ == '__main__'"] - 1])
+
+
+def _lines(source: str, first: ast.stmt, last: ast.stmt) -> str:
+    return "\n".join(source.splitlines()[first.lineno - 1 : last.end_lineno])

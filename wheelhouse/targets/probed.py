@@ -1,0 +1,135 @@
+"""Reads the server.json that the probe wrote, however it was saved on its way here."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from wheelhouse.errors import InputError, UsageError
+from wheelhouse.offline.probe import FORMAT, FORMAT_VERSION
+from wheelhouse.targets.described import described_target
+from wheelhouse.targets.facts import Probe, SystemPackage
+from wheelhouse.targets.names import parse_target
+from wheelhouse.targets.target import Target
+
+T = TypeVar("T")
+
+MAX_BYTES = 16 * 2**20
+_AGAIN = "Write the script with `wheelhouse probe`, run it on the server, and bring all of its server.json."
+_LONE_TARGET = re.compile(r"\A(?:[^{]{0,2000}\n)?((?:cp|pp)\d[\w.]*-\w+)\s*\Z")
+_AS_TYPED = str.maketrans({"\u201c": '"', "\u201d": '"', "\xa0": " "})  # undoes mail programs and word processors
+
+
+def read_probe(path: Path) -> Target:
+    text = _text(path)
+    if lone := _LONE_TARGET.search(text):  # only what the probe printed was kept
+        return parse_target(lone[1])
+    fields = _Fields(_record(path, text))
+    version = fields.get("format_version", int, 0)
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this wheelhouse reads up to {FORMAT_VERSION}",
+            hint="Upgrade wheelhouse, or probe again with this one's script.",
+        )
+    machine, probe = _machine(fields), _probe(fields)
+    if fields.problems:
+        raise InputError(f"{path} is damaged", fields.problems, _AGAIN)
+    try:
+        return dataclasses.replace(described_target(machine), probe=probe)
+    except UsageError as error:
+        raise InputError(f"{path}: {error.summary}", error.problems, error.hint) from None
+
+
+def common_facts(one: Probe, other: Probe) -> Probe:
+    """What holds on both of two servers."""
+    same = one if (one.distribution, one.release) == (other.distribution, other.release) else Probe()
+    listed = [each.libraries for each in (one, other) if each.libraries is not None]
+    theirs = set(other.system_packages)
+    return dataclasses.replace(
+        same,
+        compiler=one.compiler and other.compiler,
+        headers=one.headers and other.headers,
+        libraries=listed[0] & listed[1] if len(listed) == 2 else None,
+        python_packages=dict(sorted(one.python_packages.items() & other.python_packages.items())),
+        system_packages=tuple(each for each in same.system_packages if each in theirs),
+    )
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read the target {path}: {error.strerror}", hint=_AGAIN) from None
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB for a probe's file", hint=_AGAIN)
+    return raw.decode(json.detect_encoding(raw), "replace").translate(_AS_TYPED)
+
+
+def _record(path: Path, text: str) -> Mapping[str, Any]:
+    damage = ""
+    # A copy from a terminal has the prompt and the probe's own words around it.
+    for start, _ in zip(re.finditer(r'\{\s*"', text), range(8), strict=False):
+        try:
+            record = json.JSONDecoder().raw_decode(text, start.start())[0]
+        except (ValueError, RecursionError) as error:
+            damage = damage or str(error)
+        else:
+            if record.get("format") == FORMAT:
+                return dict(record)
+    if "def examine(" in text:
+        raise InputError(f"{path} is the probe itself, not what it wrote", hint="Run it on the server first.")
+    if damage:
+        raise InputError(f"{path} is cut short or damaged: {damage}", hint=_AGAIN)
+    raise InputError(f"{path} is not a probe's file", hint=_AGAIN)
+
+
+class _Fields:
+    """Takes values by dotted key, and notes each one of the wrong kind."""
+
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        self._record = record
+        self.problems: list[str] = []
+
+    def get(self, key: str, kind: type[T], default: T, *, of: type | None = None, required: bool = False) -> T:
+        value: Any = self._record
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, dict) else None
+        items = value.values() if isinstance(value, dict) else value
+        if isinstance(value, kind) and (of is None or all(isinstance(item, of) for item in items)):
+            return value
+        if value is not None or required:
+            self.problems.append(f"{key} is {'missing' if value is None else 'not of the right kind'}")
+        return default
+
+
+def _machine(fields: _Fields) -> dict[str, Any]:
+    words = ("implementation", "abi", "system", "cpu")
+    machine: dict[str, Any] = {key: fields.get(f"machine.{key}", str, "", required=True) for key in words}
+    machine["python"] = fields.get("machine.python", list, [0, 0, 0], of=int, required=True)
+    has_version = machine["system"] in ("glibc", "musl", "macos")
+    version = fields.get("machine.system_version", list, [0, 0], of=int, required=has_version)
+    fields.problems += ["machine.python is not three numbers"] * (len(machine["python"]) != 3)
+    fields.problems += ["machine.system_version is not two numbers"] * (len(version) != 2)
+    return {**machine, "system_version": version if has_version else None}
+
+
+def _probe(fields: _Fields) -> Probe:
+    """All of this may be absent: a site may strike out what it will not let go."""
+    rows = fields.get("system_packages", list, [], of=list)
+    whole = [row for row in rows if len(row) == 4 and all(isinstance(cell, str) for cell in row)]
+    fields.problems += ["system_packages has a row that is not four texts"] * (len(whole) != len(rows))
+    return Probe(
+        distribution=fields.get("distribution.id", str, ""),
+        release=fields.get("distribution.release", str, ""),
+        codename=fields.get("distribution.codename", str, ""),
+        like=tuple(fields.get("distribution.like", list, [], of=str)),
+        compiler=fields.get("compiler", str, "") or None,
+        headers=fields.get("headers", bool, False),
+        libraries=frozenset(fields.get("libraries", list, [], of=str)) or None,
+        python_packages=fields.get("python_packages", dict, {}, of=str),
+        package_manager=fields.get("package_manager", str, "") or None,
+        system_packages=tuple(SystemPackage(*row) for row in whole),
+    )
