@@ -1,0 +1,107 @@
+"""What `bundle` and `show` say of system libraries."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import wheelhouse
+from tests.support.wheels import write_wheel
+from wheelhouse.bundling import survey
+from wheelhouse.cli.main import wheelhouse as command
+
+TAG = "cp311-cp311-manylinux2014_x86_64"
+MODULE = ".cpython-311-x86_64-linux-gnu.so"
+
+
+def bundled(*requirements, target="debian12"):
+    return wheelhouse.bundle(requirements, output="out", targets=[target])
+
+
+def sonames(result):
+    return {each.soname: each.needed_by for listed in result.libraries.values() for each in listed}
+
+
+@pytest.fixture
+def vision(index, compiled):
+    files = {
+        f"vision/core{MODULE}": compiled("libQt-1a2b.so.5", "libstdc++.so.6", "libz.so.1"),
+        "vision.libs/libQt-1a2b.so.5": compiled("libGL.so.1", "libodd.so.3"),
+        "vision/qt/plugins/libqxcb.so": compiled("libICE.so.6"),
+        "vision/notes.so": "not a library",
+    }
+    index.add("vision", "1.0", tag=TAG, files=files)
+
+
+def test_each_place_names_what_the_server_must_have(vision):
+    expected = [
+        {"soname": "libGL.so.1", "needed_by": ["vision"], "debian": "libgl1", "rhel": "mesa-libGL"},
+        {"soname": "libodd.so.3", "needed_by": ["vision"], "debian": None, "rhel": None},
+    ]
+    warning = "debian12: vision needs libGL.so.1, libodd.so.3, which the bundle does not carry"
+    assert f"{warning} (Debian: libgl1; RHEL: mesa-libGL)" in bundled("vision").warnings
+    assert json.loads(Path("out/manifest.json").read_bytes())["targets"][0]["libraries"] == expected
+    (shown,) = json.loads(CliRunner().invoke(command, ["show", "out", "--format=json"]).stdout)["targets"]
+    assert shown["libraries"] == expected
+    assert shown["packages"][0]["libraries"] == ["libGL.so.1", "libodd.so.3"]
+    assert "libGL.so.1 vision libgl1 mesa-libGL" in " ".join(
+        CliRunner().invoke(command, ["show", "out"]).stdout.split()
+    )
+    assert "libGL.so.1 (for vision)" in Path("out/README.txt").read_text(encoding="utf-8")
+
+
+def test_a_wheel_is_read_once(vision, monkeypatch):
+    first = bundled("vision")
+    monkeypatch.setattr(survey, "read_binaries", None)
+    assert bundled("vision").digest == first.digest
+
+
+def test_another_wheel_may_carry_the_library(vision, index, compiled):
+    index.add("odd", "1.0", tag=TAG, files={"odd/lib/libodd.so.3": compiled("libcuda.so.1")})
+    assert sonames(bundled("vision", "odd")) == {"libGL.so.1": ("vision",), "libcuda.so.1": ("odd", "vision")}
+
+
+def test_a_back_end_is_optional_only_in_a_published_wheel(index, compiled):
+    files = {f"jit/a{MODULE}": compiled(), f"jit/b{MODULE}": compiled(), f"jit/tbb{MODULE}": compiled("libtbb.so.12")}
+    index.add("jit", "1.0", tag=TAG, files=files)
+    assert sonames(bundled("jit")) == {}
+    assert [each.soname for each in wheelhouse.show("out").optional_libraries["debian12"]] == ["libtbb.so.12"]
+    own = write_wheel(Path("dist"), "jit", "1.0", tag="cp311-cp311-linux_x86_64", files=files)
+    assert sonames(bundled(own)) == {"libtbb.so.12": ("jit",)}
+
+
+def test_libraries_opened_with_ctypes_count(index, compiled):
+    files = {"boost/lib/lib_boost.so": compiled("libgomp.so.1"), "boost/plugins/libx.so": compiled("libICE.so.6")}
+    index.add("boost", "1.0", tag="py3-none-manylinux2014_x86_64", files=files)
+    assert sonames(bundled("boost")) == {"libgomp.so.1": ("boost",)}
+
+
+@pytest.mark.parametrize(
+    ("present", "lacking"),
+    [
+        (["libGL.so.1", "libodd.so.3", "libstdc++.so.6"], None),
+        (["libodd.so.3", "libstdc++.so.6"], "libGL.so.1"),
+        (["libGL.so.1", "libodd.so.3"], "libstdc++.so.6"),
+    ],
+)
+def test_a_probed_server_is_checked(vision, present, lacking):
+    machine = {"implementation": "cpython", "python": [3, 11, 2], "abi": "cp311", "cpu": "x86_64"}
+    record = {"format": "wheelhouse-probe", "format_version": 1, "libraries": ["libz.so.1", *present]}
+    record["machine"] = {**machine, "system": "glibc", "system_version": [2, 36]}
+    Path("server.json").write_text(json.dumps(record), encoding="utf-8")
+    result = bundled("vision", target="server.json")
+    said = [each.partition(": ")[2].partition(" (")[0] for each in result.warnings if "vision" in each]
+    assert said == ([f"vision needs {lacking}, which the probed server lacks"] if lacking else [])
+    assert "libGL.so.1" in sonames(result)
+
+
+def test_two_wheels_that_own_one_file(index):
+    index.add("cv", "1.0", files={"cv2/core.py": "gui", "cv2/data.py": "", "space/__init__.py": ""})
+    index.add("cv-headless", "1.0", files={"cv_headless-1.0.data/purelib/cv2/core.py": "none", "cv2/data.py": ""})
+    index.add("part", "1.0", files={"space/__init__.py": "", "CV2/core.py": ""})
+    said = [each for each in bundled("cv", "cv-headless", "part").warnings if "both install" in each]
+    assert [each.partition(". If")[0] for each in said] == [
+        "cv and cv-headless both install cv2/core.py and 1 more, so one overwrites the other"
+    ]
+    assert any("cv and part both" in each for each in bundled("cv", "part", target="windows-py3.12").warnings)
