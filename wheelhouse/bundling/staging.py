@@ -1,51 +1,35 @@
 """A bundle appears whole or not at all, and replaces only another bundle."""
 
 import hashlib
-import os
 import shutil
 from pathlib import Path
-from typing import Self
+from typing import IO, Self, cast
 
+from wheelhouse.bundling.archives import write_archive
+from wheelhouse.bundling.destination import archive_files, archive_suffix, check_destination
+from wheelhouse.bundling.volumes import VolumeWriter, check_count, write_companions
 from wheelhouse.errors import BundleError
-from wheelhouse.offline.failure import Failure
-from wheelhouse.offline.integrity import SUMS, read_sums, strays
+from wheelhouse.offline.delta import render_sums
+from wheelhouse.offline.integrity import SUMS
 from wheelhouse.offline.locking import FileLock
-from wheelhouse.offline.manifest import read_manifest
+from wheelhouse.offline.signature import SIGNATURE
 
-
-def check_destination(path: Path) -> None:
-    """Refuse, before any work, a place where something other than a bundle would be lost."""
-    if not path.exists():
-        return
-    if not path.is_dir():
-        raise BundleError(f"{path} is a file", hint="Give -o a new name.")
-    if os.path.ismount(path.resolve()) or Path.cwd().is_relative_to(path.resolve()):
-        raise BundleError(f"{path} cannot be replaced by a bundle", hint=f"Name a folder inside it: {path / 'bundle'}")
-    if not any(path.iterdir()):
-        return
-    try:
-        read_manifest(str(path))
-        foreign = strays(str(path), read_sums(str(path)))
-    except Failure as failure:
-        raise BundleError(f"will not overwrite {path}", [failure.summary], "Give -o a new or empty folder.") from None
-    if foreign:
-        raise BundleError(
-            f"will not overwrite {path}: it holds files that are no part of the bundle",
-            foreign,
-            "Move them away, or give -o a new folder.",
-        )
+__all__ = ["Staging", "check_destination"]
 
 
 class Staging:
-    """A hidden folder beside the destination, which `publish` moves into its place."""
+    """A hidden folder beside the destination, which `publish` moves into its place or packs into an archive."""
 
-    def __init__(self, destination: Path) -> None:
-        self._destination = destination.resolve()
+    def __init__(self, destination: Path, volume_size: int | None = None) -> None:
+        self._destination, self._volume_size = destination.resolve(), volume_size
+        self._suffix = archive_suffix(destination)
         self._work = self._destination.with_name(f".{self._destination.name}.wheelhouse")
         self._lock = FileLock(str(self._work / "lock"))
         self._retired = self._work / "old"
+        self._packed = self._work / "packed"
         self.folder = self._work / "new"
         self.sums: dict[str, str] = {}
+        self.published: tuple[Path, ...] = ()  # the folder, the archive, or the volumes and their companions
 
     def __enter__(self) -> Self:
         self._work.mkdir(parents=True, exist_ok=True)
@@ -66,24 +50,59 @@ class Staging:
         shutil.copyfile(source, path)
         return path
 
-    def write(self, member: str, content: str) -> None:
-        raw = content.encode("utf-8")
+    def write(self, member: str, content: str | bytes) -> None:
+        raw = content.encode("utf-8") if isinstance(content, str) else content
         self._place(member, hashlib.sha256(raw).hexdigest()).write_bytes(raw)
 
     def discard(self, member: str) -> None:
         del self.sums[member]
         (self.folder / member).unlink()
 
-    def publish(self) -> tuple[str, int]:
+    def publish(self, signature: bytes | None = None) -> tuple[str, int]:
         """Returns the bundle's digest and size."""
-        sums = "".join(f"{sha256}  {member}\n" for member, sha256 in sorted(self.sums.items())).encode("utf-8")
-        (self.folder / SUMS).write_bytes(sums)
-        size = len(sums) + sum((self.folder / member).stat().st_size for member in self.sums)
+        sums = render_sums(self.sums)
+        seals = {SUMS: sums, **({SIGNATURE: signature} if signature else {})}
+        for name, content in seals.items():
+            (self.folder / name).write_bytes(content)
+        members = [*self.sums, *seals]
+        size = sum((self.folder / member).stat().st_size for member in members)
+        if self._suffix:
+            size = self._publish_archive(self._suffix, members, size)
+        else:
+            self._publish_folder()
+        return hashlib.sha256(sums).hexdigest(), size
+
+    def _publish_folder(self) -> None:
+        for folder in sorted(self.folder.glob("*/**/"), reverse=True):  # those that a delta has emptied
+            if not any(folder.iterdir()) and folder != self.folder / "wheels":
+                folder.rmdir()
         check_destination(self._destination)
         if self._destination.exists():
             self._destination.rename(self._retired)
         self.folder.rename(self._destination)
-        return hashlib.sha256(sums).hexdigest(), size
+        self.published = (self._destination,)
+
+    def _publish_archive(self, suffix: str, members: list[str], size: int) -> int:
+        self._packed.mkdir()
+        draft = self._packed / self._destination.name
+        if self._volume_size is None:
+            with draft.open("wb") as file:
+                write_archive(file, suffix, self.folder, members)
+            drafts = [draft]
+        else:
+            check_count(size, self._volume_size)
+            with VolumeWriter(draft, self._volume_size) as cutter:
+                write_archive(cast(IO[bytes], cutter), suffix, self.folder, members)
+            drafts = [*cutter.paths, *write_companions(draft, cutter.paths)]
+        check_destination(self._destination)
+        self.published = tuple(self._destination.with_name(each.name) for each in drafts)
+        # The join script leads: it marks the volumes as ours to replace, should this be cut short.
+        for each in reversed(drafts):
+            each.replace(self._destination.with_name(each.name))
+        for stale in archive_files(self._destination):
+            if stale not in self.published:
+                stale.unlink()
+        return sum(path.stat().st_size for path in self.published)
 
     def _place(self, member: str, sha256: str) -> Path:
         self.sums[member] = sha256
@@ -94,5 +113,5 @@ class Staging:
     def _clear(self) -> None:
         if self._retired.exists() and not self._destination.exists():  # stopped between the two renames
             self._retired.rename(self._destination)
-        for folder in (self.folder, self._retired):
+        for folder in (self.folder, self._retired, self._packed):
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,70 @@
+"""`wheelhouse.serve`."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+from wheelhouse.api.mirror import mirror
+from wheelhouse.bundling.opening import open_bundle, translating
+from wheelhouse.errors import BundleError, UsageError, WheelhouseError
+from wheelhouse.mirroring.store import is_mirror
+from wheelhouse.observer import Observer, Recorder
+from wheelhouse.offline.archive_scratch import scratch
+from wheelhouse.offline.manifest import MANIFEST
+
+
+def serve(
+    path: str | os.PathLike[str],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8080,
+    ready: Callable[[str], None] | None = None,
+    observer: Observer | None = None,
+) -> None:
+    """Serve a mirror or a bundle as an index, until interrupted. `ready` is given the server's URL."""
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise WheelhouseError("serve needs uvicorn and Starlette", hint="Install them: pip install 'wheelhouse[serve]'")
+    from wheelhouse.mirroring.server import run
+
+    recorder, root = Recorder(observer), Path(path)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        if not is_mirror(root):
+            stack.enter_context(translating())
+            root = Path(stack.enter_context(scratch(_bundle_size(root))))
+            mirror([path], into=root, observer=recorder)
+        if ready:
+            name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+            ready(f"http://{name}:{listener.getsockname()[1]}/")
+        run(root, listener, recorder.detail)
+
+
+def _bundle_size(path: Path) -> int:
+    if path.is_dir() and not (path / MANIFEST).exists():
+        raise UsageError(
+            f"{path} is neither a mirror nor a bundle", hint="Make a mirror with: wheelhouse mirror BUNDLE --into DIR"
+        )
+    with open_bundle(path, thorough=False) as bundle:
+        if bundle.delta:
+            raise BundleError(
+                f"{path} is a delta, which is not enough to install from",
+                hint="Serve a mirror of it and its base: wheelhouse mirror BASE DELTA --into DIR",
+            )
+        return sum(bundle.members.sizes.values())
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError, TypeError) as error:
+        raise WheelhouseError(
+            f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}",
+            hint="Choose another --port or --host; port 0 takes any that is free.",
+        ) from None
+    # asyncio sets this only on sockets that it made; without it each small answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,1 @@
+"""A package index inside the gap: static files, and a server for them."""

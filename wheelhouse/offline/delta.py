@@ -1,0 +1,72 @@
+"""A delta is a whole bundle less the files that have crossed before. delta.json says what the whole one holds."""
+
+import hashlib
+import io
+import json
+
+from .archive import Archive
+from .failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .archive import Members
+
+DELTA = "delta.json"
+PACKED = "tools/packed.zip"  # the installer's code, which would otherwise be most of a small delta
+DELTA_FORMAT = "wheelhouse-delta"
+DELTA_FORMAT_VERSION = 1
+
+
+def render_sums(sums):
+    # type: (dict[str, str]) -> bytes
+    return _encoded("".join("%s  %s\n" % (sums[name], name) for name in sorted(sums)))
+
+
+class Delta(object):
+    def __init__(self, members, sums):
+        # type: (Members, dict[str, str]) -> None
+        self._members, self._sums = members, sums
+        try:
+            record = json.loads(self._intact(DELTA).decode("utf-8"))
+            if record["format"] != DELTA_FORMAT:
+                raise KeyError("format")
+            if record["format_version"] > DELTA_FORMAT_VERSION:
+                raise Failure(
+                    "%s is a delta of a newer format than this wheelhouse reads" % members.label,
+                    hint="Use its own install.py, or a newer wheelhouse.",
+                )
+            self.since = [_native(digest) for digest in record["since"]]
+            self.omitted = {_native(name): _native(sha256) for name, sha256 in record["omitted"].items()}
+            self.packed = {_native(name): _native(sha256) for name, sha256 in record["packed"].items()}
+            self.signature = _native(record["signature"] or "")  # of the whole bundle
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise Failure("the %s of %s is damaged" % (DELTA, members.label), hint="Copy it again.")
+        self.whole = {name: sha256 for name, sha256 in sums.items() if name not in (DELTA, PACKED)}
+        self.whole.update(self.packed)
+        self.whole.update(self.omitted)
+        self.whole_digest = hashlib.sha256(render_sums(self.whole)).hexdigest()
+
+    def open_packed(self):
+        # type: () -> Members
+        return Archive(io.BytesIO(self._intact(PACKED)), PACKED)
+
+    def _intact(self, name):
+        # type: (str) -> bytes
+        content = self._members.read(name) if name in self._members.sizes else None
+        if content is None or hashlib.sha256(content).hexdigest() != self._sums.get(name):
+            problem = ("missing: " if content is None else "changed: ") + name
+            raise Failure("%s is damaged" % self._members.label, [problem], "Copy it again.")
+        return content
+
+
+def _native(text):
+    # type: (Any) -> str
+    native = text if isinstance(text, str) else text.encode("utf-8")  # type: str
+    return native
+
+
+def _encoded(text):
+    # type: (Any) -> bytes
+    return text if isinstance(text, bytes) else bytes(text.encode("utf-8"))
