@@ -1,5 +1,6 @@
 """The options that `lock` and `bundle` share."""
 
+import os
 from typing import Any
 
 import click
@@ -29,4 +30,8 @@ job_options = options(
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Without the options that were left alone, so that other settings can speak for them."""
+    if editable := values.get("editable"):  # a bundle holds no editable install, so these are plain requirements
+        places = (each if ":" in each else os.path.join(".", each) for each in editable)
+        values = {**values, "requirements": (*values["requirements"], *places)}
+    values = {**values, "editable": None}
     return {key: value for key, value in values.items() if value is not None and value is not False and value != ()}

@@ -70,20 +70,25 @@ class Trimmer:
             return ""
         if self._columns and len(cells) > 1 and re.fullmatch(NAME, cells[0]) and cells[1][0].isdigit():
             return self._row(cells, line)
-        for kind, pattern in (
-            ("a list's bullet", r"(?:[-*+•]|\d{1,3}[.)])\s+(.+)"),
-            ("a stray separator", r"(.*[^\s,;])\s*[,;]+"),
-            ("quotation marks", r""""([^"]+)"|'([^']+)'|`([^`]+)`"""),
-            ("a comment with no space before it", r"([^#/\\@]+)#(?!egg=|subdirectory=).*"),
-        ):
-            if match := re.fullmatch(pattern, line):
-                kept = match[match.lastindex or 0].strip()
-                self._reader.repaired(origin, kind, f"read {quoted(line)} as {quoted(kept)}")
-                line = kept
-        return line
+        return unwrapped(line, origin, self._reader)
 
     def _row(self, cells: list[str], line: str) -> str:
         places = [cell for cell in cells[2:] if re.match(r"/|[A-Za-z]:\\", cell)]
         if len(places) > ("Installer" in self._columns):
             raise BadInputError(f"{quoted(line)} was installed from a folder; name the folder, or remove the row")
         return line if "Channel" in self._columns else f"{cells[0]}=={cells[1]}"
+
+
+def unwrapped(line: str, origin: str, reader: Reader) -> str:
+    """Without what a list in prose or in code puts around an item."""
+    for kind, pattern in (
+        ("a list's bullet", r"(?:[-*+•]|\d{1,3}[.)])\s+(.+)"),
+        ("a stray separator", r"(.*[^\s,;])\s*[,;]+"),
+        ("quotation marks", r""""([^"]+)"|'([^']+)'|`([^`]+)`"""),
+        ("a comment with no space before it", r"([^#/\\@]+)#(?!egg=|subdirectory=).*"),
+    ):
+        if len(line) <= 4096 and (match := re.fullmatch(pattern, line)):
+            kept = match[match.lastindex or 0].strip()
+            reader.repaired(origin, kind, f"read {quoted(line)} as {quoted(kept)}")
+            line = kept
+    return line

@@ -1,6 +1,5 @@
 """The options that a requirements file, or a pip command pasted into one, may hold."""
 
-import difflib
 import hashlib
 import re
 
@@ -79,6 +78,8 @@ def _long_name(written: str, word: str) -> str:
     longer = [option for option in _HONOURED if option.startswith(written)]  # pip takes any clear abbreviation
     if len(longer) == 1:
         return longer[0]
+    import difflib
+
     near = difflib.get_close_matches(written[:40], sorted(_HONOURED), 1, 0.75)
     raise BadInputError(f"{quoted(word.partition('=')[0])} is not an option" + (f"; try {near[0]}" if near else ""))
 

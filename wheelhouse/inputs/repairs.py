@@ -33,9 +33,10 @@ _CAUSES = [
         "it names a conda package, which may have another name or none on an index; "
         "list the environment with `pip list --format=freeze`",
     ),
+    (r"\|\|", "no standard specifier has ||; write one range, or give the project's lock to -r"),
     (r"^(conda|mamba|apt|apt-get|yum|dnf|brew) ", "it is a command for another package manager"),
     (rf"^{_HEAD}\s*=?\s*\"?[\^~]\s*\d", "^ and ~ are Poetry's and npm's; write a range, as in >=1.2,<2"),
-    (rf"^{_HEAD}\s*[@:,;]\s*\d", "write a version as name==1.2"),
+    (rf"^{_HEAD}\s*[:,;]\s*\d", "write a version as name==1.2"),
     (rf"^{_HEAD}\s*{_OPERATOR}\s*$", "the version is missing"),
     (rf"^{_HEAD}\s*{_OPERATOR}\s*[A-Za-z]+$", "a version is a number; leave it out to get the newest"),
     (r"^(//|;|/\*)|\s//", "a comment begins with #"),
@@ -45,6 +46,8 @@ _CAUSES = [
 
 def read_named(text: str, origin: str, reader: Reader, written: str) -> Requirement:
     """A requirement by name. `written` is the text before ${NAME} was expanded."""
+    if re.match(rf"{_HEAD}\s*@", text):  # one with a path or URL does not come here
+        raise BadInputError(f"{quoted(written)} is not a requirement: write a version as name==1.2")
     try:
         return Requirement(text)
     except InvalidRequirement as error:

@@ -1,64 +1,179 @@
 """Gathers every input into one Request."""
 
+import dataclasses
 import os
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from packaging.utils import canonicalize_name
+from packaging.requirements import Requirement
 
-from wheelhouse.errors import UsageError
-from wheelhouse.inputs.document import open_document
-from wheelhouse.inputs.reader import Reader
+from wheelhouse.inputs import pasted, paths
+from wheelhouse.inputs.characters import named, plain
+from wheelhouse.inputs.gathering import Gathering
+from wheelhouse.inputs.locks.records import names
+from wheelhouse.inputs.reader import BadInputError, Reader, quoted
+from wheelhouse.inputs.repairs import NAME
 from wheelhouse.inputs.requirement import parse_requirement
-from wheelhouse.inputs.requirements_file import RequirementsFile
+from wheelhouse.inputs.statements import Setting, Statement
 from wheelhouse.model import Line, Request, Source
-from wheelhouse.observer import Observer
+
+_OVERRIDE_FILE = re.compile(r"[^<>=@;]*(\.(txt|in)|[/\\][^.]*)")
 
 
 class InputOptions(TypedDict, total=False):
     requirement_files: Sequence[str | os.PathLike[str]]
     constraint_files: Sequence[str | os.PathLike[str]]
+    extras: Sequence[str]
+    all_extras: bool
+    groups: Sequence[str]
     overrides: Sequence[str]
     exclude: Sequence[str]
     no_deps: bool
+    deps_only: bool
 
 
-def read_request(requirements: Iterable[str | os.PathLike[str]], options: InputOptions, observer: Observer) -> Request:
-    reader = Reader(observer)
+@dataclass(frozen=True, slots=True)
+class Reading:
+    request: Request
+    settings: tuple[Setting, ...]  # the options that the files set, in their order
 
-    def given(texts: Iterable[str | os.PathLike[str]], origin: str) -> list[Line]:
-        found = []
-        for text in texts:
-            with reader.at(origin):
-                found.append(parse_requirement(os.fspath(text), origin, [Path()], reader))
-        return lines(found)
 
-    def filed(paths: Iterable[str | os.PathLike[str]]) -> list[Line]:
-        file, found = RequirementsFile(reader), []
-        for path in paths:
-            with reader.at(os.fspath(path)):
-                file.read(open_document(os.fspath(path), reader))
-        for each in file.statements:
-            with reader.at(each.origin):
-                folders = [Path(), each.folder]
-                found.append(parse_requirement(each.text, each.origin, folders, reader, hashes=each.hashes))
-        return lines(found)
+def is_override_file(text: str, folder: Path) -> bool:
+    is_archive = text.lower().endswith((".whl", ".gz", ".zip"))
+    return _OVERRIDE_FILE.fullmatch(text) is not None or (not is_archive and os.path.isfile(folder / text))
 
-    def lines(found: list[Line | Source]) -> list[Line]:
-        sources.extend(each for each in found if isinstance(each, Source))
-        return [each for each in found if isinstance(each, Line)]
 
-    sources: list[Source] = []
+def read_request(
+    given: Sequence[Statement], options: InputOptions, gathering: Gathering, pip_constraints: Iterable[str] = ()
+) -> Reading:
+    """Faults are left in the gathering's reader."""
+    reader = gathering.reader
+    gathering.roots += given
+    for path in options.get("requirement_files", ()):
+        gathering.add(os.fspath(path))
+    gathering.add_groups_alone()
+    for path in options.get("constraint_files", ()):
+        gathering.add_constraints(os.fspath(path))
+    overrides = []
+    for text in options.get("overrides", ()):
+        if is_override_file(text, Path()):
+            overrides += gathering.statements_in(text)
+        else:
+            overrides.append(Statement(text, "--override", (Path(),)))
+    gathering.check_choice_and_targets()
+
+    loose, sources = _parse(gathering.roots, reader)
+    locked, locked_sources = _parse([each for each in gathering.locked if not each.is_constraint], reader)
+    own_overrides = _lines_only(overrides, "an override", reader)
+    overridden = {line.name for line in own_overrides}
+    locked = [_loosened(line) if line.name in overridden else line for line in locked]
+    sealed_by = " and ".join(gathering.lock_names)
+    if sealed_by and (
+        further := sorted({line.name for line in loose if not line.url} - {line.name for line in locked})
+    ):
+        shown = ", ".join(further[:5]) + (" and more" if len(further) > 5 else "")
+        reader.warn(sealed_by, f"its pins hold, but it does not give {shown}, so what it lacks is resolved afresh")
+        sealed_by = ""
+    if not sealed_by:
+        for path in pip_constraints:
+            reader.observer.detail(f"pip's settings add the constraints in {quoted(path)}")
+            gathering.add_constraints(path)
+    limits = [*gathering.constraints, *([] if sealed_by else gathering.spare)]
+    wanted = {line.name for line in (*loose, *locked)}
+    constraints = _constraints(limits, wanted, sources, reader)
+    if sealed_by:  # a constraint on any other project would let it past the lock
+        constraints = [line for line in constraints if line.name in wanted]
+    from_locks = _parse([each for each in gathering.locked if each.is_constraint], reader)[0]
+    constraints += [line for line in from_locks if line.name not in overridden]
+    inherited = [
+        line for line in _lines_only(gathering.overrides, "an override", reader) if line.name not in overridden
+    ]
+    # An override takes the place of a root's own pin too, so the pin must also be a constraint.
+    constraints += [line for line in locked if line.name in {each.name for each in inherited}]
     request = Request(
-        roots=(*given(requirements, "the command line"), *filed(options.get("requirement_files", ()))),
-        constraints=tuple(filed(options.get("constraint_files", ()))),
-        overrides=tuple(given(options.get("overrides", ()), "--override")),
-        excluded=frozenset(map(canonicalize_name, options.get("exclude", ()))),
-        no_deps=options.get("no_deps", False),
-        sources=tuple(sources),
+        roots=(*loose, *locked),
+        sources=(*sources, *locked_sources),
+        constraints=tuple(constraints),
+        overrides=(*own_overrides, *inherited),
+        excluded=frozenset({*gathering.excluded, *_excluded(options.get("exclude", ()), reader)}),
+        no_deps=options.get("no_deps", False) or gathering.no_deps,
+        deps_only=options.get("deps_only", False),
+        sealed_by=sealed_by,
     )
-    reader.finish("the requirements cannot be read")
-    if not request.roots and not sources:
-        raise UsageError("there are no requirements", hint="Name packages, or a file with -r.")
-    return request
+    return Reading(_with_shared_hashes(request, locked), tuple(gathering.all_settings()))
+
+
+def _parse(statements: Iterable[Statement], reader: Reader) -> tuple[list[Line], list[Source]]:
+    found = []
+    for each in statements:
+        with reader.at(each.origin):
+            text = _tidied(each, reader)
+            found.append(
+                parse_requirement(text, each.origin, each.folders, reader, hashes=each.hashes, editable=each.editable)
+            )
+    return [each for each in found if isinstance(each, Line)], [each for each in found if isinstance(each, Source)]
+
+
+def _tidied(statement: Statement, reader: Reader) -> str:
+    """The repairs that a requirement needs as much on the command line, or in TOML, as in a requirements file."""
+    text = statement.text.strip()
+    if text != plain(text) and not any(paths.names_a_file(text, folder) for folder in statement.folders):
+        odd = named("".join(each for each in text if plain(each) != each))
+        text = plain(text).strip()
+        reader.repaired(statement.origin, "an invisible or look-alike character", f"read {quoted(text)} ({odd})")
+    if not text:
+        raise BadInputError("a requirement is empty")
+    return pasted.unwrapped(text, statement.origin, reader)
+
+
+def _lines_only(statements: Iterable[Statement], role: str, reader: Reader) -> list[Line]:
+    lines, sources = _parse(statements, reader)
+    for source in sources:
+        reader.fault(source.origin, f"what has to be built cannot be {role}; name it as a requirement")
+    return lines
+
+
+def _constraints(statements: list[Statement], wanted: set[str], sources: list[Source], reader: Reader) -> list[Line]:
+    """A constraint that names a source adds it to `sources` where a requirement asks for its package."""
+    lines, placed = _parse(statements, reader)
+    for source in placed:
+        if source.name in wanted:
+            sources.append(source)
+        elif not any(source.url == each.url for each in sources):
+            reader.fault(source.origin, "what has to be built cannot be a constraint; name it as a requirement")
+    return lines
+
+
+def _loosened(line: Line) -> Line:
+    """The user's --override goes before a lock's version, file and hashes."""
+    requirement = Requirement(line.name)
+    requirement.marker = line.requirement.marker
+    return Line(requirement, line.origin)
+
+
+def _excluded(given: Iterable[str], reader: Reader) -> frozenset[str]:
+    texts = [part.strip() for text in given for part in text.split(",")]
+    for text in texts:
+        if not re.fullmatch(NAME, text):
+            reader.fault("--exclude", f"{quoted(text)} is not a package's name; to limit a version, use -c")
+    return names(texts)
+
+
+def _with_shared_hashes(request: Request, locked: list[Line]) -> Request:
+    """Markers cannot tell glibc from musl, so a lock for each would rule out the other's file of a release."""
+    shared: dict[tuple[str, str], frozenset[str]] = {}
+    for line in locked:
+        key = (line.name, str(line.requirement.specifier))
+        shared[key] = shared.get(key, frozenset()) | line.hashes
+    origins = {line.origin for line in locked}
+
+    def widened(line: Line) -> Line:
+        hashes = shared.get((line.name, str(line.requirement.specifier))) if line.origin in origins else None
+        return dataclasses.replace(line, hashes=hashes) if hashes and line.hashes else line
+
+    return dataclasses.replace(
+        request, roots=tuple(map(widened, request.roots)), constraints=tuple(map(widened, request.constraints))
+    )

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -13,6 +12,7 @@ from wheelhouse.inputs.document import Document, fetch_document, read_document, 
 from wheelhouse.inputs.pip_options import IGNORED, JOB_KEYS, checked_hash, parse_options
 from wheelhouse.inputs.reader import BadInputError, Reader, quoted
 from wheelhouse.inputs.repairs import NAME
+from wheelhouse.inputs.statements import Setting, Statement
 
 MAX_DEPTH = 50
 MAX_LINES = 500_000
@@ -25,25 +25,6 @@ _GENERATED = re.compile(
 _LEFT_OUT = re.compile(
     r"^# The following packages (?:are considered to be unsafe|were excluded).*\n((?:#.*\n?)*)", re.M
 )
-
-
-@dataclass(slots=True)
-class Statement:
-    text: str
-    origin: str
-    folder: Path
-    is_constraint: bool = False
-    editable: bool = False
-    hashes: frozenset[str] = frozenset()
-    via: list[str] = field(default_factory=list)  # what pip-compile's comments say asks for it
-
-
-@dataclass(frozen=True, slots=True)
-class Setting:
-    key: str  # of the job's options
-    value: str
-    origin: str
-    folder: Path
 
 
 class RequirementsFile:
@@ -89,7 +70,7 @@ class RequirementsFile:
                     self._reader.repaired(origin, "a missing \\", f"took the hash for {quoted(last.text)}")
                 elif line := trimmer.trim(self._reader.expand(line) if line.startswith("${") else line, origin):
                     last = None
-                    last = self._statement(Statement(line, origin, document.folder, as_constraints), document)
+                    last = self._statement(Statement(line, origin, (Path(), document.folder), as_constraints), document)
 
     def _joined(self, lines: Iterable[tuple[int, str]], document: Document) -> Iterator[tuple[str, str]]:
         """Each statement with the place where it begins, and each line that is only a comment."""
@@ -131,7 +112,7 @@ class RequirementsFile:
         if hashes and len(wanted) != 1:
             raise BadInputError("--hash must follow one requirement")
         self.statements += [
-            Statement(text, origin, statement.folder, statement.is_constraint, editable, hashes)
+            Statement(text, origin, statement.folders, statement.is_constraint, editable, hashes)
             for text, editable in wanted
         ]
         return self.statements[-1] if wanted else None
@@ -140,7 +121,7 @@ class RequirementsFile:
         """Returns the hashes among them."""
         for option, value in options:
             if option in JOB_KEYS:
-                self.settings.append(Setting(JOB_KEYS[option], value, statement.origin, statement.folder))
+                self.settings.append(Setting(JOB_KEYS[option], value, statement.origin, document.folder))
             elif option in ("--requirement", "--constraint"):
                 if statement.is_constraint and option == "--requirement":
                     self._reader.warn(statement.origin, "-r among constraints adds requirements, as in pip")

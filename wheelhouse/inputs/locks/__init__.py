@@ -14,6 +14,10 @@ __all__ = ["FORMATS", "Lock", "LockEntry", "parse_lock", "read_lock"]
 FORMATS = {
     "requirements": "requirements",
     "pylock": "pylock",
+    "uv.lock": "uv",
+    "poetry.lock": "poetry",
+    "pdm.lock": "pdm",
+    "Pipfile.lock": "pipenv",
 }
 
 

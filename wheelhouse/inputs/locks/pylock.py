@@ -14,10 +14,9 @@ from wheelhouse.inputs.locks.records import (
     LockEntry,
     check_format,
     digests,
-    git_url,
     names,
-    with_subdirectory,
 )
+from wheelhouse.inputs.projects.tool_sources import git_url, with_subdirectory
 from wheelhouse.inputs.reader import Reader
 from wheelhouse.inputs.requirement import Place
 

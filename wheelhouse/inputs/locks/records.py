@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.reader import BadInputError
+from wheelhouse.inputs.statements import Setting
 
 Environment = Mapping[str, str]  # the value of each marker variable
 
@@ -50,7 +51,7 @@ class Lock:
     offers: Choice = Choice()
     requires_python: tuple[str, ...] = ()  # it holds where any of these does; if none, everywhere
     environments: tuple[str, ...] = ()  # markers, likewise
-    indexes: tuple[str, ...] = ()  # for the entries that name none, the main one first
+    settings: tuple[Setting, ...] = ()  # the indexes, where the entries do not name them
     overrides: tuple[str, ...] = ()
     excluded: frozenset[str] = frozenset()
     no_deps: bool = False
@@ -66,15 +67,6 @@ def digests(given: Iterable[str | None]) -> frozenset[str]:
     if odd := [each for each in found if not re.fullmatch(r"\w+:[0-9a-f]+", each)]:
         raise ValueError(f"{odd[0][:80]!r} is not a hash")
     return found
-
-
-def git_url(repository: str, revision: str | None, subdirectory: str | None = None) -> str:
-    url = re.sub(r"^([\w.-]+@[\w.-]+):", r"ssh://\1/", repository.removeprefix("git+"))
-    return with_subdirectory(f"git+{url}" + (f"@{revision}" if revision else ""), subdirectory)
-
-
-def with_subdirectory(url: str, subdirectory: str | None) -> str:
-    return f"{url}#subdirectory={subdirectory}" if subdirectory else url
 
 
 def is_commit(revision: str | None) -> bool:

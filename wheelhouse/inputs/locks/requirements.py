@@ -13,7 +13,8 @@ from wheelhouse.inputs.locks.records import Lock, LockEntry, is_commit
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.repairs import read_named
 from wheelhouse.inputs.requirement import MAX_LENGTH, Place
-from wheelhouse.inputs.requirements_file import RequirementsFile, Statement
+from wheelhouse.inputs.requirements_file import RequirementsFile
+from wheelhouse.inputs.statements import Statement
 
 
 def read(document: Document, reader: Reader) -> Lock:
@@ -28,7 +29,7 @@ def read(document: Document, reader: Reader) -> Lock:
                 for asker in statement.via:
                     needs.setdefault(canonicalize_name(asker), []).append(entry.name)
     linked = (dataclasses.replace(entry, dependencies=tuple(needs.get(entry.name, ()))) for entry in entries)
-    return Lock(document.path or Path(document.name), "requirements", tuple(linked), indexes=urls)
+    return Lock(document.path or Path(document.name), "requirements", tuple(linked))
 
 
 def _entry(statement: Statement, indexes: tuple[str, ...], reader: Reader) -> LockEntry:

@@ -1,0 +1,81 @@
+"""wheelhouse.toml and [tool.wheelhouse]."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.inputs.jobs import LINUX, WINDOWS, read, refusal, roots, write
+from tests.support.wheels import write_wheel
+from wheelhouse.errors import UsageError
+
+SETTINGS = f"""
+requirements = ["a>=1", "-r more.txt"]
+targets = ["{LINUX}", "{WINDOWS}"]
+output = "dist/bundle"
+find-links = "wheels"
+exclude-newer = 2024-06-30
+extra-index-url = ["https://example.com/${{TEAM}}"]
+pre = true
+"""
+
+
+@pytest.mark.parametrize(("name", "head"), [("wheelhouse.toml", ""), ("pyproject.toml", "[tool.wheelhouse]")])
+def test_the_file_holds_the_whole_job(name, head, monkeypatch):
+    monkeypatch.setenv("TEAM", "ours")
+    write("more.txt", "b")
+    write(name, head + SETTINGS)
+    job, warnings = read(output=None)
+    assert ([line.name for line in job.request.roots], warnings) == (["a", "b"], ())
+    assert [target.name for target in job.targets] == [LINUX, WINDOWS]
+    assert (job.output, job.pre, job.exclude_newer) == (Path("dist/bundle"), True, datetime(2024, 6, 30, tzinfo=UTC))
+    assert job.settings.indexes[0] == "https://example.com/ours/"
+
+
+def test_paths_are_relative_to_the_file():
+    wheel = write_wheel(Path("app/wheels"), "a", "1")
+    write("app/limits.txt", "b<2")
+    text = f'requirements = ["wheels/{wheel.name}"]\nconstraint = "limits.txt"\noutput = "out"\ncache-dir = "c"'
+    job, _ = read(config=write("app/job.toml", text), output=None)
+    assert (job.request.roots[0].url, job.request.constraints[0].name) == (wheel.absolute().as_uri(), "b")
+    assert (job.output, job.settings.cache_dir) == (Path("app/out"), Path("app/c"))
+
+
+def test_the_caller_goes_before_the_file():
+    write("wheelhouse.toml", f'requirements = ["a"]\ntarget = "{LINUX}"\noutput = "theirs"\nexclude = ["x"]')
+    job, warnings = read(requirements=["b"], targets=[WINDOWS], output="mine")
+    assert ([line.name for line in job.request.roots], job.targets[0].name, job.output.name) == (["b"], WINDOWS, "mine")
+    assert job.request.excluded == {"x"}
+    assert "its requirements are left out" in warnings[0]
+    assert not read(requirements=["b"], no_config=True)[0].request.excluded
+
+
+def test_every_unknown_key_and_wrong_type_is_named():
+    write(
+        "wheelhouse.toml", 'requirments = ["a"]\npre = "yes"\ntargets = [3]\ntimeout = true\nvariables = {}\n[audit]\n'
+    )
+    problems = refusal()
+    assert problems[:4] == (
+        "wheelhouse.toml:1: requirments is not a key; did you mean requirements?",
+        "wheelhouse.toml:2: pre must be true or false",
+        "wheelhouse.toml:3: targets must be a list, each item a string",
+        "wheelhouse.toml:4: timeout must be a number, not below 0",
+    )
+    assert [each[:42] for each in problems[4:]] == ["wheelhouse.toml:5: variables is not a key;"]
+
+
+def test_a_newer_format_is_refused():
+    write("wheelhouse.toml", "format-version = 2\nnovelty = 1")
+    assert refusal() == ("wheelhouse.toml: its format-version is 2, not 1; upgrade wheelhouse",)
+
+
+def test_files_alone_are_something_to_do():
+    write("wheelhouse.toml", '[[files]]\nurl = "https://example.com/model.bin"\n')
+    assert read()[0].options["files"] == [{"url": "https://example.com/model.bin"}]
+
+
+def test_a_pyproject_that_does_not_name_wheelhouse_is_left_alone():
+    write("pyproject.toml", "[broken")
+    assert roots(requirements=["a"]) == ["a"]
+    with pytest.raises(UsageError, match="no output"):
+        read(requirements=["a"], output=None)

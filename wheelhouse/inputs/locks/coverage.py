@@ -1,0 +1,69 @@
+"""What a lock gives each target, written as markers so that one Request serves them all."""
+
+import itertools
+from collections.abc import Sequence
+
+from wheelhouse.closure import python_misfit, runs_on
+from wheelhouse.inputs.locks.markers import either, holds
+from wheelhouse.inputs.locks.records import Choice, Lock, LockEntry
+from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
+
+
+def misfit(lock: Lock, target: Target) -> str:
+    """Why the lock says nothing about the target; empty if it does."""
+    if lock.requires_python and not any(runs_on(each, target) for each in lock.requires_python):
+        return f"it {python_misfit(' or '.join(lock.requires_python), target)}"
+    if lock.environments and not any(holds(each, target.markers()) for each in lock.environments):
+        return f"it covers only {either(lock.environments)}"
+    return ""
+
+
+def chosen(
+    lock: Lock, text: str, choice: Choice, covered: Sequence[Target], targets: Sequence[Target]
+) -> dict[LockEntry, str | None]:
+    """Each entry that any target gets, with the marker that holds just where it does. `text` is the lock's."""
+    places: dict[LockEntry, list[str]] = {}
+    for target in covered:
+        identity = _identity(target, targets)
+        for entry, patches in _patches(lock, text, choice, target).items():
+            for first, last in _runs(patches):
+                bounds = [f'python_full_version >= "{target.minor_version}.{first}"'] * (first > 0)
+                bounds += [f'python_full_version <= "{target.minor_version}.{last}"'] * (last < LAST_PATCH)
+                places.setdefault(entry, []).append(" and ".join([*identity, *bounds]))
+    return {entry: None if _is_everywhere(each, targets) else either(each) for entry, each in places.items()}
+
+
+def _is_everywhere(markers: list[str], targets: Sequence[Target]) -> bool:
+    return set(markers) >= {" and ".join(_identity(target, targets)) for target in targets}
+
+
+def _identity(target: Target, targets: Sequence[Target]) -> list[str]:
+    """The terms that tell this target from the others."""
+    own, others = target.markers(), [each.markers() for each in targets]
+    keys = ("python_version", "implementation_name", "sys_platform", "platform_machine", "platform_release")
+    return [f'{key} == "{own[key]}"' for key in keys if own[key] and any(each[key] != own[key] for each in others)]
+
+
+def _patches(lock: Lock, text: str, choice: Choice, target: Target) -> dict[LockEntry, set[int]]:
+    """The patch levels of the target's Python at which each entry is wanted."""
+    assert lock.select is not None
+    own = target.version.micro
+    # The answer can change only at a patch level that some marker names.
+    lines = "\n".join(line for line in text.split("\n") if "python" in line or "implementation_version" in line)
+    edges = {patch + step for patch in target.patches_named(lines) for step in (0, 1)}
+    starts = sorted({0, *(patch for patch in edges if patch <= LAST_PATCH)})
+    found: dict[LockEntry, set[int]] = {}
+    for first, end in itertools.pairwise([*starts, LAST_PATCH + 1]):
+        for entry in lock.select(choice, target.at_patch(first).markers()):
+            found.setdefault(entry, set()).update(range(first, end))
+    if target.patch is None:  # a bare minor version covers the later patch levels too
+        present = {entry.name for entry, patches in found.items() if own in patches}
+        for entry, patches in found.items():
+            if entry.name not in present and LAST_PATCH in patches:
+                patches.update(PATCH_LEVELS[own:])
+    return found
+
+
+def _runs(patches: set[int]) -> list[tuple[int, int]]:
+    firsts = sorted(patch for patch in patches if patch - 1 not in patches)
+    return list(zip(firsts, sorted(patch for patch in patches if patch + 1 not in patches), strict=True))

@@ -1,0 +1,87 @@
+"""Pipfile.lock."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from wheelhouse.inputs.document import Document
+from wheelhouse.inputs.locks.markers import holds
+from wheelhouse.inputs.locks.records import (
+    Choice,
+    Environment,
+    Lock,
+    LockEntry,
+    check_format,
+    digests,
+    is_commit,
+    names,
+)
+from wheelhouse.inputs.projects.tool_sources import git_url, with_subdirectory
+from wheelhouse.inputs.reader import Reader
+from wheelhouse.inputs.statements import Setting
+
+Table = dict[str, Any]
+
+_SECTIONS = {"dev": "develop", "dev-packages": "develop", "packages": "default"}  # as the Pipfile calls them
+
+
+def read(document: Document, reader: Reader) -> Lock:
+    data = document.json()
+    meta = data["_meta"]
+    check_format(meta.get("pipfile-spec", 6), 6)
+    indexes = {source.get("name"): source["url"] for source in meta.get("sources", ())}
+    sections = {section: packages for section, packages in data.items() if section != "_meta"}
+    entries = tuple(
+        _entry(name, package, section, indexes, document.origin_of(f'"{name}"', document.text.find(f'"{section}": ')))
+        for section, packages in sections.items()
+        for name, package in packages.items()
+    )
+    python = meta.get("requires", {}).get("python_version", "")
+
+    def select(choice: Choice, environment: Environment) -> list[LockEntry]:
+        if python and not f"{environment['python_full_version']}.".startswith(f"{python}."):
+            reader.warn(document.name, f"it was made for Python {python}, not {environment['python_version']}")
+        wanted = {"default", *(_SECTIONS.get(group, group) for group in choice.groups), *choice.groups}
+        return [each for each in entries if each.groups[0] in wanted and holds(each.marker, environment, choice)]
+
+    # Pipenv names the index only of what the Pipfile lists; the rest comes from the first.
+    settings = [Setting("index_url", url, document.name, document.folder) for url in indexes.values()][:1]
+    return Lock(
+        document.path or Path(document.name),
+        "Pipfile.lock",
+        entries,
+        select,
+        offers=Choice(groups=names([*sections, "dev"])),
+        settings=tuple(settings),
+    )
+
+
+def _entry(name: str, package: Table, section: str, indexes: dict[str, str], origin: str) -> LockEntry:
+    specifier = package.get("version", "").removeprefix("*")
+    git, revision, direct = package.get("git"), package.get("ref"), package.get("path") or package.get("file")
+    if git:
+        address = re.sub(r"(://[^/]*/[^@#]*)@[^#]*$", r"\1", git) if revision else git
+        direct = git_url(address, revision, package.get("subdirectory"))
+    elif other := next((f"{vcs}+{package[vcs]}" for vcs in ("hg", "svn", "bzr") if vcs in package), None):
+        direct = other
+    elif direct:
+        direct = with_subdirectory(direct, package.get("subdirectory"))
+    index = None if direct else indexes.get(package.get("index", ""))
+    pin = re.fullmatch(r"===?([^,*]+)", specifier)
+    urls = [git or package.get("file")] if direct else [index] if index else indexes.values()
+    return LockEntry(
+        name=canonicalize_name(name),
+        version=pin[1] if pin else None,
+        specifier=specifier,
+        hashes=digests(package.get("hashes", ())),
+        marker=package.get("markers"),
+        urls=tuple(filter(None, urls)),
+        git_ref=revision,
+        git_commit=revision if is_commit(revision) else None,
+        groups=(canonicalize_name(section),),
+        origin=origin,
+        index=index,
+        direct=direct,
+    )

@@ -1,0 +1,89 @@
+"""Older locks of Poetry and PDM do not say who needs what where, so that is traced from pyproject.toml."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheelhouse.inputs.document import Document, shaped_as
+from wheelhouse.inputs.locks.markers import holds
+from wheelhouse.inputs.locks.records import Choice, Environment, LockEntry
+from wheelhouse.inputs.projects.project import Project
+from wheelhouse.inputs.projects.pyproject import read_pyproject
+from wheelhouse.inputs.reader import BadInputError, Reader
+from wheelhouse.inputs.requirement import Place
+from wheelhouse.observer import Observer
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    name: str
+    specifiers: tuple[str, ...] = ("",)  # any of them will do
+    marker: str = ""
+    extras: frozenset[str] = frozenset()
+
+    def admits(self, version: str | None) -> bool:
+        return version is None or any(
+            SpecifierSet(each).contains(version, prereleases=True) for each in self.specifiers
+        )
+
+
+def edge_of(text: str) -> Edge:
+    """From a requirement, whose alternatives may be joined by ||."""
+    place = Place(text.removeprefix("-e "))
+    if place.is_one:
+        name = canonicalize_name(place.name or "")
+        return Edge(name, marker=place.marker, extras=frozenset(map(canonicalize_name, place.extras)))
+    head, _, marker = text.partition(";")
+    first, *others = head.split("||")
+    requirement = Requirement(first)
+    extras = frozenset(map(canonicalize_name, requirement.extras))
+    return Edge(canonicalize_name(requirement.name), (str(requirement.specifier), *others), marker.strip(), extras)
+
+
+def project_beside(document: Document) -> Project | None:
+    """None where there is no pyproject.toml that can be read; the lock alone must then do."""
+    reader = Reader(Observer())
+    with contextlib.suppress(BadInputError), shaped_as("pyproject.toml"):
+        if found := document.beside("pyproject.toml", reader):
+            return read_pyproject(found, reader)
+    return None
+
+
+def trace(
+    project: Project | None,
+    entries: Sequence[LockEntry],
+    edges_of: Callable[[LockEntry, str], list[Edge]],
+    runs_here: Callable[[LockEntry], bool],
+    choice: Choice,
+    environment: Environment,
+) -> list[LockEntry]:
+    """`edges_of` gives what an entry needs or, given an extra, what that adds."""
+    if project is None:
+        raise BadInputError("its format does not tell groups and markers; put its pyproject.toml beside it")
+    roots = [edge_of(each.text) for each in project.wanted(choice.extras, choice.groups)]
+    roots = [edge for edge in roots if holds(edge.marker, environment, choice)]
+    by_name: dict[str, list[LockEntry]] = {}
+    for entry in sorted(entries, key=lambda each: (runs_here(each), Version(each.version or "0")), reverse=True):
+        by_name.setdefault(entry.name, []).append(entry)
+    if missing := sorted({edge.name for edge in roots} - by_name.keys() - {"", *project.excluded}):
+        raise BadInputError(f"it lacks {', '.join(missing)}, which pyproject.toml asks for; lock again")
+    todo, reached = [*roots], set[tuple[str, str]]()
+    while todo:
+        edge = todo.pop()
+        candidates = by_name.get(edge.name)
+        if not candidates:  # the resolver will name it, with the chain that leads to it
+            continue
+        if not edge.admits(candidates[0].version) and (rest := [e for e in candidates if edge.admits(e.version)]):
+            by_name[edge.name], todo, reached = rest, [*roots], set()
+            continue
+        for extra in ("", *edge.extras):
+            if (edge.name, extra) not in reached:
+                reached.add((edge.name, extra))
+                asked = Choice(frozenset([extra]))
+                todo += [each for each in edges_of(candidates[0], extra) if holds(each.marker, environment, asked)]
+    return [by_name[name][0] for name in sorted({name for name, _ in reached})]

@@ -1,0 +1,1 @@
+"""Files in which a project or a script declares what it needs."""
