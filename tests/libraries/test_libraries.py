@@ -58,8 +58,9 @@ def test_a_wheel_is_read_once(vision, monkeypatch):
 
 
 def test_another_wheel_may_carry_the_library(vision, index, compiled):
-    index.add("odd", "1.0", tag=TAG, files={"odd/lib/libodd.so.3": compiled("libcuda.so.1")})
-    assert sonames(bundled("vision", "odd")) == {"libGL.so.1": ("vision",), "libcuda.so.1": ("odd", "vision")}
+    files = {"odd/lib/libodd.so.3": compiled("libcuda.so.1"), "odd/lib/libunused.so.3": compiled("libICE.so.6")}
+    index.add("odd", "1.0", tag=TAG, files=files)
+    assert sonames(bundled("vision", "odd")) == {"libGL.so.1": ("vision",), "libcuda.so.1": ("vision",)}
 
 
 def test_a_back_end_is_optional_only_in_a_published_wheel(index, compiled):

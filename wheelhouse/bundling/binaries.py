@@ -36,9 +36,13 @@ def entry_points(members: list[str]) -> list[str]:
     """Those that Python or the user loads. The others are loaded through them, or are plug-ins."""
     # The top folder is the package itself, whatever it is called.
     main = [member for member in members if not _PLUG_IN.search(member.partition("/")[2])]
-    modules = [member for member in main if _MODULE.search(member) or _SCRIPT.match(member)]
+    modules = [*filter(is_module_or_program, main)]
     # A wheel with no extension module opens its libraries with ctypes or cffi.
     return modules or [member for member in main if not posixpath.dirname(member).endswith(".libs")]
+
+
+def is_module_or_program(member: str) -> bool:
+    return bool(_MODULE.search(member) or _SCRIPT.match(member))
 
 
 def misfits(wheel: Path, target: Target, filename: str = "") -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from wheelhouse.bundling.binaries import entry_points
+from wheelhouse.bundling.binaries import entry_points, is_module_or_program
 from wheelhouse.bundling.sonames import holders, is_given, is_usual
 from wheelhouse.model import Closure
 from wheelhouse.targets.tags import wheel_tags
@@ -39,10 +39,11 @@ def outside_libraries(closure: Closure, needs: Mapping[str, Needs]) -> tuple[tup
         members, known = needs[package.name], {**anywhere, **carried[package.name]}
         entries = entry_points(list(members))
         counts = Counter(soname for entry in entries for soname in _reached(members[entry], known))
+        is_store = not any(map(is_module_or_program, entries)) and _serves_others(package.name, needs)
         for soname, count in counts.items():
             if not _goes_without_saying(soname, closure.target):
                 # Where most modules of a published wheel do without it, it serves a back end, as TBB does in numba.
-                is_core = 2 * count >= len(entries) or is_unaudited(package.file.filename)
+                is_core = is_unaudited(package.file.filename) or (2 * count >= len(entries) and not is_store)
                 (required if is_core else optional).setdefault(soname, []).append(package.name)
     return _libraries(required), _libraries(optional)
 
@@ -64,6 +65,13 @@ def _advice(target: Target, libraries: Sequence[Library]) -> Iterator[str]:
         for family, names in (("Debian", [e.debian for e in libraries]), ("RHEL", [e.rhel for e in libraries])):
             if any(names):
                 yield f"{family}: {' '.join(dict.fromkeys(filter(None, names)))}"
+
+
+def _serves_others(name: str, needs: Mapping[str, Needs]) -> bool:
+    """Whether other wheels link to this one's libraries, as PyQt5 does to PyQt5-Qt5. They tell which ones count."""
+    own = _by_soname(needs[name]).keys()
+    others = (members for other, members in needs.items() if other != name)
+    return any(not own.isdisjoint(needed) for members in others for needed in members.values())
 
 
 def _by_soname(members: Needs) -> Needs:
