@@ -34,10 +34,14 @@ _HINTS = {407: "Give the proxy's user and password in its URL."}
 class TransientError(Exception):
     """A failure that another try may cure."""
 
-    def __init__(self, reason: str, *, pause: float | None = None) -> None:
+    def __init__(self, reason: str, *, pause: float | None = None, status: int = 0) -> None:
         super().__init__(reason)
-        self.pause = pause
+        self.pause, self.status = pause, status
         self.progressed = False
+
+
+class ServerFaultError(FetchError):
+    """The server is there, but keeps failing at this request."""
 
 
 class AbandonedError(FetchError):
@@ -127,7 +131,8 @@ class Client:
                 reason = self.mask.text(str(error))
                 if failures > self.settings.retries:
                     hint = "Check the link and run the command again; what has arrived is kept."
-                    raise FetchError(f"cannot fetch {url}: {reason}", hint=hint) from None
+                    kind = ServerFaultError if error.status == 500 else FetchError
+                    raise kind(f"cannot fetch {url}: {reason}", hint=hint) from None
                 self._observer.detail(f"{url}: {reason}; trying again")
                 backoff = 0.125 * 2 ** min(failures, 10) if failures > 1 else 0
                 self.closed.wait(min(max(backoff, error.pause or 0), _LONGEST_PAUSE))
@@ -142,7 +147,8 @@ class Client:
         try:
             response = self._follow(url, headers)
             if response.status in (408, 429) or (response.status >= 500 and response.status != 501):
-                raise TransientError(f"it answered {response.status}", pause=_pause(response.headers))
+                pause = _pause(response.headers)
+                raise TransientError(f"it answered {response.status}", pause=pause, status=response.status)
             yield response
         except urllib3.exceptions.HTTPError as error:
             raise self._judged(url, error) from None

@@ -62,8 +62,22 @@ class Mask:
         if not self._echoed and not (b"@" in body and _USERINFO.search(body.decode("latin-1"))):
             return None
         text = body.decode("utf-8", "surrogateescape").replace("${", "$%7B")
-        hidden = _replace(_USERINFO.sub("", text), {name: self._values[name] for name in self._echoed})
+        hidden = _replace(_USERINFO.sub("", text), self._in_pages())
         return None if hidden == text else hidden.encode("utf-8", "surrogateescape")
+
+    def restore_page(self, body: bytes) -> bytes:
+        values, text = self._in_pages(), body.decode("utf-8", "surrogateescape")
+        return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text).encode("utf-8", "surrogateescape")
+
+    def _in_pages(self) -> dict[str, str]:
+        """Where a value is a whole URL, a link may repeat any part of its path, or its query."""
+        values = {name: self._values[name] for name in self._echoed}
+        return values | {
+            f"{name}__{position}": part
+            for name, value in values.items()
+            for position, part in enumerate(re.split(r"[/?&=]", value.partition("://")[2])[1:])
+            if len(part) >= _DISTINCTIVE
+        }
 
     @staticmethod
     def _url(url: str, values: Mapping[str, str]) -> str:

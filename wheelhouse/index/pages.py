@@ -1,8 +1,9 @@
 """Fetches project pages and folder listings."""
 
+import hashlib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import msgspec
@@ -11,7 +12,8 @@ from packaging.utils import canonicalize_name
 from wheelhouse.errors import FetchError
 from wheelhouse.index.cache import Cache
 from wheelhouse.index.freshness import Freshness, freshness_of
-from wheelhouse.index.http import Client
+from wheelhouse.index.http import Client, TransientError
+from wheelhouse.index.page_body import PageBody
 from wheelhouse.index.simple_api import ACCEPT, Page, parse_page, safe_filename
 from wheelhouse.index.urls import filename_in, local_path, origin_of
 from wheelhouse.model import DistFile
@@ -27,7 +29,7 @@ class _Answer(msgspec.Struct):
     content_type: str = ""
     body: bytes = b""
     freshness: Freshness = Freshness()
-    masked: bool = False
+    unmasked_sha256: bytes = b""  # set where secrets were taken out of the body
 
 
 class Pages:
@@ -53,11 +55,7 @@ class Pages:
         if url.partition("?")[0].endswith((".whl", ".tar.gz")) and (path is None or path.is_file()):
             name = safe_filename(filename_in(url))
             return Page([name], lambda _: DistFile(name, url))
-        if path is None:
-            answer = self._answer(url, None)
-            page = self._parsed(url, answer, None) if answer.url else None
-        else:
-            page = self._local(path, None)
+        page = self._local(path, None) if path else self._remote(url, None, lambda answer, page: None)
         if page is None:
             raise FetchError(f"--find-links {path or url} does not exist")
         return page
@@ -65,59 +63,74 @@ class Pages:
     def _remote_project(self, index: str, name: str) -> Page | None:
         base, mark, query = self._client.mask.reveal(index).partition("?")
         url = self._client.mask.given(f"{base}{name}/{mark}{query}")
-        answer = self._answer(url, index)
-        if not answer.url:
-            return None
-        page, final = self._parsed(url, answer, index), self._client.mask.reveal(answer.url)
-        if not page.has_files and not page.status:
-            last = final.partition("?")[0].removesuffix("index.html").rstrip("/").rpartition("/")[2]
-            if canonicalize_name(last) != name or re.search(rb"<form\b", answer.body, re.IGNORECASE):
-                hint = "It may be a sign-in page: check the index's URL, the credentials and the proxy."
-                raise FetchError(f"{url} answered with something other than a project page", hint=hint)
-        (_, host, port), (scheme, other_host, other_port) = origin_of(base), origin_of(final)
-        if page.has_files and (host != other_host or (port != other_port and (scheme, other_port) != ("https", 443))):
-            self._observer.warn(f"{index} redirects {name} to another host: it comes from {answer.url}")
+
+        def check(answer: _Answer, page: Page) -> None:
+            final = self._client.mask.reveal(answer.url)
+            (_, host, port), (scheme, to_host, to_port) = origin_of(base), origin_of(final)
+            if page.has_files:
+                if host != to_host or (port != to_port and (scheme, to_port) != ("https", 443)):
+                    self._observer.warn(f"{index} redirects {name} to another host: it comes from {answer.url}")
+            elif not page.status:
+                last = final.partition("?")[0].removesuffix("index.html").rstrip("/").rpartition("/")[2]
+                if canonicalize_name(last) != name or re.search(rb"<form\b", answer.body, re.IGNORECASE):
+                    hint = "It may be a sign-in page: check the index's URL, the credentials and the proxy."
+                    raise FetchError(f"{url} answered with something other than a project page", hint=hint)
+
+        return self._remote(url, index, check)
+
+    def _remote(self, url: str, index: str | None, check: Callable[[_Answer, Page], None]) -> Page | None:
+        """An answer is kept only once it has proved to be a page."""
+        mask, settings = self._client.mask, self._client.settings
+        known = None if settings.refresh else self._recall(url)
+        answer = known if known and (settings.offline or known.freshness.is_fresh) else self._ask(url, index, known)
+        page = None
+        if answer.url:
+            page = parse_page(answer.body, answer.content_type, mask.reveal(answer.url), index, self._client.admit)
+            check(answer, page)
+        if answer is known:
+            self.took_on_trust = True
+        else:
+            self._keep(url, answer)
         return page
 
-    def _parsed(self, url: str, answer: _Answer, index: str | None) -> Page:
-        mask, body = self._client.mask, answer.body
-        if answer.masked:
-            body = mask.reveal(body.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
-        try:
-            return parse_page(body, answer.content_type, mask.reveal(answer.url), index, self._client.admit)
-        except FetchError:
-            self._cache.write_record("pages", mask.reveal(url), _Answer(answer.url, "json"))  # never fresh, nor valid
-            raise
+    def _keep(self, url: str, answer: _Answer) -> None:
+        if (hidden := self._client.mask.page(answer.body)) is not None:
+            answer = msgspec.structs.replace(answer, body=hidden, unmasked_sha256=hashlib.sha256(answer.body).digest())
+        self._cache.write_record("pages", self._client.mask.reveal(url), answer)
 
-    def _answer(self, url: str, index: str | None) -> _Answer:
-        settings, key = self._client.settings, self._client.mask.reveal(url)
-        known = None if settings.refresh else self._cache.read_record("pages", key, _Answer)
-        if known and (settings.offline or known.freshness.is_fresh):
-            self.took_on_trust = True
+    def _recall(self, url: str) -> _Answer | None:
+        known = self._cache.read_record("pages", self._client.mask.reveal(url), _Answer)
+        if known is None or not known.unmasked_sha256:
             return known
+        body = self._client.mask.restore_page(known.body)
+        # Links that lack their credentials may not work, but --offline follows none.
+        usable = self._client.settings.offline or hashlib.sha256(body).digest() == known.unmasked_sha256
+        return msgspec.structs.replace(known, body=body, unmasked_sha256=b"") if usable else None
+
+    def _ask(self, url: str, index: str | None, known: _Answer | None) -> _Answer:
         headers = {"Accept": ACCEPT, "Accept-Encoding": "gzip", **(known.freshness.conditions if known else {})}
-        if settings.refresh:
+        if self._client.settings.refresh:
             headers["Cache-Control"] = "no-cache"
 
-        def attempt() -> _Answer:
-            with self._client.get(url, headers) as response:
-                if response.status in (404, 410) or (response.status == 403 and index in self._missing_if_403):
-                    return _Answer()
-                if response.status == 304 and known and known.freshness.conditions:
-                    return msgspec.structs.replace(known, freshness=freshness_of(response.headers, known.freshness))
-                if response.status != 200:
-                    may_lack = index and response.status == 403
-                    hint = f"If this index answers 403 for names that it lacks, pass --missing-if-403 '{index}'."
-                    raise response.refusal(hint if may_lack else "")
-                kind = response.headers.get("Content-Type", "")
-                return _Answer(response.url, kind, response.body(MAX_PAGE_BYTES), freshness_of(response.headers))
+        body = PageBody(MAX_PAGE_BYTES)
 
-        answer = self._client.retrying(url, attempt)
-        # Without its secrets a page's links may not work, so that copy serves only --offline.
-        hidden = self._client.mask.page(answer.body)
-        kept = answer if hidden is None else _Answer(answer.url, answer.content_type, hidden, masked=True)
-        self._cache.write_record("pages", key, kept)
-        return answer
+        def attempt() -> _Answer:
+            try:
+                with self._client.get(url, headers | body.resumption) as response:
+                    if response.status in (404, 410) or (response.status == 403 and index in self._missing_if_403):
+                        return _Answer()
+                    if response.status == 304 and known and known.freshness.conditions:
+                        return msgspec.structs.replace(known, freshness=freshness_of(response.headers, known.freshness))
+                    if response.status not in (200, 206, 416):
+                        hint = f"If this index answers 403 for names that it lacks, pass --missing-if-403 '{index}'."
+                        raise response.refusal(hint if index and response.status == 403 else "")
+                    content = body.read(response)
+                    return _Answer(response.url, body.content_type, content, freshness_of(response.headers))
+            except TransientError as error:
+                error.progressed = body.progressed()
+                raise
+
+        return self._client.retrying(url, attempt)
 
     def _local(self, path: Path, index: str | None) -> Page | None:
         page = path / "index.html" if index else path

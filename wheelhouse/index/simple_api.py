@@ -46,7 +46,8 @@ class _Links:
     def absolute(self, link: str) -> str:
         try:
             url = urljoin(self.base, link.partition("#")[0])
-            if origin_of(url)[0] in ("http", "https", "file" if self.base.startswith("file:") else "http"):
+            scheme, host, _ = origin_of(url)
+            if (scheme in ("http", "https") and host) or (scheme == "file" and self.base.startswith("file:")):
                 return url
         except ValueError:
             pass

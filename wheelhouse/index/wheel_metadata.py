@@ -9,7 +9,7 @@ from pathlib import Path
 from wheelhouse.errors import BadWheelError, FetchError
 from wheelhouse.index.cache import Cache
 from wheelhouse.index.download import Fetched
-from wheelhouse.index.http import Client
+from wheelhouse.index.http import Client, ServerFaultError
 from wheelhouse.index.remote_wheel import NoRangesError, RemoteWheel
 from wheelhouse.index.urls import local_path
 from wheelhouse.metadata import MAX_METADATA_BYTES, open_wheel, read_dist_info
@@ -48,7 +48,10 @@ class MetadataReader:
             with self._client.get(url, {"Accept-Encoding": "gzip"}) as response:
                 return response.body(MAX_METADATA_BYTES) if response.status == 200 else None
 
-        raw = self._client.retrying(url, attempt) or b""
+        try:
+            raw = self._client.retrying(url, attempt) or b""
+        except ServerFaultError:  # a mirror that passes the page on may not know such files
+            return None
         digests = file.metadata_hashes.items()
         intact = all(hashlib.new(name, raw, usedforsecurity=False).hexdigest() == value for name, value in digests)
         return raw if intact and re.search(rb"^Name:", raw, re.MULTILINE | re.IGNORECASE) else None
@@ -62,8 +65,8 @@ class MetadataReader:
             remote = self._open(file)
             with open_wheel(remote, file.filename) as archive:
                 raw = read_dist_info(archive, file.filename, "METADATA")
-        except (NoRangesError, BadWheelError):  # the whole wheel, checked by its hash, will tell whose fault that is
-            return None
+        except (NoRangesError, ServerFaultError, BadWheelError):
+            return None  # the whole wheel, checked by its hash, will tell whose fault that is
         if (whole := remote.whole()) and hashlib.sha256(whole).hexdigest() == file.sha256:
             self._cache.keep(whole)
         return raw
@@ -74,7 +77,7 @@ class MetadataReader:
             if file.index not in self._has_ranges:
                 try:
                     remote = RemoteWheel(self._client, file.url, file.size)
-                except NoRangesError:
+                except (NoRangesError, ServerFaultError):
                     self._has_ranges[file.index] = False
                 except FetchError:
                     self._has_ranges[file.index] = True  # or, in an outage, all would wait for their turn to fail

@@ -1,0 +1,52 @@
+"""`wheelhouse.cache_info` and `wheelhouse.prune_cache`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheelhouse.errors import FetchError, UsageError
+from wheelhouse.index import upkeep
+from wheelhouse.index.cache import LAYOUT
+from wheelhouse.index.settings import cache_dir_of
+
+
+@dataclass(frozen=True, slots=True)
+class CacheContents:
+    path: Path
+    counts: Mapping[str, int]  # by kind: "files", "partial", "pages", "metadata" and so on
+    sizes: Mapping[str, int]
+
+    @property
+    def size(self) -> int:
+        return sum(self.sizes.values())
+
+
+def cache_info(*, cache_dir: str | os.PathLike[str] | None = None) -> CacheContents:
+    """What the cache holds."""
+    folder = cache_dir_of(cache_dir).absolute()
+    try:
+        return _summed(folder, upkeep.entries(folder / LAYOUT))
+    except OSError as error:
+        raise FetchError(f"cannot read the cache: {error.strerror}: {error.filename}") from None
+
+
+def prune_cache(*, cache_dir: str | os.PathLike[str] | None = None, unused_days: float = 30) -> CacheContents:
+    """Remove what has not been used for so long, or with 0 everything. Returns what was removed."""
+    if not unused_days >= 0:
+        raise UsageError(f"{unused_days} is not a number of days")
+    folder = cache_dir_of(cache_dir).absolute()
+    try:
+        return _summed(folder, upkeep.prune(folder / LAYOUT, unused_days * 86400))
+    except OSError as error:
+        raise FetchError(f"cannot prune the cache: {error.strerror}: {error.filename}") from None
+
+
+def _summed(folder: Path, entries: Iterable[upkeep.Entry]) -> CacheContents:
+    counts, sizes = Counter[str](), Counter[str]()
+    for entry in entries:
+        if entry.path.suffix != ".lock":
+            counts[entry.kind] += 1
+            sizes[entry.kind] += entry.size
+    return CacheContents(folder, dict(counts), dict(sizes))
