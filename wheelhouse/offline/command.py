@@ -1,36 +1,45 @@
 """The command line of install.py."""
 
 import argparse
+import errno
 import json
 import os
 import re
+import signal
 import sys
 
 from . import integrity
 from .failure import Failure
-from .installation import install
 from .manifest import files_of, read_manifest
+from .report import Report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO
+    from typing import IO, Any
+
+_HINTS = {
+    errno.ENOSPC: "Free some space, and run this again.",
+    errno.EACCES: "Run as a user who may use that path, or install with --venv DIR into a place of yours.",
+}
 
 
 def main(bundle, arguments, verb=None):
     # type: (str | None, list[str], str | None) -> int
     """Run as the install.py of `bundle` or, with the bundle among the arguments, as `wheelhouse <verb>`."""
-    parser = _parser(verb)
-    options = parser.parse_args(arguments)
-    if not (options.verify or options.venv or options.python):
-        parser.error("say where to install, with --venv DIR or --python EXE")
+    options = _options(_parser(verb), arguments)
     try:
         return (_verify if options.verify else _install)(os.path.abspath(bundle or options.bundle), options)
-    except Failure as failure:
-        _write(sys.stderr, "error: " + "\n".join(failure.lines()))
+    except Failure as raised:
+        failure = raised
     except EnvironmentError as error:
-        _write(sys.stderr, "error: %s" % error)
+        said = "%s: %s" % (error.strerror, error.filename) if error.strerror and error.filename else str(error)
+        failure = Failure(said, hint=_HINTS.get(error.errno or 0, ""))
     except KeyboardInterrupt:
+        _write(sys.stderr, "Interrupted. Run the same command again to finish.")
         return 130
+    _write(sys.stderr, "error: " + "\n".join(failure.lines()))
+    if options.format == "json" and not options.verify:
+        _write_json({"changed": False, "error": "\n".join(failure.lines())})
     return 1
 
 
@@ -46,20 +55,46 @@ def _parser(verb):
     if verb:
         parser.add_argument("bundle", metavar="BUNDLE")
     if not verifying:
-        parser.add_argument("--venv", metavar="DIR", help="install into this virtual environment, new or not")
-        parser.add_argument("--python", metavar="EXE", help="install into this Python; with --venv, make DIR from it")
-        parser.add_argument("--verify", action="store_true", help="only check the bundle's files")
+        add = parser.add_argument_group("where").add_argument
+        add("--venv", metavar="DIR", help="into this virtual environment, new or not")
+        add("--python", metavar="EXE", help="into this Python; with --venv, make DIR from it")
+        add("--user", action="store_true", help="into the user's own site-packages")
+        add("--break-system-packages", action="store_true", help="even into a Python that the system manages")
+        add = parser.add_argument_group("what").add_argument
+        add("--sync", action="store_true", help="also remove the packages that the bundle lacks")
+        add("--check-import", metavar="MODULE", nargs="+", action="append", help="undo the install unless these import")
+        add("--dry-run", action="store_true", help="only say what would change")
+        add("--rollback", action="store_true", help="return to the set before the last install")
+        add("--verify", action="store_true", help="only check the bundle's files")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="show more")
     return parser
 
 
+def _options(parser, arguments):
+    # type: (argparse.ArgumentParser, list[str]) -> argparse.Namespace
+    options = parser.parse_args(arguments)
+    if options.verify:
+        if any(getattr(options, name, None) for name in ("venv", "python", "user", "rollback", "sync")):
+            parser.error("--verify installs nothing, so it takes no destination; an install verifies by itself")
+        return options
+    if not (options.venv or options.python or options.user):
+        parser.error("say where to install, with --venv DIR, --python EXE or --user")
+    if options.venv and options.user:
+        parser.error("--venv and --user are two different places; give one")
+    if options.rollback and options.sync:
+        parser.error("--rollback does not go with --sync")
+    words = [word for group in options.check_import or [] for word in group]
+    options.check_import = [module for word in words for module in word.split(",") if module]
+    return options
+
+
 def _verify(bundle, options):
     # type: (str, argparse.Namespace) -> int
     found = integrity.check(bundle, files_of(read_manifest(bundle)["targets"]))
     if options.format == "json":
-        _write(sys.stdout, json.dumps(dict(vars(found), ok=not found.problems()), indent=2, sort_keys=True))
+        _write_json(dict(vars(found), ok=not found.problems()))
     if found.problems():
         raise Failure("the bundle is not as it was made", found.problems(), "Copy it again.")
     for name in found.stray:
@@ -71,24 +106,45 @@ def _verify(bundle, options):
 
 def _install(bundle, options):
     # type: (str, argparse.Namespace) -> int
+    from .installation import Installation
+
     def say(text):
         # type: (str) -> None
         if not options.quiet:
             _write(sys.stderr, text)
 
-    done = install(bundle, options.python or sys.executable, options.venv and os.path.abspath(options.venv), say)
+    report = Report(options.dry_run, say, lambda text: _write(sys.stderr, "warning: " + text))
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    try:
+        Installation(bundle, options, report).run()
+    finally:
+        signal.signal(signal.SIGTERM, before)
     if options.format == "json":
-        _write(sys.stdout, json.dumps(done, indent=2, sort_keys=True))
+        _write_json(report.facts)
     else:
-        _write(sys.stdout, "Installed %(packages)d packages for %(target)s. Use them with %(python)s" % done)
+        _write(sys.stdout, "\n".join(report.lines(options.verbose)))
     return 0
+
+
+def _write_json(value):
+    # type: (dict[str, Any]) -> None
+    if sys.version_info[0] > 2:  # under LANG=C, the bytes of a path have not been decoded
+        text = json.dumps(value, ensure_ascii=False).encode("utf-8", "surrogateescape")
+    else:
+        text = json.dumps(value, encoding="latin-1", ensure_ascii=False).encode("latin-1", "replace")
+    value = json.loads(text.decode("utf-8", "replace"))
+    _write(sys.stdout, json.dumps(value, indent=2, sort_keys=True, separators=(",", ": ")))
 
 
 def _write(stream, text):
     # type: (IO[str], str) -> None
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f]", "?", text) + "\n"
-    try:
-        stream.write(text)
-    except UnicodeError:
-        stream.write(text.encode("ascii", "backslashreplace").decode("ascii"))
+    controls = r"[\x00-\x09\x0b-\x1f\x7f-\x9f]" if sys.version_info[0] > 2 else r"[\x00-\x09\x0b-\x1f\x7f]"
+    text = re.sub(controls, "?", text) + "\n"
+    if os.name == "posix" and hasattr(stream, "buffer") and sys.getfilesystemencoding() == "ascii":
+        stream.buffer.write(text.encode("utf-8", "surrogateescape"))  # a path goes out as the bytes that it came as
+    else:
+        try:
+            stream.write(text)
+        except UnicodeError:
+            stream.write(text.encode("ascii", "backslashreplace").decode("ascii"))
     stream.flush()

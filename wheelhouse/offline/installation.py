@@ -1,67 +1,221 @@
-"""Match, verify, install, check."""
+"""The order of an install: match, lock, plan, verify, stage, apply, check."""
 
-import itertools
-import json
 import os
-import shutil
+import sys
 
-from . import integrity
+from . import integrity, trees
+from .breakage import breakage
+from .change import Change
+from .destination import STATE, Destination
 from .environment import make_venv, python_in
 from .failure import Failure
-from .interpreter import ask
+from .journal import JOURNAL
+from .libraries import library_warning, missing_libraries
 from .manifest import bundle_path, files_of, read_manifest
-from .matching import pick_target
+from .outcome import check_imports, check_visible
+from .pips import Pips, seed_for
+from .plan import Plan
+from .pythons import locate, target_for
+from .rollback import roll_back
+from .space import require_room
+from .staging import stage
+from .supply import wheels_for
+from .transaction import INSTALL, REPAIR, ROLLBACK, note_arrivals, recover, transact
+from .workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    import argparse
+    from typing import Any
+
+    from .report import Report
+
+_UNFINISHED = "unfinished"  # in the state folder of an environment that has not had its first install yet
+_IN_EMPTY_FOLDER = [STATE, "lost+found"]
 
 
-def install(bundle, python, venv, say):
-    # type: (str, str, str | None, Callable[[str], None]) -> dict[str, Any]
-    """Install into `venv`, made from `python` if it is new, or else into `python` itself."""
-    manifest = read_manifest(bundle)
-    fresh = venv is not None and not os.path.exists(python_in(venv))
-    if venv is not None and not fresh:
-        python = python_in(venv)
-    if venv is not None and fresh and os.path.exists(venv) and (not os.path.isdir(venv) or os.listdir(venv)):
-        raise Failure("%s exists and is not a virtual environment" % venv, hint="Name a new folder.")
-    machine = ask(python, "machine.py", "run " + python)
-    target = pick_target(manifest["targets"], machine)
+class Installation(object):
+    def __init__(self, bundle, options, report):
+        # type: (str, argparse.Namespace, Report) -> None
+        self._bundle, self._options, self._report = bundle, options, report
+        self._base = locate(options.python) if options.python else sys.executable  # type: str
+        self._venv = os.path.abspath(options.venv) if options.venv else ""  # type: str
 
-    say("Checking the bundle for " + target["name"])
-    others = frozenset(files_of(manifest["targets"])) - frozenset(files_of([target]))
-    damage = integrity.check(bundle, files_of([target]), others).damage()
-    if damage:
-        raise Failure("the bundle is damaged; nothing was changed", damage, "Copy those files again.")
+    def run(self):
+        # type: () -> None
+        destination = None
+        if self._venv:
+            self._refuse_other_folder()
+            state = os.path.join(self._venv, STATE)
+        else:
+            destination = Destination(self._base, self._options.user)
+            state = destination.state
+        if not self._options.rollback:
+            self._match()
+        if destination and not self._options.break_system_packages:
+            destination.refuse_if_managed()
+        if self._options.dry_run:
+            if os.path.exists(os.path.join(state, JOURNAL)):
+                self._report.warn("another install is running or was interrupted; a real run deals with that first")
+            self._proceed(destination, None)
+        else:
+            with Workspace(state, self._report.say) as workspace:
+                self._proceed(destination, workspace)
 
-    tools = {name: bundle_path(bundle, tool["path"]) for name, tool in target["tools"].items()}
-    packages = target["packages"]
-    layers = [[each["path"] for each in group] for _, group in itertools.groupby(packages, lambda each: each["layer"])]
-    try:
-        if venv is not None and fresh:
-            say("Making " + venv)
-            make_venv(python, machine["python"], venv, tools.get("virtualenv"))
-            python = python_in(venv)
-            if "pip" in tools and all(each["name"] != "pip" for each in packages):
-                layers.insert(0, [target["tools"]["pip"]["path"]])
-        say("Installing %d packages" % len(packages))
-        ask(python, "pip_driver.py", "install the wheels", tools.get("pip", ""), bundle, json.dumps(layers))
-        _check_result(python, packages)
-    except BaseException:
-        if venv is not None and fresh:
-            shutil.rmtree(venv, ignore_errors=True)
-        raise
-    return {"target": target["name"], "python": python, "packages": len(packages)}
+    def _proceed(self, destination, workspace):
+        # type: (Destination | None, Workspace | None) -> None
+        """With no workspace, only report."""
+        if not self._options.rollback and self._matched_new != self._is_new():
+            self._match()  # another install made the environment while this one waited
+        if self._is_new():
+            if self._options.rollback:
+                raise Failure("there is no environment in %s to roll back" % self._venv)
+            return self._create(workspace)
+        destination = destination or self._open_venv()
+        resumed = self._recover(destination) if workspace else None
+        self._report.facts["python"] = destination.python
+        if self._options.rollback:
+            self._report.facts["rollback"] = True
+            # An interrupted install that was undone, or a rollback that was finished, is the way back already.
+            if resumed not in ((INSTALL, False), (ROLLBACK, True)):
+                roll_back(destination, workspace, self._report, lambda: self._check_imports(destination))
+            return None
+        plan = self._plan(destination.sites, destination.state, [])
+        for warning in [] if plan.is_empty() else breakage(destination, self._target, plan, self._pips(destination)):
+            self._report.warn(warning)
+        if workspace and not plan.is_empty():
+            self._apply(destination, plan, [], workspace)
+        elif plan.is_empty():
+            try:
+                self._check_imports(destination)
+            except Failure as failure:
+                if resumed == (INSTALL, True):  # it was cut short before its own check
+                    roll_back(destination, workspace, self._report, lambda: None)
+                    failure.summary += "; the change was undone"
+                raise
+        return None
 
+    def _match(self):
+        # type: () -> None
+        self._targets = read_manifest(self._bundle)["targets"]
+        self._matched_new = self._is_new()
+        existing = self._venv if self._venv and not self._matched_new else None
+        self._python = python_in(existing) if existing else self._base
+        running = self._python == sys.executable and not self._options.python
+        self._target, self._machine = target_for(None if running else self._python, self._targets, existing)
+        self._tools = {role: bundle_path(self._bundle, tool["path"]) for role, tool in self._target["tools"].items()}
+        self._report.facts.update(target=self._target["name"], packages=len(self._target["packages"]))
 
-def _check_result(python, packages):
-    # type: (str, list[dict[str, Any]]) -> None
-    present = ask(python, "inventory.py", "list what was installed")
-    wrong = [
-        "%s %s (found: %s)" % (each["name"], each["version"], present.get(each["name"], "none"))
-        for each in packages
-        if present.get(each["name"]) not in (each["version"], os.path.basename(each["path"]).split("-")[1])
-    ]
-    if wrong:
-        raise Failure("pip reported success, but these are not installed", wrong)
+    def _plan(self, sites, state, seed):
+        # type: (list[str], str, list[dict[str, Any]]) -> Plan
+        """The plan, and all that can be checked before anything is written."""
+        plan = Plan(self._target, sites, self._options.sync)
+        self._report.facts["unchanged"] = plan.unchanged
+        self._report.changes([(each["name"], each["version"]) for each in plan.install], plan.outgoing)
+        used = {} if plan.is_empty() else files_of([self._target])
+        if used:
+            self._report.say("Checking the bundle for " + self._target["name"])
+        skipped = frozenset(files_of(self._targets)) - frozenset(used)
+        damage = integrity.check(self._bundle, files_of([self._target]), skipped).damage()
+        if damage:
+            raise Failure("the bundle is damaged; nothing was changed", damage, "Copy those files again.")
+        for library in missing_libraries(self._python, self._target):
+            self._report.facts["missing_libraries"].append(library)
+            self._report.warn(library_warning(library))
+        if plan.install:
+            carried = [bundle_path(self._bundle, each["path"]) for each in seed + plan.install]
+            wheels = [path for path in carried if path.endswith(".whl") and os.path.isfile(path)]
+            require_room(state, sorted(set(wheels).union(self._tools.values())))
+        return plan
+
+    def _create(self, workspace):
+        # type: (Workspace | None) -> None
+        venv, seed = self._venv, seed_for(self._target)
+        self._report.facts.update(python=python_in(venv), changed=True)
+        plan = self._plan([], venv, seed)
+        if not workspace:
+            return
+        was_empty, mark = set(os.listdir(venv)) <= set(_IN_EMPTY_FOLDER), os.path.join(workspace.folder, _UNFINISHED)
+        try:
+            self._report.say("Making " + venv)
+            open(mark, "w").close()
+            make_venv(self._base, self._machine, venv, self._tools, workspace.scratch())
+            destination = self._open_venv()
+            if not was_empty:  # an earlier run was cut short
+                recover(destination)
+                plan = Plan(dict(self._target, packages=seed + self._target["packages"]), destination.sites)
+                seed = []
+            if seed or not plan.is_empty():
+                self._apply(destination, plan, seed, workspace)
+            else:
+                self._check_imports(destination)
+            os.remove(mark)
+        except BaseException:
+            if was_empty:
+                for folder, spared in ((venv, _IN_EMPTY_FOLDER), (workspace.folder, ["lock"])):
+                    for name in set(os.listdir(folder)).difference(spared):
+                        trees.remove(os.path.join(folder, name))
+            raise
+
+    def _apply(self, destination, plan, seed, workspace):
+        # type: (Destination, Plan, list[dict[str, Any]], Workspace) -> None
+        def check():
+            # type: () -> None
+            check_visible(destination, plan.install)
+            self._check_imports(destination)
+
+        if plan.install:
+            self._report.say("Installing %d of %d packages" % (len(plan.install), len(self._target["packages"])))
+        work = workspace.scratch()
+        tree = stage(destination, wheels_for(self._bundle, seed + plan.install), self._pips(destination), work)
+        change = Change(destination, plan.outgoing, plan.staying, tree)
+        owned = {path for each in plan.staying for path in each.files()} if change.overwritten else set()
+        unowned = [path for path in change.overwritten if path not in owned and not path.endswith(".pyc")]
+        if unowned and not plan.only_repairs():
+            more = " and %d more" % (len(unowned) - 3) if unowned[3:] else ""
+            listed = ", ".join(unowned[:3]) + more
+            self._report.warn("replacing files of no known package, which --rollback brings back: " + listed)
+        note_arrivals(work, [each["name"] for each in plan.install if not each.get("seed")])
+        transact(destination, change, work, REPAIR if plan.only_repairs() else INSTALL, check)
+
+    def _recover(self, destination):
+        # type: (Destination) -> tuple[str, bool] | None
+        resumed = recover(destination)
+        if resumed:
+            self._report.say("%s an interrupted %s" % ("Finished" if resumed[1] else "Undid", resumed[0]))
+            self._report.facts["changed"] = True
+        return resumed
+
+    def _check_imports(self, destination):
+        # type: (Destination) -> None
+        check_imports(destination.python, self._options.check_import)
+
+    def _pips(self, destination):
+        # type: (Destination) -> Pips
+        return Pips(self._tools, [destination.python, self._base])
+
+    def _is_new(self):
+        # type: () -> bool
+        unfinished = os.path.join(self._venv, STATE, _UNFINISHED)
+        return bool(self._venv) and (os.path.exists(unfinished) or not os.path.lexists(python_in(self._venv)))
+
+    def _open_venv(self):
+        # type: () -> Destination
+        destination = Destination(python_in(self._venv))
+        if not destination.virtual or os.path.realpath(destination.root) != os.path.realpath(self._venv):
+            raise Failure(
+                self._venv + " is not a virtual environment; nothing was changed",
+                hint="To install into it all the same, use --python " + python_in(self._venv),
+            )
+        return destination
+
+    def _refuse_other_folder(self):
+        # type: () -> None
+        venv, python = self._venv, python_in(self._venv)
+        if os.path.islink(python) and not os.path.exists(python) and not self._is_new():
+            raise Failure("the Python that %s was made from is gone" % venv, hint="Name a new folder.")
+        if not os.path.lexists(venv) or os.path.lexists(python):
+            return
+        names = set(os.listdir(venv)) - {"lost+found"} if os.path.isdir(venv) else {venv}
+        if names and STATE not in names:
+            raise Failure("%s exists and is not a virtual environment" % venv, hint="Name a new folder.")

@@ -12,12 +12,31 @@ if sys.platform == "win32":
         # type: (int) -> None
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
 
+    def _share(descriptor):
+        # type: (int) -> None
+        """Windows does not hand locks on."""
+
+    def _unshare(descriptor):
+        # type: (int) -> None
+        """See _share."""
+
 else:
     import fcntl
 
     def _take(descriptor):
         # type: (int) -> None
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def _share(descriptor):
+        # type: (int) -> None
+        fcntl.fcntl(descriptor, fcntl.F_SETFD, 0)
+
+    def _unshare(descriptor):
+        # type: (int) -> None
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+        except EnvironmentError:
+            pass  # a file system with no locks
 
 
 class FileLock(object):
@@ -39,8 +58,22 @@ class FileLock(object):
         self._descriptor = descriptor
         return True
 
+    def is_current(self):
+        # type: () -> bool
+        """False if the last holder removed the file, so that this lock keeps nobody out."""
+        try:
+            return os.name == "nt" or os.fstat(self._descriptor).st_ino == os.stat(self._path).st_ino
+        except OSError:
+            return False
+
+    def share_with_children(self):
+        # type: () -> None
+        """Should this process be killed, the lock lasts until its children have ended too."""
+        _share(self._descriptor)
+
     def release(self):
         # type: () -> None
+        _unshare(self._descriptor)
         os.close(self._descriptor)
 
     def __enter__(self):

@@ -1,0 +1,57 @@
+"""Prints where this Python installs and what it sees. With the argument "user", where it does for --user."""
+
+import importlib
+import json
+import os
+import site
+import sys
+import sysconfig
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def layout(user):
+    # type: (bool) -> dict[str, Any]
+    virtual = hasattr(sys, "real_prefix") or getattr(sys, "base_prefix", sys.prefix) != sys.prefix
+    scheme = _scheme(user)
+    notice = os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")
+    return {
+        "virtual": virtual,
+        "root": _portable(sys.prefix if virtual else scheme["data"]),
+        "sites": [_portable(scheme["purelib"]), _portable(scheme["platlib"])],
+        "path": [_portable(folder) for folder in sys.path if folder],
+        "user_site": bool(getattr(site, "ENABLE_USER_SITE", False)),
+        "managed": _portable(notice) if os.path.isfile(notice) and not virtual else "",
+    }
+
+
+def _scheme(user):
+    # type: (bool) -> dict[str, str]
+    """As pip has it: from distutils before 3.10, since that is what distributions patched."""
+    if sys.version_info[:2] < (3, 10):
+        try:
+            distribution = importlib.import_module("distutils.dist").Distribution()
+            command = distribution.get_command_obj("install")
+            command.user = user
+            command.prefix = "" if user else command.prefix
+            command.finalize_options()
+            return {key: getattr(command, "install_" + key) for key in ("purelib", "platlib", "data")}
+        except ImportError:
+            pass
+    if not user:
+        return sysconfig.get_paths()
+    preferred = getattr(sysconfig, "get_preferred_scheme", lambda _: os.name + "_user")
+    return sysconfig.get_paths(preferred("user"))
+
+
+def _portable(path):
+    # type: (str) -> str
+    """See filenames.portable."""
+    path = os.path.abspath(path)
+    return (path if isinstance(path, bytes) else os.fsencode(path)).decode("latin-1")
+
+
+if __name__ == "__main__":
+    sys.stdout.write("\n" + json.dumps(layout(sys.argv[1:] == ["user"])))

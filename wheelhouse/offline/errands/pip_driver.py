@@ -1,0 +1,45 @@
+"""Calls pip several times with one start of it. Standard input has a call a line, its arguments parted by NUL.
+
+The first argument is the folder that holds pip. pip ignores the order of its arguments under --no-deps, which is why
+each layer of wheels is a call of its own.
+"""
+
+import gc
+import importlib
+import io
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _pip_main(folder):
+    # type: (str) -> Any
+    # Only pip itself is to come from there: the folder may be another Python's site-packages.
+    sys.path.insert(0, folder)
+    importlib.import_module("pip")
+    sys.path.append(sys.path.pop(0))
+    for name in ("pip._internal.cli.main", "pip._internal.main", "pip._internal", "pip"):
+        try:
+            main = importlib.import_module(name).main
+        except (ImportError, AttributeError):
+            continue
+        if callable(main):
+            return main
+    sys.exit("the pip in %s does not run on this Python" % folder)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100000)
+    if sys.version_info[0] == 2:  # its pip joins byte paths to unicode ones, which fails outside ASCII
+        getattr(importlib.import_module("imp").reload(sys), "setdefaultencoding")("utf-8")  # noqa: B009
+    decode = getattr(os, "fsdecode", str)
+    with io.open(0, "rb", closefd=False) as given:
+        calls = given.read().split(b"\0\n")
+    pip = _pip_main(sys.argv[1])
+    for call in calls:
+        status = pip([decode(argument) for argument in call.split(b"\0")])
+        if status:
+            sys.exit(status)

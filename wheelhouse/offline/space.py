@@ -1,0 +1,54 @@
+"""Checks that the disk has room before anything is written."""
+
+import os
+import shutil
+import sys
+import zipfile
+
+from .failure import Failure
+
+_BLOCK = 4096
+_BYTECODE = 1.5  # times the size of the source
+_SPARE = 2 * 2**20
+
+
+def require_room(folder, wheels):
+    # type: (str, list[str]) -> None
+    """Room for these wheels, unpacked and compiled. What they replace is kept for --rollback, and frees none."""
+    size, files = _SPARE, 0
+    for wheel in wheels:
+        try:
+            with zipfile.ZipFile(wheel) as archive:
+                members = archive.infolist()
+        except zipfile.BadZipfile:
+            raise Failure("%s is not a wheel; nothing was changed" % wheel, hint="Make the bundle again.")
+        sizes = [each.file_size for each in members]
+        sizes += [int(each.file_size * _BYTECODE) for each in members if each.filename.endswith(".py")]
+        size += sum(each + -each % _BLOCK for each in sizes)
+        files += len(sizes)
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    free_size, free_files = _free(folder)
+    if free_size is not None and free_size < size:
+        lack = "about %d MB are needed, and %d MB are free" % (size // 10**6 + 1, free_size // 10**6)
+    elif free_files is not None and free_files < files:
+        lack = "about %d files are to be written, and %d inodes are free" % (files, free_files)
+    else:
+        return
+    raise Failure(
+        "not enough disk space in %s: %s; nothing was changed" % (folder, lack),
+        hint="Free some space, or install on another disk.",
+    )
+
+
+def _free(folder):
+    # type: (str) -> tuple[int | None, int | None]
+    """Bytes and files; None where the system does not say."""
+    if sys.platform == "win32":
+        return (shutil.disk_usage(folder).free if hasattr(shutil, "disk_usage") else None), None
+    else:
+        status = os.statvfs(folder)
+        return (
+            status.f_bavail * status.f_frsize if status.f_blocks else None,
+            status.f_favail if status.f_files else None,
+        )

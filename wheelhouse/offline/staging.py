@@ -1,0 +1,187 @@
+"""Has pip unpack wheels beside the destination, which it neither reads nor changes.
+
+So pip cannot leave the destination half-changed, nor choke on the legacy metadata of a package that is there.
+"""
+
+import itertools
+import os
+import threading
+import time
+
+from . import trees
+from .bytecode import Compilers
+from .failure import Failure
+from .filenames import is_within, rebased, to_bytes
+from .interpreter import finish, script_command, start, stop
+from .inventory import Distribution
+from .receipt import RECEIPT, render_receipt
+from .record import read_rows, row_for, write_rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .destination import Destination
+    from .pips import Pips
+
+_OPTIONS = "install --quiet --isolated --no-index --no-deps --ignore-installed --no-compile --no-cache-dir"
+_DOING = "unpack the wheels; nothing was changed"
+
+
+class _Batch(object):
+    """One call of pip, with a folder of its own. `tree` is the part of it that mirrors the destination's anchor."""
+
+    def __init__(self, destination, folder, wheels):
+        # type: (Destination, str, list[tuple[dict[str, Any], str]]) -> None
+        self._destination = destination
+        self.waiting = {package["name"]: package for package, _ in wheels}
+        self.infos = []  # type: list[tuple[dict[str, Any], str]]
+        if os.name == "nt" and not destination.user:  # --root would double the length of each path
+            place, self.tree = ["--prefix", folder], folder
+        else:
+            place = ["--root", folder] + ["--user"] * destination.user
+            self.tree = os.path.join(folder, os.path.splitdrive(destination.anchor)[1].lstrip(os.sep)).rstrip(os.sep)
+        self.arguments = _OPTIONS.split() + ["--disable-pip-version-check"] + place + [path for _, path in wheels]
+
+    def staged(self, path):
+        # type: (str) -> str
+        return rebased(path, self._destination.anchor, self.tree)
+
+    def newly_unpacked(self):
+        # type: () -> list[tuple[str, str]]
+        """The modules of the packages that pip has finished since the last call, each with its final name."""
+        modules = []
+        for site in self._destination.sites + list(self._destination.aliases):
+            staged = self.staged(site)
+            for entry in os.listdir(staged) if self.waiting and os.path.isdir(staged) else []:
+                info = os.path.join(staged, entry)
+                if not (entry.endswith(".dist-info") and os.path.exists(os.path.join(info, "INSTALLER"))):
+                    continue
+                package = self.waiting.pop(Distribution(info).name, None)
+                if package is None:
+                    continue
+                self.infos.append((package, info))
+                if not package.get("seed"):  # a new environment's pip compiles itself, if it is ever used
+                    names = [name for name in _modules(info) if is_within(name, staged) and os.path.isfile(name)]
+                    modules += [(name, rebased(name, staged, site)) for name in names]
+        return modules
+
+
+def stage(destination, wheels, pips, work):
+    # type: (Destination, list[tuple[dict[str, Any], str]], Pips, str) -> str
+    """Unpack and compile the wheels, dependencies first. Gives a tree that mirrors the destination's anchor."""
+    by_role = {}  # type: dict[str, list[_Batch]]
+    batches = []  # type: list[_Batch]
+    for _, layer in itertools.groupby(wheels, lambda wheel: wheel[0]["layer"]):
+        groups = {}  # type: dict[str, list[tuple[dict[str, Any], str]]]
+        for wheel in layer:
+            groups.setdefault(pips.role_for(wheel[0]), []).append(wheel)
+        for role in sorted(groups):
+            batches.append(_Batch(destination, os.path.join(work, str(len(batches))), groups[role]))
+            by_role.setdefault(role, []).append(batches[-1])
+    compilers = Compilers(destination.python, work)
+    try:
+        for role in sorted(by_role):
+            _run_pip(destination.python, pips.unpacked(role, work), by_role[role], compilers, work)
+        missing = [name for batch in batches for name in sorted(batch.waiting)]
+        if missing:
+            raise Failure("pip reported success, but did not put these in " + destination.sites[0], missing)
+        for batch in batches:
+            for package, info in batch.infos:
+                _finish_package(package, info, destination.python)
+        compilers.finish()
+    finally:
+        compilers.stop()
+    tree = os.path.join(work, "new")
+    trees.make_folder(tree)
+    for batch in batches:
+        for alias, site in destination.aliases.items():
+            _fold(batch.staged(alias), batch.staged(site))
+        trees.move(batch.tree, tree)
+    return tree
+
+
+def _run_pip(python, pip, batches, compilers, work):
+    # type: (str, str, list[_Batch], Compilers, str) -> None
+    calls = b"\0\n".join(b"\0".join(map(to_bytes, batch.arguments)) for batch in batches)
+    process = start(script_command(python, "errands/pip_driver.py", pip), _DOING, work)
+    errors = []  # type: list[Exception]
+
+    def wait():
+        # type: () -> None
+        try:
+            finish(process, _DOING, calls)
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=wait)
+    thread.start()
+    try:
+        running = True
+        while running:
+            thread.join(0.05)
+            running = thread.is_alive()
+            for batch in batches:
+                compilers.add(batch.newly_unpacked())
+                if batch.waiting and running:
+                    break
+    except BaseException:
+        stop(process)
+        thread.join()
+        raise
+    if errors:
+        raise errors[0]
+
+
+def _modules(info):
+    # type: (str) -> list[str]
+    """pip rewrites the RECORD just after it has written INSTALLER, so that is waited for."""
+    for _ in range(200):
+        try:
+            rows = read_rows(info)
+            if any(row[0].endswith("INSTALLER") for row in rows):
+                break
+        except EnvironmentError:
+            rows = []
+        time.sleep(0.005)
+    return [os.path.normpath(os.path.join(os.path.dirname(info), row[0])) for row in rows if row[0].endswith(".py")]
+
+
+def _finish_package(package, info, python):
+    # type: (dict[str, Any], str, str) -> None
+    """Add the receipt, and make the RECORD true: later runs tell damage by it, and wheels do get it wrong."""
+    site, folder = os.path.split(info)
+    # With this, `pip freeze` would give the path of the stick that the bundle came on, and no version.
+    trees.remove(os.path.join(info, "direct_url.json"))
+    receipt = render_receipt(package)
+    with open(os.path.join(info, RECEIPT), "wb") as file:
+        file.write(receipt)
+    rows = [row_for(folder + "/" + RECEIPT, receipt)]
+    for name, digest, size in read_rows(info):
+        path = os.path.join(site, name)
+        if name == rows[0][0] or not os.path.isfile(path):
+            continue
+        mended = _mend_shebang(path, python) if name.startswith("..") and " " in python else None
+        rows.append(row_for(name, mended) if mended else [name, digest, size and str(os.path.getsize(path))])
+    write_rows(info, sorted(rows))
+
+
+def _mend_shebang(path, python):
+    # type: (str, str) -> bytes | None
+    """pip writes the Python's path into a wheel's own scripts as it is, and the kernel ends it at the first space."""
+    executable = to_bytes(python)
+    with open(path, "rb") as file:
+        if os.name == "nt" or file.readline(4096).rstrip().replace(b'"', b"") != b"#!" + executable:
+            return None
+        quoted = b"'" + executable.replace(b"'", b"'\"'\"'") + b"'"
+        content = b"#!/bin/sh\n'''exec' " + quoted + b' "$0" "$@"\n' + b"' '''\n" + file.read()
+    with open(path, "wb") as file:
+        file.write(content)
+    return content
+
+
+def _fold(alias, site):
+    # type: (str, str) -> None
+    if os.path.isdir(alias):
+        trees.move(alias, site)
+        os.removedirs(os.path.dirname(alias))

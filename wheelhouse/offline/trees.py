@@ -1,0 +1,145 @@
+"""Moves, clones and swaps trees of files."""
+
+import errno
+import os
+import shutil
+import stat
+import sys
+
+from .filenames import to_bytes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_AT_FDCWD, _EXCHANGE = -100, 2
+# glibc names renameat2 only from 2.28 on.
+_RENAMEAT2 = {"x86_64": 316, "aarch64": 276, "ppc64le": 357, "ppc64": 357, "s390x": 347}
+_replace = getattr(os, "replace", os.rename)
+
+
+def is_folder(path):
+    # type: (str) -> bool
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def make_folder(path):
+    # type: (str) -> None
+    try:
+        os.makedirs(path)
+    except OSError:
+        if not os.path.isdir(path):
+            raise
+
+
+def remove(path):
+    # type: (str) -> None
+    """As far as possible: what is left is in nobody's way, and the next run tries again."""
+    if is_folder(path):
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        os.remove(path)
+
+
+def write_whole(path, content):
+    # type: (str, bytes) -> None
+    with open(path + ".new", "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    move(path + ".new", path)
+
+
+def move(source, target):
+    # type: (str, str) -> None
+    """One rename where that can be. A folder is merged into one that is there; a file replaces one."""
+    if not is_folder(target):
+        if not os.path.isdir(os.path.dirname(target)):
+            make_folder(os.path.dirname(target))
+        if os.name == "nt" and _replace is os.rename:
+            remove(target)
+        try:
+            _replace(source, target)
+            return
+        except OSError as error:
+            if error.errno != errno.EXDEV:  # another file system, or a container image's lower layer
+                raise
+    if is_folder(source):
+        if not is_folder(target):
+            os.mkdir(target)
+            _copy_attributes(source, target)
+        for name in os.listdir(source):
+            move(os.path.join(source, name), os.path.join(target, name))
+        os.rmdir(source)
+    else:
+        partial = target + ".wheelhouse-partial"
+        remove(partial)
+        try:
+            clone(source, partial)
+            _replace(partial, target)
+        finally:
+            remove(partial)
+        os.remove(source)
+
+
+def clone(source, target):
+    # type: (str, str) -> None
+    """A copy that shares its files with the original where the system allows that."""
+    mode = os.lstat(source).st_mode
+    if stat.S_ISLNK(mode):
+        os.symlink(os.readlink(source), target)
+    elif stat.S_ISDIR(mode):
+        os.mkdir(target)
+        for name in os.listdir(source):
+            clone(os.path.join(source, name), os.path.join(target, name))
+        _copy_attributes(source, target)
+    else:
+        try:
+            os.link(source, target)
+        except (OSError, AttributeError):
+            shutil.copyfile(source, target)
+            _copy_attributes(source, target)
+
+
+def _copy_attributes(source, target):
+    # type: (str, str) -> None
+    status = os.stat(source)
+    try:
+        os.chown(target, status.st_uid, status.st_gid)
+    except (OSError, AttributeError):
+        pass  # only root may give files away
+    shutil.copystat(source, target)
+
+
+def exchange(one, other):
+    # type: (str, str) -> bool
+    """Swap two folders in one step. False, with nothing done, where the system cannot."""
+    libc, first, second = _libc(), to_bytes(one), to_bytes(other)
+    if hasattr(libc, "renamex_np"):
+        return bool(libc.renamex_np(first, second, _EXCHANGE) == 0)
+    if hasattr(libc, "renameat2"):
+        return bool(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0)
+    number = _RENAMEAT2.get(os.uname()[4]) if libc and sys.platform.startswith("linux") else None
+    if number and sys.maxsize > 2**32:
+        return bool(libc.syscall(number, _AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0)
+    return False
+
+
+def flush(folder):
+    # type: (str) -> None
+    """Have what was written to this folder's file system reach the disk, where one call does that."""
+    libc = _libc()
+    if hasattr(libc, "syncfs"):
+        descriptor = os.open(folder, os.O_RDONLY)
+        libc.syncfs(descriptor)
+        os.close(descriptor)
+
+
+def _libc():
+    # type: () -> Any
+    try:
+        import ctypes
+
+        return ctypes.CDLL(None) if os.name == "posix" else None
+    except (ImportError, OSError):  # a Python built without libffi
+        return None
