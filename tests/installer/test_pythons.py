@@ -39,7 +39,7 @@ def test_install_upgrade_and_roll_back_on_a_bare_server(family, version, tmp_pat
     done = report(new, "--venv", venv, **options)
     assert (done["changed"], done["python"], done["warnings"]) == (True, str(inside), [])
     assert seen(inside) == NEW
-    assert run(venv / "bin/app").stdout == run(inside, venv / "bin/app-script").stdout == "2.0\n"
+    assert run(venv / "bin/app").stdout == run("sh", venv / "bin/app-script").stdout == "2.0\n"
     assert not list(site(venv).glob("app/only_1*"))
     assert os.listdir(venv / "share/app") == ["2.0.txt"]
     assert report(new, "--venv", venv, **options)["changed"] is False

@@ -17,6 +17,7 @@ class Destination(object):
         if user and (found["virtual"] or not found["user_site"]):
             raise Failure("%s does not use the user's own site-packages" % python, hint="Leave out --user.")
         self.python = python
+        self.major = int(found["major"])
         self.user = user
         self.virtual = bool(found["virtual"])
         self.root = from_portable(found["root"])

@@ -16,6 +16,7 @@ from .interpreter import finish, script_command, start, stop
 from .inventory import Distribution
 from .receipt import RECEIPT, render_receipt
 from .record import read_rows, row_for, write_rows
+from .shebangs import needs_shell, start_through_shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def stage(destination, wheels, pips, work):
             raise Failure("pip reported success, but did not put these in " + destination.sites[0], missing)
         for batch in batches:
             for package, info in batch.infos:
-                _finish_package(package, info, destination.python)
+                _finish_package(package, info, destination)
         compilers.finish()
     finally:
         compilers.stop()
@@ -147,8 +148,8 @@ def _modules(info):
     return [os.path.normpath(os.path.join(os.path.dirname(info), row[0])) for row in rows if row[0].endswith(".py")]
 
 
-def _finish_package(package, info, python):
-    # type: (dict[str, Any], str, str) -> None
+def _finish_package(package, info, destination):
+    # type: (dict[str, Any], str, Destination) -> None
     """Add the receipt, and make the RECORD true: later runs tell damage by it, and wheels do get it wrong."""
     site, folder = os.path.split(info)
     # With this, `pip freeze` would give the path of the stick that the bundle came on, and no version.
@@ -156,28 +157,15 @@ def _finish_package(package, info, python):
     receipt = render_receipt(package)
     with open(os.path.join(info, RECEIPT), "wb") as file:
         file.write(receipt)
+    awkward = needs_shell(destination.python, destination.major)
     rows = [row_for(folder + "/" + RECEIPT, receipt)]
     for name, digest, size in read_rows(info):
         path = os.path.join(site, name)
         if name == rows[0][0] or not os.path.isfile(path):
             continue
-        mended = _mend_shebang(path, python) if name.startswith("..") and " " in python else None
+        mended = start_through_shell(path, destination.python) if awkward and name.startswith("..") else None
         rows.append(row_for(name, mended) if mended else [name, digest, size and str(os.path.getsize(path))])
     write_rows(info, sorted(rows))
-
-
-def _mend_shebang(path, python):
-    # type: (str, str) -> bytes | None
-    """pip writes the Python's path into a wheel's own scripts as it is, and the kernel ends it at the first space."""
-    executable = to_bytes(python)
-    with open(path, "rb") as file:
-        if os.name == "nt" or file.readline(4096).rstrip().replace(b'"', b"") != b"#!" + executable:
-            return None
-        quoted = b"'" + executable.replace(b"'", b"'\"'\"'") + b"'"
-        content = b"#!/bin/sh\n'''exec' " + quoted + b' "$0" "$@"\n' + b"' '''\n" + file.read()
-    with open(path, "wb") as file:
-        file.write(content)
-    return content
 
 
 def _fold(alias, site):

@@ -18,6 +18,7 @@ def layout(user):
     scheme = _scheme(user)
     notice = os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")
     return {
+        "major": sys.version_info[0],
         "virtual": virtual,
         "root": _portable(sys.prefix if virtual else scheme["data"]),
         "sites": [_portable(scheme["purelib"]), _portable(scheme["platlib"])],
