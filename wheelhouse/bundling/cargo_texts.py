@@ -1,0 +1,42 @@
+"""Says what a bundle carries besides wheels."""
+
+from collections.abc import Sequence
+
+from wheelhouse.bundling.texts import counted, human_size
+from wheelhouse.cargo.records import Cargo, Item
+from wheelhouse.offline.cargo_bazel import bazelrc_lines
+
+
+def cargo_lines(cargo: Cargo, bundle: str, *, gaps: bool = True) -> list[str]:
+    """`bundle` stands for the bundle's folder on the server."""
+    lines = []
+    if files := cargo.of("file"):
+        lines.append(f"Files: {len(files)}, {_size(files)}")
+    for system in cargo.systems:
+        debs = cargo.for_target(system.target).of("deb")
+        lines.append(f"System packages for {system.target}: {len(debs)}, {_size(debs)} ({', '.join(system.wanted)})")
+    archives, repositories = cargo.of("archive"), cargo.of("repository")
+    if archives or repositories or cargo.gaps:
+        parts = [counted(len({(each.origin, each.name, each.sha256) for each in archives}), "archive")]
+        parts += [f"{len(repositories)} from git"] * bool(repositories)
+        verdict = "all that the workspace declares"
+        if cargo.gaps:
+            verdict = f"Bazel may need more: {counted(len(cargo.gaps), 'place')} to check"
+        lines.append(f"Bazel: {' and '.join(parts)}, {_size([*archives, *repositories])}; {verdict}")
+        lines += [f"  {gap}" for gap in cargo.gaps if gaps]
+    if archives or repositories:
+        where = "--files-to DIR writes these lines for .bazelrc" if repositories else "In .bazelrc"
+        written = bazelrc_lines(cargo.record()["items"], "DIR" if repositories else bundle)
+        lines += [f"  {where}:", *(f"    {line}" for line in written)]
+    return lines
+
+
+def cargo_arguments(cargo: Cargo) -> list[str]:
+    """What install.py must be told, to do something with it all."""
+    return ["--system-packages"] * bool(cargo.systems) + ["--files-to", "files"] * any(
+        each.destination for each in cargo.items
+    )
+
+
+def _size(items: Sequence[Item]) -> str:
+    return human_size(sum({item.path: item.size for item in items}.values()))

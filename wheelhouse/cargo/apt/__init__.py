@@ -1,0 +1,1 @@
+"""Debian packages, resolved by the host's apt for another machine."""

@@ -1,0 +1,143 @@
+"""Which system a target is, and which archives hold its packages."""
+
+import platform
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wheelhouse.errors import InputError, UsageError
+from wheelhouse.targets.systems import presets
+from wheelhouse.targets.target import Target
+
+HOST_APT = Path("/etc/apt")
+HOST_KEYRINGS = Path("/usr/share/keyrings")
+_ARCHITECTURES = {
+    "x86_64": "amd64",
+    "aarch64": "arm64",
+    "i686": "i386",
+    "armv7l": "armhf",
+    "ppc64le": "ppc64el",
+    "loongarch64": "loong64",
+}
+_COMPONENTS = {"debian": ("main",), "ubuntu": ("main", "universe")}
+_POCKETS = ("", "-updates", "-security")
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    distribution: str
+    version: str
+    codename: str
+    architecture: str
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    url: str
+    suite: str
+    components: tuple[str, ...]
+    keys: tuple[str, ...] = ()  # files; or one key, written out
+
+
+def release_of(target: Target) -> Release | None:
+    """None where the target is not known to use apt."""
+    architecture = _ARCHITECTURES.get(target.cpu, target.cpu)
+    if probe := target.probe:
+        own = next((each.architecture for each in probe.system_packages if each.name == "dpkg"), "")
+        if probe.package_manager == "dpkg" or probe.distribution in _COMPONENTS:
+            return Release(probe.distribution, probe.release, probe.codename, own or architecture)
+        return None
+    named = re.fullmatch(r"(debian|ubuntu)([\d.]+)", target.preset or "")
+    title = next((each.title for each in presets() if each.name == target.preset), "")
+    codename = re.search(r"\((\w+)\)", title)
+    return Release(named[1], named[2], codename[1], architecture) if named and codename else None
+
+
+def sources_for(release: Release, given: Sequence[str], keyrings: Sequence[Path]) -> list[Source]:
+    """Those that were given or else the host's own, turned to this release. Each has the keys that must sign it."""
+    sources = [source for each in given for source in _given(each, release)] if given else _hosts(release)
+    if not sources:
+        raise UsageError(
+            f"this host's apt knows no archive of {release.distribution} {release.version}",
+            hint="Name one with --apt-source URL, and its keys with --apt-keyring FILE.",
+        )
+    chosen = tuple(str(each.absolute()) for each in keyrings)
+    usual = [*HOST_KEYRINGS.glob(f"{release.distribution}-archive-keyring.gpg"), *HOST_APT.glob("trusted.gpg")]
+    usual += sorted(each for each in HOST_APT.glob("trusted.gpg.d/*") if each.suffix in (".gpg", ".asc"))
+    found = {(each.url, each.suite, component): each for each in sources for component in each.components or ("",)}
+    return [
+        replace(
+            each, components=(component,) if component else (), keys=(*each.keys, *chosen) or tuple(map(str, usual))
+        )
+        for (_, _, component), each in found.items()
+    ]
+
+
+def _given(text: str, release: Release) -> Iterator[Source]:
+    if text.endswith((".list", ".sources")):
+        yield from _read(Path(text).expanduser())
+    elif Path(text).is_dir() or len(text.split()) == 1:
+        url = text if re.match(r"[a-z+]{2,}:", text) else Path(text).expanduser().absolute().as_uri()
+        yield Source(url, release.codename, _COMPONENTS.get(release.distribution, ("main",)))
+    elif found := list(_one_line([text if text.startswith("deb ") else f"deb {text}"])):
+        yield from (replace(each, suite=each.suite.replace("{codename}", release.codename)) for each in found)
+    else:
+        raise UsageError("an --apt-source must be a URL, a line of sources.list, or a .list or .sources file")
+
+
+def _hosts(release: Release) -> list[Source]:
+    try:
+        host = platform.freedesktop_os_release()
+    except OSError:
+        return []
+    if host.get("ID") != release.distribution:
+        return []
+    own, found = host.get("VERSION_CODENAME", ""), []
+    for file in [*HOST_APT.glob("sources.list"), *sorted(HOST_APT.glob("sources.list.d/*"))]:
+        for source in _read(file) if file.suffix in (".list", ".sources") else ():
+            pocket = next((each for each in _POCKETS if source.suite in (own + each, f"stable{each}")), None)
+            # A vendor's archive may name its suites as the distribution does, but it has a key of its own.
+            vendors = not all(release.distribution in Path(key).name for key in source.keys if "\n" not in key)
+            if pocket is not None and "main" in source.components and not vendors and "\n" not in "".join(source.keys):
+                components = source.components if own == release.codename else _COMPONENTS[release.distribution]
+                found.append(replace(source, suite=release.codename + pocket, components=components))
+            elif pocket is not None and "universe" in source.components and not vendors:
+                found.append(replace(source, suite=release.codename + pocket))
+    return found
+
+
+def _read(file: Path) -> list[Source]:
+    try:
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    if file.suffix == ".list":
+        return list(_one_line(text.splitlines()))
+    found = []
+    for fields in map(fields_in, re.split(r"\n\s*\n", re.sub(r"(?m)^#.*\n?", "", text))):
+        if "deb" in fields.get("types", "").split() and fields.get("enabled", "yes").lower() != "no":
+            signer = fields.get("signed-by", "")
+            keys = (re.sub(r"(?m)^ +(\.$)?", "", signer) + "\n",) if "BEGIN PGP" in signer else _key_files(signer)
+            components = tuple(fields.get("components", "").split())
+            urls, suites = fields.get("uris", "").split(), fields.get("suites", "").split()
+            found += [Source(url, suite, components, keys) for url in urls for suite in suites]
+    return found
+
+
+def _one_line(lines: Iterable[str]) -> Iterator[Source]:
+    """Of the options only the key is kept: above all, never `trusted=yes`."""
+    for line in lines:
+        if match := re.fullmatch(r"deb\s+(?:\[([^\]]*)\]\s*)?(\S+:\S+)\s+(\S+)(.*)", line.partition("#")[0].strip()):
+            signer = re.search(r"signed-by=(\S+)", match[1] or "")
+            if not match[2].startswith("cdrom:"):
+                yield Source(match[2], match[3], tuple(match[4].split()), _key_files(signer[1] if signer else ""))
+
+
+def _key_files(signer: str) -> tuple[str, ...]:
+    return tuple(each for each in re.split(r"[\s,]+", signer) if "/" in each)
+
+
+def fields_in(stanza: str) -> dict[str, str]:
+    """One paragraph of a control file, with its names in lower case."""
+    return {name.lower(): value.strip() for name, value in re.findall(r"(?m)^([\w-]+):(.*(?:\n[ \t].*)*)", stanza)}

@@ -1,0 +1,194 @@
+"""Puts a bundle's files in a folder. All are written beside their places and checked before any is moved in."""
+
+import hashlib
+import os
+import shutil
+import sys
+
+from .cargo_bazel import BAZELRC, bazelrc_lines, quoted, unpack
+from .failure import Failure
+from .integrity import sha256_of
+from .locking import FileLock
+from .manifest import bundle_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_STAMP = ".wheelhouse-sha256"  # in an unpacked repository: the archive that it came from
+_LOCK = ".wheelhouse-files.lock"
+
+
+def place_files(bundle, items, folder, dry_run=False):
+    # type: (str, list[dict[str, Any]], str, bool) -> dict[str, Any]
+    places = {_place(folder, item["destination"]): item for item in items}
+    lines = bazelrc_lines(items, folder)
+    if lines:
+        text = _encoded("".join(line + "\n" for line in lines))
+        bazelrc = {"kind": "text", "text": text, "size": len(text), "sha256": hashlib.sha256(text).hexdigest()}
+        places[os.path.join(folder, BAZELRC)] = bazelrc
+    due = sorted(path for path in places if not _is_in_place(path, places[path]))
+    obstacles = sorted({obstacle for path in due for obstacle in _obstacles(path, places[path])})
+    if obstacles:
+        raise Failure(
+            "the files cannot be put in %s; nothing was changed" % folder, obstacles, "Choose another folder."
+        )
+    if due:
+        _check_room(folder, sum(places[path]["size"] for path in due))
+    if due and not dry_run:
+        _write_all(bundle, [(path, places[path]) for path in due], folder)
+    return {
+        "folder": folder,
+        "files": len(places) - bool(lines),
+        "written": sum(places[path]["kind"] != "text" for path in due),
+        "changed": bool(due),
+        "bazelrc": "try-import " + quoted(os.path.join(folder, BAZELRC).replace(os.sep, "/")) if lines else None,
+    }
+
+
+def unsound(members):
+    # type: (list[str]) -> Failure
+    hint = "Copy it again. If it is a delta, name the earlier bundle with --base."
+    return Failure("files in the bundle are missing or changed; nothing was changed", members, hint)
+
+
+def _place(folder, destination):
+    # type: (str, str) -> str
+    parts = destination.split("/")
+    if any(part in ("", ".", "..") or (os.sep != "/" and ("\\" in part or ":" in part)) for part in parts):
+        raise Failure("the bundle names a place outside %s: %r" % (folder, destination))
+    return os.path.join(folder, *map(_as_on_disk, parts))
+
+
+def _as_on_disk(name):
+    # type: (str) -> str
+    """Under LANG=C, Python 3.6 can spell a name that is not ASCII only as its escaped bytes."""
+    if sys.version_info[0] > 2 and os.name == "posix":
+        return os.fsdecode(name.encode("utf-8", "surrogateescape"))
+    return name
+
+
+def _encoded(text):
+    # type: (Any) -> bytes
+    return text if isinstance(text, bytes) else bytes(text.encode("utf-8", "surrogateescape"))
+
+
+def _is_in_place(path, item):
+    # type: (str, dict[str, Any]) -> bool
+    if item["kind"] == "repository":
+        return os.path.isfile(os.path.join(path, _STAMP + "-" + item["sha256"]))
+    if not os.path.isfile(path) or os.path.getsize(path) != item["size"]:
+        return False
+    return sha256_of(path) == item["sha256"] and (not item.get("executable") or os.access(path, os.X_OK))
+
+
+def _obstacles(path, item):
+    # type: (str, dict[str, Any]) -> list[str]
+    above = _nearest(os.path.dirname(path))
+    if not os.path.isdir(above):
+        return ["%s is not a folder" % above]
+    if not os.access(above, os.W_OK):
+        return ["%s cannot be written" % above]
+    if item["kind"] != "repository":
+        return ["%s is a folder" % path] if os.path.isdir(path) else []
+    ours = os.path.isdir(path) and any(name.startswith(_STAMP) for name in os.listdir(path))
+    return ["%s is there already, and did not come from a bundle" % path] if os.path.lexists(path) and not ours else []
+
+
+def _nearest(path):
+    # type: (str) -> str
+    while not os.path.lexists(path) and os.path.dirname(path) != path:
+        path = os.path.dirname(path)
+    return path
+
+
+def _check_room(folder, needed):
+    # type: (str, int) -> None
+    if sys.platform == "win32":
+        free = shutil.disk_usage(_nearest(folder)).free if hasattr(shutil, "disk_usage") else needed
+    else:
+        disk = os.statvfs(_nearest(folder))
+        free = disk.f_bavail * disk.f_frsize if disk.f_blocks else needed
+    if free < needed:
+        sizes = (folder, free // 10**6, -(-needed // 10**6))
+        raise Failure("%s has %d MB free, and the files need %d MB; nothing was changed" % sizes)
+
+
+def _write_all(bundle, due, folder):
+    # type: (str, list[tuple[str, dict[str, Any]]], str) -> None
+    made = []  # type: list[str]
+    _make_folder(folder, made)
+    lock = FileLock(os.path.join(folder, _LOCK))
+    if not lock.try_acquire():
+        raise Failure("another installer is putting files in %s" % folder)
+    try:
+        damaged = []
+        for path, item in due:
+            _make_folder(os.path.dirname(path), made)
+            _remove(_beside(path, "new"))  # what a killed run left
+            if not _write(bundle, item, _beside(path, "new")):
+                damaged.append(item["path"])
+        if damaged:
+            raise unsound(damaged)
+        for path, _ in due:
+            _remove(_beside(path, "old"))
+            if os.path.isdir(path) or (os.name == "nt" and os.path.exists(path)):
+                os.rename(path, _beside(path, "old"))
+            os.rename(_beside(path, "new"), path)
+            _remove(_beside(path, "old"))
+    finally:
+        for path, _ in due:
+            _remove(_beside(path, "new"))
+        lock.release()
+        _remove(os.path.join(folder, _LOCK))
+        for each in reversed(made):
+            if not os.listdir(each):
+                os.rmdir(each)
+
+
+def _write(bundle, item, draft):
+    # type: (str, dict[str, Any], str) -> bool
+    """Whether the bundle's copy was sound."""
+    if item["kind"] == "text":
+        with open(draft, "wb") as sink:
+            sink.write(item["text"])
+        return True
+    path = bundle_path(bundle, _as_on_disk(item["path"]))
+    if not os.path.isfile(path):
+        return False
+    if item["kind"] == "repository":
+        if sha256_of(path) != item["sha256"]:
+            return False
+        unpack(path, draft)
+        open(os.path.join(draft, _STAMP + "-" + item["sha256"]), "wb").close()
+        return True
+    digest, flags = hashlib.sha256(), os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    with open(path, "rb") as source:
+        with os.fdopen(os.open(draft, flags, 0o777 if item.get("executable") else 0o666), "wb") as sink:
+            for chunk in iter(lambda: source.read(2**20), b""):
+                digest.update(chunk)
+                sink.write(chunk)
+    return bool(digest.hexdigest() == item["sha256"])
+
+
+def _beside(path, role):
+    # type: (str, str) -> str
+    """A name of fixed length, as the file's own may be as long as a name can be."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, ".wheelhouse-%s-%s" % (role, hashlib.sha256(_encoded(name)).hexdigest()[:16]))
+
+
+def _make_folder(path, made):
+    # type: (str, list[str]) -> None
+    if not os.path.isdir(path):
+        _make_folder(os.path.dirname(path), made)
+        os.mkdir(path)
+        made.append(path)
+
+
+def _remove(path):
+    # type: (str) -> None
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        os.remove(path)
