@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from wheelhouse.api.job import JobOptions, StrPath, read_job
-from wheelhouse.api.resolution import solve_all, start_solvers
+from wheelhouse.api.resolution import Resolution
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.staging import Staging, check_destination
@@ -30,7 +30,7 @@ class BundleResult:
 def bundle(
     requirements: Iterable[StrPath] = (),
     *,
-    output: StrPath,
+    output: StrPath | None = None,
     observer: Observer | None = None,
     **options: Unpack[JobOptions],
 ) -> BundleResult:
@@ -41,11 +41,12 @@ def bundle(
     with (
         Repository(job.settings, recorder, wants_wheels=True) as repository,
         Staging(job.output) as staging,
-        closing(Packer(repository, staging)) as packer,
+        Resolution(job, repository, recorder, download=True) as resolution,
+        closing(Packer(resolution.builder.workshop, staging)) as packer,
     ):
-        solvers = start_solvers(job, repository, download=True)
+        resolution.start()
         toolkits = [Toolkit(repository, target) for target in job.targets]
-        closures = solve_all(solvers, recorder)
+        closures = resolution.solve_and_build()
         usual = [toolkit.choose(recorder) for toolkit in toolkits]
         while True:
             tools = [kit.completed(usual[n], closures[n], recorder) for n, kit in enumerate(toolkits)]
@@ -56,10 +57,10 @@ def bundle(
             for file in misdescribed:
                 recorder.warn(f"the index's metadata for {file.filename} is not the wheel's own; going by the wheel")
                 repository.correct_metadata(file, packer.words[file.filename].raw)
-            solvers = start_solvers(job, repository, download=True)
-            closures = solve_all(solvers, recorder)
+            resolution.start()
+            closures = resolution.solve_and_build()
         recorder.stage("Proving that it installs")
-        catalogs = [solver.catalog for solver in solvers]
+        catalogs = resolution.catalogs
         loads = [packer.load(*each) for each in zip(catalogs, closures, tools, strict=True)]
         packer.prove(catalogs, loads)
         for warning in (warning for load in loads for warning in packer.warnings(load)):

@@ -13,17 +13,14 @@ from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.solver import Solver
 
 
-def marker_warnings(catalog: Catalog, closure: Closure) -> Iterator[str]:
-    marked = catalog.repository.marked() if isinstance(catalog.repository, Repository) else {}
+def marker_warnings(repository: Repository, closure: Closure) -> Iterator[str]:
+    marked = repository.marked()
     for package in closure.packages:
         if package.name in marked and package.file.index:
             yield _marker(package.name, *marked[package.name])
 
 
-def advice_on_failure(catalog: Catalog, error: ResolutionError) -> Iterator[str]:
-    repository = catalog.repository
-    if not isinstance(repository, Repository):
-        return
+def advice_on_failure(repository: Repository, catalog: Catalog, error: ResolutionError) -> Iterator[str]:
     named = set(re.findall(r"[a-z0-9-]+", "\n".join(error.problems)))
     for name, (status, reason) in repository.marked().items():
         if status == "quarantined" and name in named:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Unpack
 
 from wheelhouse.api.job import JobOptions, StrPath, read_job
-from wheelhouse.api.resolution import solve_all, start_solvers
+from wheelhouse.api.resolution import Resolution
 from wheelhouse.bundling.files import arrivals, is_vouched_for, with_measures
 from wheelhouse.bundling.pylock import lock_name, render_pylock, source_location
 from wheelhouse.errors import BundleError, UsageError
@@ -31,7 +31,7 @@ class LockResult:
 def lock(
     requirements: Iterable[StrPath] = (),
     *,
-    output: StrPath,
+    output: StrPath | None = None,
     observer: Observer | None = None,
     **options: Unpack[JobOptions],
 ) -> LockResult:
@@ -41,17 +41,20 @@ def lock(
     if job.output.is_file() or all((job.output / name).exists() for name in (SUMS, MANIFEST)):
         kind = "a file" if job.output.is_file() else "a bundle, which new locks would damage"
         raise UsageError(f"{job.output} is {kind}", hint="Give -o a folder for the locks.")
-    with Repository(job.settings, recorder, wants_wheels=False) as repository:
-        solvers = start_solvers(job, repository, download=False)
-        solved = list(zip((solver.catalog for solver in solvers), solve_all(solvers, recorder), strict=True))
+    with (
+        Repository(job.settings, recorder, wants_wheels=False) as repository,
+        Resolution(job, repository, recorder, download=False) as resolution,
+    ):
+        resolution.start()
+        solved = list(zip(resolution.solve(), resolution.catalogs, strict=True))
         unhashed = [
             package.file
-            for catalog, closure in solved
+            for closure, catalog in solved
             for package in closure.packages
-            if not is_vouched_for(package.file, catalog.hashes.get(package.name))
+            if package.file.is_wheel and not is_vouched_for(package.file, catalog.hashes.get(package.name))
         ]
         fetched = {file.url: found for file, found in arrivals(repository, unhashed)}
-    closures = tuple(with_measures(closure, fetched, catalog.hashes) for catalog, closure in solved)
+    closures = tuple(with_measures(closure, fetched, catalog.hashes) for closure, catalog in solved)
     locate = functools.partial(source_location, folder=job.output)
     texts = {job.output / lock_name(closure.target): render_pylock(closure, locate) for closure in closures}
     urls = (package.file.url for closure in closures for package in closure.packages)

@@ -2,73 +2,97 @@
 
 import dataclasses
 import functools
+from typing import Self
+
+from packaging.utils import canonicalize_name
 
 from wheelhouse.api.index_advice import advice_on_failure, marker_warnings
 from wheelhouse.api.job import Job
+from wheelhouse.bundling.building import Builder
+from wheelhouse.bundling.planning import Plan
 from wheelhouse.bundling.pylock import lock_name, read_pins
 from wheelhouse.closure import Rules, walk
 from wheelhouse.errors import ResolutionError
 from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure
 from wheelhouse.observer import Observer
-from wheelhouse.resolve.catalog import Catalog, Policy, Release
-from wheelhouse.resolve.solver import Solver
+from wheelhouse.resolve.catalog import Catalog, Formats, Policy, Release
 from wheelhouse.targets.target import PATCH_LEVELS, Target
 
 
-def start_solvers(job: Job, repository: Repository, *, download: bool) -> list[Solver]:
-    def pinned(target: Target, release: Release) -> None:
-        if download:
-            repository.fetch_ahead((target.name, release.name), release.file)
+class Resolution:
+    """`start` sets every target fetching, so that they wait on the network together."""
 
-    return [
-        Solver(Catalog(repository, Rules(job.request, target), _policy(job, target)), functools.partial(pinned, target))
-        for target in job.targets
-    ]
+    def __init__(self, job: Job, repository: Repository, observer: Observer, *, download: bool) -> None:
+        self._job, self._repository, self._observer, self._download = job, repository, observer, download
+        self._formats = Formats.read(job.options.get("only_binary", ()), job.options.get("no_binary", ()))
+        trusted = frozenset(map(canonicalize_name, job.options.get("trust_setup", ())))
+        self.builder = Builder(repository, observer, self._formats, trusted)
+        self._plans: list[Plan] = []
 
+    def __enter__(self) -> Self:
+        return self
 
-def _policy(job: Job, target: Target) -> Policy:
-    pins = {} if job.upgrade else read_pins(job.output / lock_name(target))
-    kept = {name: version for name, version in pins.items() if name not in job.upgrade_packages}
-    return Policy(job.pre, job.exclude_newer, kept)
+    def __exit__(self, *_: object) -> None:
+        self.builder.workshop.close()
 
+    @property
+    def catalogs(self) -> list[Catalog]:
+        return [plan.catalog for plan in self._plans]
 
-def solve_all(solvers: list[Solver], observer: Observer) -> list[Closure]:
-    """A closure for each, or one error that covers every target that has none."""
-    closures, errors = [], []
-    for solver in solvers:
-        observer.stage(f"Resolving for {solver.catalog.rules.target.name}")
-        try:
-            closures.append(_without_secrets(solver.catalog, solver.solve(observer)))
-        except ResolutionError as error:
-            error.hint = "\n".join(filter(None, [*advice_on_failure(solver.catalog, error), error.hint]))
-            errors.append(error)
-        else:
-            _warn_of_gaps(solver.catalog, closures[-1], observer)
-    if len(errors) > 1:
-        hints = dict.fromkeys(line for error in errors for line in error.hint.splitlines())
-        problems = [str(ResolutionError(error.summary, error.problems)) for error in errors]
-        raise ResolutionError(f"{len(errors)} targets have no closure", problems, "\n".join(hints))
-    if errors:
-        raise errors[0]
-    return closures
+    def start(self) -> None:
+        request = dataclasses.replace(self._job.request, deps_only=self._job.options.get("deps_only", False))
+        self._plans = [
+            Plan(self.builder.workshop, request, target, self._policy(target), functools.partial(self._pinned, target))
+            for target in self._job.targets
+        ]
 
+    def solve(self) -> list[Closure]:
+        """A closure for each target, or one error that covers every target that has none."""
+        closures, errors = [], []
+        for plan in self._plans:
+            self._observer.stage(f"Resolving for {plan.catalog.rules.target.name}")
+            try:
+                closures.append(self._without_secrets(plan.solve(self._observer)))
+            except ResolutionError as error:
+                advice = advice_on_failure(self._repository, plan.catalog, error)
+                error.hint = "\n".join(filter(None, [*advice, error.hint]))
+                errors.append(error)
+            else:
+                for warning in marker_warnings(self._repository, closures[-1]):
+                    self._observer.warn(warning)
+                _warn_of_gaps(plan.catalog, closures[-1], self._observer)
+        if len(errors) > 1:
+            hints = dict.fromkeys(line for error in errors for line in error.hint.splitlines())
+            problems = [str(ResolutionError(error.summary, error.problems)) for error in errors]
+            raise ResolutionError(f"{len(errors)} targets have no closure", problems, "\n".join(hints))
+        if errors:
+            raise errors[0]
+        return closures
 
-def _without_secrets(catalog: Catalog, closure: Closure) -> Closure:
-    """An override is recorded as it was written, and may have a URL."""
-    repository = catalog.repository
-    if not isinstance(repository, Repository):
-        return closure
-    overrides = (repository.masked(each) if "@" in each else each for each in closure.overrides)
-    return dataclasses.replace(closure, overrides=tuple(overrides))
+    def solve_and_build(self) -> list[Closure]:
+        return [self.builder.realise(*each) for each in zip(self.solve(), self.catalogs, strict=True)]
+
+    def _pinned(self, target: Target, release: Release) -> None:
+        if self._download and release.file.is_wheel:
+            self._repository.fetch_ahead((target.name, release.name), release.file)
+
+    def _policy(self, target: Target) -> Policy:
+        job = self._job
+        pins = {} if job.upgrade else read_pins(job.output / lock_name(target))
+        kept = {name: version for name, version in pins.items() if name not in job.upgrade_packages}
+        return Policy(job.pre, job.exclude_newer, kept, self._formats)
+
+    def _without_secrets(self, closure: Closure) -> Closure:
+        """An override is recorded as it was written, and may have a URL."""
+        overrides = (self._repository.masked(each) if "@" in each else each for each in closure.overrides)
+        return dataclasses.replace(closure, overrides=tuple(overrides))
 
 
 def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> None:
     """Name each way in which a right answer may still fall short on the server."""
     request, target = catalog.rules.request, closure.target
     metadata = {each.name: catalog.repository.metadata(each.file).result() for each in closure.packages}
-    for warning in marker_warnings(catalog, closure):
-        observer.warn(warning)
     if not closure.packages:
         observer.warn(f"no requirement applies to {target.name}")
     if request.no_deps:

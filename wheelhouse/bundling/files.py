@@ -42,6 +42,9 @@ def with_measures(closure: Closure, fetched: Mapping[str, Fetched], hashes: Mapp
     """The closure with the real hash and size of each file in `fetched`, which is keyed by URL."""
     packages, problems = [], []
     for package in closure.packages:
+        if package.build:
+            tools = with_measures(dataclasses.replace(closure, packages=package.build.requires), fetched, {}).packages
+            package = dataclasses.replace(package, build=dataclasses.replace(package.build, requires=tools))
         if found := fetched.get(package.file.url):
             # What was built here is held to the hashes through its source.
             built = package.source and package.source.sha256 != found.sha256

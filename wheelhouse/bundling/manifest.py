@@ -1,7 +1,7 @@
 """Writes manifest.json, and reads a bundle back into closures."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from wheelhouse.bundling import legacy
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.records import closure_record, place_record, read_closure, read_place
 from wheelhouse.errors import BundleError
-from wheelhouse.model import Closure, DistFile, Package
+from wheelhouse.model import Closure, DistFile, Package, ServerBuild
 from wheelhouse.offline.failure import Failure
 from wheelhouse.offline.integrity import SUMS, sha256_of
 from wheelhouse.offline.manifest import FORMAT, FORMAT_VERSION, bundle_path, read_manifest
@@ -39,8 +39,15 @@ class Contents:
     loads: tuple[Load, ...]
 
 
-def wheel_member(package: Package) -> str:
-    return f"wheels/{package.file.filename}"
+def wheel_member(package: Package, folder: str = "wheels") -> str:
+    return f"{folder if package.file.is_wheel else 'sources'}/{package.file.filename}"
+
+
+def carried(packages: Iterable[Package], folder: str = "wheels") -> Iterator[tuple[str, Package]]:
+    """Each package with its place in a bundle, after whatever the server needs in order to build it."""
+    for package in packages:
+        yield from carried(package.build.requires if package.build else (), "build")
+        yield wheel_member(package, folder), package
 
 
 def tool_member(package: Package) -> str:
@@ -77,7 +84,11 @@ def _wheel_record(package: Package, load: Load) -> dict[str, Any]:
 def _package_record(package: Package, member: str) -> dict[str, Any]:
     file = package.file
     identity = {"name": package.name, "version": package.version, "path": member}
-    return {**identity, "sha256": file.sha256, "size": file.size, "index": file.index, **place_record(package)}
+    record = {**identity, "sha256": file.sha256, "size": file.size, "index": file.index, **place_record(package)}
+    if package.build:
+        requires = [_package_record(each, wheel_member(each, "build")) for each in package.build.requires]
+        record["build"] = {"requires": requires, "compiles": package.build.compiles}
+    return record
 
 
 def machine_needs(closure: Closure) -> dict[str, Any]:
@@ -85,7 +96,7 @@ def machine_needs(closure: Closure) -> dict[str, Any]:
     target, ranking = closure.target, ranking_for(closure.target)
     lowest: tuple[int, int] | None = None
     compiled = False
-    for package in closure.packages:
+    for package in (each for _, each in carried(closure.packages) if each.file.is_wheel):
         tags = [
             tag
             for tag in wheel_tags(package.file.filename)
@@ -93,6 +104,8 @@ def machine_needs(closure: Closure) -> dict[str, Any]:
         ]
         compiled |= all(abi != "none" or place != "any" for _, abi, place in tags)
         versions = [parsed[1] if (parsed := parse_platform(place)) else None for _, _, place in tags]
+        if package.source and target.is_linux and not package.file.filename.endswith("-any.whl"):
+            versions = [target.system_version]  # built on the host, and checked against no older C library
         if versions and None not in versions:
             lowest = max(lowest or (0, 0), min(filter(None, versions)))
     return {
@@ -140,4 +153,7 @@ def _read_library(record: Mapping[str, Any]) -> Library:
 def _read_package(bundle: Path, record: Mapping[str, Any]) -> Package:
     place = Path(bundle_path(str(bundle.absolute()), record["path"]))
     file = DistFile(place.name, place.as_uri(), {"sha256": record["sha256"]}, record["size"], index=record["index"])
-    return Package(record["name"], record["version"], file, **read_place(record))
+    build = record.get("build")
+    if build:
+        build = ServerBuild(tuple(_read_package(bundle, each) for each in build["requires"]), build["compiles"])
+    return Package(record["name"], record["version"], file, **read_place(record), build=build)

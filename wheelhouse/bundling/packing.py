@@ -8,7 +8,7 @@ from wheelhouse import offline
 from wheelhouse.bundling import legacy, proof, texts
 from wheelhouse.bundling.files import arrivals, with_measures
 from wheelhouse.bundling.libraries import library_warnings, outside_libraries
-from wheelhouse.bundling.manifest import Load, render_manifest, tool_member, wheel_member
+from wheelhouse.bundling.manifest import Load, carried, render_manifest, tool_member, wheel_member
 from wheelhouse.bundling.overlaps import overlap_warnings
 from wheelhouse.bundling.pylock import lock_name, render_pylock
 from wheelhouse.bundling.staging import Staging
@@ -16,25 +16,25 @@ from wheelhouse.bundling.survey import Survey
 from wheelhouse.bundling.tools import refused_wheels
 from wheelhouse.errors import BundleError
 from wheelhouse.index.download import Fetched
-from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure, DistFile
 from wheelhouse.offline.manifest import MANIFEST
 from wheelhouse.resolve.catalog import Catalog
+from wheelhouse.sources.workshop import Workshop
 
 
 class Packer:
-    def __init__(self, repository: Repository, staging: Staging) -> None:
-        self._repository, self._staging = repository, staging
+    def __init__(self, workshop: Workshop, staging: Staging) -> None:
+        self._workshop, self._repository, self._staging = workshop, workshop.repository, staging
         self._fetched: dict[str, Fetched] = {}  # by URL
         self.words: dict[str, proof.OwnWord] = {}  # by file name
-        self._survey = Survey(repository.cache)
+        self._survey = Survey(self._repository.cache)
 
     def close(self) -> None:
         self._survey.close()
 
     def stage(self, closures: Iterable[Closure], tools: Iterable[Closure]) -> None:
         """Make the staged wheels exactly these, reading each as soon as it has arrived."""
-        wanted = [(wheel_member(each), each.file) for closure in closures for each in closure.packages]
+        wanted = [(member, each.file) for closure in closures for member, each in carried(closure.packages)]
         wanted += [(tool_member(each), each.file) for closure in tools for each in closure.packages]
         members: dict[str, set[str]] = {}
         for member, file in wanted:
@@ -47,14 +47,19 @@ class Packer:
             for member in members[file.url]:
                 if member not in self._staging.sums:
                     staged = self._staging.copy(member, fetched.path, fetched.sha256)
-                    self.words[file.filename] = proof.read_own_word(staged)
+                    self.words[file.filename] = self._own_word(file, staged)
                 elif self._staging.sums[member] != fetched.sha256:
                     raise BundleError(f"two different files are both named {file.filename}")
+
+    def _own_word(self, file: DistFile, staged: Path) -> proof.OwnWord:
+        if not file.is_wheel:
+            return proof.OwnWord(b"", self._workshop.project(file).metadata)
+        return proof.read_own_word(staged, unvouched=not file.hashes)
 
     def misdescribed(self, closures: Iterable[Closure]) -> list[DistFile]:
         """The wheels whose own metadata is not what their index said it was."""
         files = {package.file.url: package.file for closure in closures for package in closure.packages}
-        said = self._repository.metadata
+        said = self._workshop.metadata
         return [file for file in files.values() if said(file).result() != self.words[file.filename].metadata]
 
     def load(self, catalog: Catalog, closure: Closure, tools: Mapping[str, Closure]) -> Load:

@@ -23,9 +23,11 @@ class OwnWord:
     files: Mapping[str, int] = field(default_factory=dict)  # what it installs, with checksums
 
 
-def read_own_word(path: Path) -> OwnWord:
-    """Raises BadWheelError for a wheel that pip would refuse to install."""
+def read_own_word(path: Path, *, unvouched: bool = False) -> OwnWord:
+    """Raises BadWheelError for a wheel that pip would refuse. One that came with no hash is read to its end."""
     with open_wheel(path, path.name) as archive:
+        if unvouched and (damaged := archive.testzip()):
+            raise BadWheelError(f"{path.name} is damaged inside, at {damaged}", hint="Get a fresh copy of it.")
         raw = read_dist_info(archive, path.name, "METADATA")
         wheel_format = parse_headers(read_dist_info(archive, path.name, "WHEEL")).get("Wheel-Version", "").strip()
         read_dist_info(archive, path.name, "RECORD")
@@ -44,7 +46,7 @@ def faults(closure: Closure, rules: Rules, words: Mapping[str, OwnWord]) -> list
     metadata = {package.name: words[package.file.filename].metadata for package in closure.packages}
     for package in closure.packages:
         file, own = package.file, metadata[package.name]
-        if ranking.rank(file.filename, supplied=file.index is None) is None:
+        if file.is_wheel and ranking.rank(file.filename, supplied=file.index is None) is None:
             found.append(f"{file.filename} does not fit")
         if own.name != package.name or not _same_version(own.version, package.version):
             found.append(f"{file.filename} calls itself {own.name} {own.version}")

@@ -36,7 +36,7 @@ def source_location(package: Package, folder: Path) -> dict[str, str]:
 
 def render_pylock(closure: Closure, locate: Callable[[Package], Mapping[str, str]]) -> str:
     record = closure_record(closure)
-    record["machine"] = {key: value for key, value in record["machine"].items() if value is not None}
+    record["machine"] = _given(record["machine"])
     head = {
         "lock-version": "1.0",
         "created-by": "wheelhouse",
@@ -65,17 +65,42 @@ def _environment(target: Target) -> str:
 
 
 def _package(package: Package, location: Mapping[str, str]) -> dict[str, Any]:
-    file = package.file
-    wheel = {"name": file.filename, **location, "size": file.size, "hashes": {"sha256": file.sha256}}
+    index, (key, table) = package.file.index, _file_table(package, location)
+    is_tree = key in ("vcs", "directory")  # PEP 751 allows those no version
     entry = {
         "name": package.name,
-        "version": package.version,
+        "version": None if is_tree else package.version,
         "dependencies": [{"name": name} for name in package.requires] or None,
-        "index": file.index if file.index and urlsplit(file.index).scheme != "file" else None,
-        "wheels": [{key: value for key, value in wheel.items() if value is not None}],
-        "tool": {"wheelhouse": place_record(package)},
+        "index": index if index and urlsplit(index).scheme != "file" else None,
+        key: [_given(table)] if key == "wheels" else _given(table),
+        "tool": {"wheelhouse": {**place_record(package), **({"version": package.version} if is_tree else {})}},
     }
-    return {key: value for key, value in entry.items() if value is not None}
+    return _given(entry)
+
+
+def _file_table(package: Package, location: Mapping[str, str]) -> tuple[str, dict[str, Any]]:
+    file, source = package.file, package.source
+    measures = {**location, "size": file.size, "hashes": {"sha256": file.sha256}}
+    if file.is_wheel or package.build or source is None:
+        return "wheels" if file.is_wheel else "sdist", {"name": file.filename, **measures}
+    within = {"subdirectory": source.subdirectory or None}
+    if source.kind == "git":
+        return "vcs", {
+            "type": "git",
+            "url": source.url,
+            "requested-revision": source.ref,
+            "commit-id": source.commit,
+            **within,
+        }
+    if source.kind == "folder":
+        return "directory", {**location, **within}
+    return (
+        ("archive", {**measures, **within}) if source.subdirectory else ("sdist", {"name": file.filename, **measures})
+    )
+
+
+def _given(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if value is not None}
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -118,7 +143,13 @@ def read_pylock(path: Path) -> Closure:
 
 
 def _read_package(entry: Mapping[str, Any], folder: Path) -> Package:
-    wheel = entry["wheels"][0]
-    url = wheel.get("url") or (folder / wheel["path"]).absolute().as_uri()
-    file = DistFile(wheel["name"], url, wheel["hashes"], wheel.get("size"), index=entry.get("index"))
-    return Package(entry["name"], entry["version"], file, **read_place(entry["tool"]["wheelhouse"]))
+    own = entry["tool"]["wheelhouse"]
+    version = entry.get("version") or own["version"]
+    table = (
+        next((entry[key] for key in ("sdist", "archive", "vcs", "directory") if key in entry), None)
+        or entry["wheels"][0]
+    )
+    url = table.get("url") or (folder / table["path"]).absolute().as_uri()
+    filename = table.get("name") or f"{entry['name']}-{version}.tar.gz"
+    file = DistFile(filename, url, table.get("hashes", {}), table.get("size"), index=entry.get("index"))
+    return Package(entry["name"], version, file, **read_place(own))

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from wheelhouse.model import Closure, Package
+from wheelhouse.model import Closure, Package, Provenance
 from wheelhouse.targets.target import Target
 
 
@@ -47,14 +47,22 @@ def read_closure(record: Mapping[str, Any], packages: Iterable[Package]) -> Clos
 
 
 def place_record(package: Package) -> dict[str, Any]:
-    """A package's place in the graph."""
+    """A package's place in the graph, and its source."""
     return {
         "layer": package.layer,
         "extras": list(package.extras),
         "requires": dict(package.requires),
         "requested": list(package.requested),
         "requires_python": package.requires_python,
+        **({"source": _source_record(package.source)} if package.source else {}),
     }
+
+
+def _source_record(source: Provenance) -> dict[str, str]:
+    record = {key: value for key, value in dataclasses.asdict(source).items() if value}
+    if source.kind != "git" and source.url.startswith("file:"):  # where it lay on the host is nobody's business
+        record["url"] = source.url.rpartition("/")[2]
+    return record
 
 
 def read_place(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,4 +72,5 @@ def read_place(record: Mapping[str, Any]) -> dict[str, Any]:
         "requires": dict(record["requires"]),
         "requested": tuple(record["requested"]),
         "requires_python": record["requires_python"],
+        "source": Provenance(**record["source"]) if "source" in record else None,
     }

@@ -24,7 +24,7 @@ class Survey:
         self._workers.close()
 
     def begin(self, file: DistFile, fetched: Fetched) -> None:
-        if "linux" in file.filename.rpartition("-")[2] and file.url not in self._wheels:
+        if file.is_wheel and "linux" in file.filename.rpartition("-")[2] and file.url not in self._wheels:
             future = self._workers.submit(lambda: self._read(file, fetched), urgency=fetched.size)
             self._wheels[file.url] = fetched, future
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wheelhouse.bundling.manifest import Load, machine_needs
+from wheelhouse.bundling.manifest import Load, carried, machine_needs
 from wheelhouse.bundling.records import patch_ranges
 from wheelhouse.model import Closure
 from wheelhouse.offline.matching import in_words
@@ -43,6 +43,15 @@ def server_needs(closure: Closure) -> str:
     return f"{'PyPy' if target.implementation == 'pypy' else 'Python'} {python}, {system}, {target.cpu}"
 
 
+def server_builds(closure: Closure) -> list[str]:
+    """Sentences on what the server has to build."""
+    builds = {each.name: each.build.compiles for _, each in carried(closure.packages) if each.build}
+    compiled, pure = ([name for name in builds if builds[name] is kind] for kind in (True, False))
+    lines = [f"the server needs a C compiler and Python's headers, to build {', '.join(compiled)}"] * bool(compiled)
+    lines += [f"the server builds {', '.join(pure)} from source, with no compiler"] * bool(pure)
+    return lines + ["the proof does not cover that build"] * bool(builds)
+
+
 def requirements_name(target: Target) -> str:
     return f"requirements.{target.slug}.txt"
 
@@ -54,12 +63,13 @@ def render_requirements(closure: Closure) -> str:
     for package in sorted(closure.packages, key=lambda each: each.name):
         for name in package.requires:
             askers[name].append(package.name)
+    folders = {member.partition("/")[0] for member, _ in carried(closure.packages)}
     no_deps = " --no-deps" if closure.no_deps or closure.excluded or closure.overrides else ""
     lines = [
         f"# Written by wheelhouse for {closure.target.name}, dependencies first. To install it with pip alone:",
         f"#   pip install{no_deps} -r {requirements_name(closure.target)}",
         "--no-index",
-        "--find-links wheels",
+        *(f"--find-links {folder}" for folder in sorted({"wheels", *folders}, reverse=True)),
         "",
     ]
     for package in closure.packages:
@@ -81,6 +91,7 @@ def render_readme(loads: Sequence[Load]) -> str:
         lines += ["", f"For {closure.target.name} ({server_needs(closure)}),"]
         lines += [f"{counted(len(closure.packages), 'package')}, {human_size(closure.size)}, in install order:", ""]
         lines += [f"    {package.name} {package.version}" for package in closure.packages]
+        lines += [f"\nNote: {line}." for line in server_builds(closure)]
         if load.libraries:
             lines += ["", "The server must have these libraries:", ""]
             lines += [f"    {each.soname} (for {', '.join(each.needed_by)})" for each in load.libraries]

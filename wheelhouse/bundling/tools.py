@@ -25,7 +25,7 @@ _WITHOUT = {
 def refused_wheels(repository: Repository, closure: Closure, tools: Mapping[str, Closure]) -> dict[str, str]:
     """By file name, why the carried pip would refuse a wheel. The server's own pip may be the strictest."""
     pip = Version(tools["pip"].packages[0].version) if "pip" in tools else legacy.STRICT_PIP
-    files = (package.file for package in closure.packages)
+    files = (package.file for package in closure.packages if package.file.is_wheel)
     reasons = {file.filename: legacy.refusal(file.filename, repository.metadata(file).result(), pip) for file in files}
     return {filename: reason for filename, reason in reasons.items() if reason}
 

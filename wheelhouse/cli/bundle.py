@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("-o", "--output", required=True, metavar="PATH", help="The folder to write.")
+@click.option("-o", "--output", metavar="PATH", help="The folder to write.")
 @job_options
 def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     """Download all that a server needs, with its installer.

@@ -7,7 +7,7 @@ from wheelhouse.cli.output import say, say_json
 
 
 @click.command()
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for pylock.<target>.toml.")
+@click.option("-o", "--output", metavar="DIR", help="The folder for pylock.<target>.toml.")
 @job_options
 def lock(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     """Resolve for each target and write its lock.

@@ -1,9 +1,11 @@
+import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from wheelhouse.cli.output import reporting, say, say_json, table
+from wheelhouse.errors import UsageError
 
 if TYPE_CHECKING:
     from wheelhouse.bundling.libraries import Library
@@ -16,7 +18,7 @@ _DEEPEST_INDENT = 40
 @click.argument("path", metavar="BUNDLE|LOCK")
 @click.option("-t", "--target", metavar="TARGET", help="Only this target.")
 @click.option("--tree", is_flag=True, help="Show who needs what.")
-@reporting()
+@reporting("paths", "packages")
 def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, verbose: bool) -> None:
     """List packages, sizes, the install order and system libraries.
 
@@ -28,6 +30,9 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
     from wheelhouse.cli.summary import closure_json, summary_lines
 
     overview = show(path, target=target)
+    if style in ("paths", "packages"):
+        say(("\n" if style == "paths" else ",").join(_paths(path, overview.closures, overview.digest is not None)))
+        return
     records, blocks = [], []
     for closure in overview.closures:
         required, optional = (e.get(closure.target.name) for e in (overview.libraries, overview.optional_libraries))
@@ -40,6 +45,16 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
         say_json({"path": path, "digest": overview.digest, "targets": records})
         return
     say("\n\n".join([*blocks, *([f"Digest: sha256:{overview.digest}"] if overview.digest else [])]))
+
+
+def _paths(path: str, closures: "Sequence[Closure]", is_bundle: bool) -> list[str]:
+    from wheelhouse.bundling.manifest import wheel_member
+
+    if not is_bundle or not os.path.isdir(path):
+        raise UsageError(f"{path} is not a bundle's folder, so it has no files to list")
+    if len(closures) > 1:
+        raise UsageError(f"{path} has several targets", [each.target.name for each in closures], "Choose one with -t.")
+    return [os.path.join(path, *wheel_member(each).split("/")) for closure in closures for each in closure.packages]
 
 
 def _order(closure: "Closure") -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wheelhouse.bundling.libraries import Library
-from wheelhouse.bundling.texts import counted, human_size, server_needs
+from wheelhouse.bundling.texts import counted, human_size, server_builds, server_needs
 from wheelhouse.model import Closure
 
 
@@ -18,6 +18,7 @@ def heading(closure: Closure) -> str:
 def summary_lines(closure: Closure, *, verbose: bool) -> Iterator[str]:
     yield heading(closure)
     yield f"  for {server_needs(closure)}"
+    yield from (f"  {line}" for line in server_builds(closure))
     if closure.excluded:
         yield f"  left out: {', '.join(closure.excluded)}"
     if closure.overrides:
@@ -56,6 +57,8 @@ def closure_json(closure: Closure, **libraries: Sequence[Library] | None) -> dic
                 "sha256": package.file.sha256,
                 "size": package.file.size,
                 "index": package.file.index,
+                "source": package.source and dataclasses.asdict(package.source),
+                "built_on_server": package.build is not None,
                 "requested": package.requested,
                 "requires": package.requires,
                 **{key: [e.soname for e in listed if package.name in e.needed_by] for key, listed in known.items()},

@@ -18,6 +18,9 @@ def warnings(catalog: Catalog, chosen: Mapping[str, Release], reach: Reach) -> I
         if release.version.is_prerelease and not (catalog.policy.pre or wanted.prereleases):
             kept = catalog.policy.kept.get(name) == release.version
             yield f"{release} is a pre-release, taken because {'the existing lock has it' if kept else 'no other fits'}"
+        lack = None if release.file.is_wheel else misfit(catalog, name, release.version)
+        if lack and lack.kind == "wheel":
+            yield f"{release} {lack.text}, so its source is used"
         metadata = catalog.metadata(release)
         for extra in sorted(reach.extras[name] - metadata.extras - {""}):
             if not catalog.rules.request.no_deps and not catalog.needs(release, extra):

@@ -1,0 +1,1 @@
+"""Packages that come as source: sdists, project folders and git repositories."""

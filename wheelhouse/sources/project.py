@@ -1,0 +1,137 @@
+"""One source, and what can be made from it. Every result of running its code is cached."""
+
+import functools
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheelhouse.errors import BuildError
+from wheelhouse.index.cache import Cache, sha256_of
+from wheelhouse.metadata import Metadata, parse_metadata
+from wheelhouse.model import DistFile, Provenance
+from wheelhouse.observer import Observer
+from wheelhouse.sources import declarations, repack
+from wheelhouse.sources.backend import Backend, Supplier
+from wheelhouse.sources.traits import disarm, read_traits
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    """What every build on this host shares."""
+
+    cache: Cache
+    observer: Observer
+    supply: Supplier
+    host: str  # the host's own target name: a build is good only for the Python that made it
+    trusted: frozenset[str]
+
+
+class Project:
+    def __init__(
+        self, path: Path, label: str, provenance: Provenance, identity: str, scratch: Path, bench: Bench
+    ) -> None:
+        """`path` is a scratch copy, and `identity` changes whenever its content does."""
+        self.label, self.provenance = label, provenance
+        self._path, self._identity, self._scratch, self._bench = path, identity, scratch, bench
+        self._pyproject = declarations.read_pyproject(path, label)
+        self._static = declarations.static_metadata(path, self._pyproject, is_sdist=provenance.kind == "sdist")
+        self._backends: dict[bool, Backend] = {}
+        self.traits = read_traits(path)
+        if self.traits.install_hook:
+            bench.observer.warn(f"the setup.py of {label} {self.traits.install_hook}; that is run only on your word")
+
+    @property
+    def has_static_metadata(self) -> bool:
+        return self._static is not None
+
+    @functools.cached_property
+    def metadata(self) -> Metadata:
+        return parse_metadata(self._static or self._remembered("metadata", self._computed_metadata), self.label)
+
+    def build_requirements(self) -> list[str]:
+        """Those that it declares, and those that its backend asks for."""
+        return [
+            *declarations.build_requirements(self._pyproject, self.label),
+            *self._further_requirements(armed=not self.traits.install_hook),
+        ]
+
+    def wheel(self) -> DistFile:
+        def make() -> Path:
+            built = self._ready_backend(armed=True).build("wheel")
+            return repack.steady_wheel(built, self._scratch, also_python_2=self.traits.suits_python_2)
+
+        self.insist_on_trust()
+        return self._product("wheel", make)
+
+    def sdist(self) -> DistFile:
+        def make() -> Path:
+            backend = self._backend(armed=True)
+            backend.require(backend.further_requirements("sdist"))
+            return repack.steady_sdist(backend.build("sdist"), self._scratch)
+
+        self.insist_on_trust()
+        return self._product("sdist", make)
+
+    def insist_on_trust(self, name: str = "") -> None:
+        name = name or self.metadata.name
+        if self.traits.install_hook and name not in self._bench.trusted:
+            raise BuildError(
+                f"{self.label} was not built: its setup.py {self.traits.install_hook}, which would run on this host",
+                hint="Carry system packages with --apt, and take the command out of setup.py or pass --deps-only.\n"
+                f"To let it run here, pass --trust-setup {name}.",
+            )
+
+    def _computed_metadata(self) -> bytes:
+        if self.traits.hook_runs_at_once:
+            self.insist_on_trust(self.traits.likely_name)
+        return self._ready_backend(armed=not self.traits.install_hook).metadata()
+
+    def _further_requirements(self, *, armed: bool) -> list[str]:
+        asked = self._remembered(
+            "requires", lambda: json.dumps(self._backend(armed).further_requirements("wheel")).encode()
+        )
+        return [str(each) for each in json.loads(asked)]
+
+    def _ready_backend(self, *, armed: bool) -> Backend:
+        backend = self._backend(armed)
+        backend.require(self._further_requirements(armed=armed))
+        return backend
+
+    def _backend(self, armed: bool) -> Backend:
+        """With `armed` false, setup.py runs without its own commands."""
+        if armed not in self._backends:
+            self._bench.observer.stage(f"Running the build code of {self.label} on this host")
+            scratch, path = self._scratch / ("armed" if armed else "disarmed"), self._path
+            scratch.mkdir()
+            if not armed:
+                path = shutil.copytree(self._path, scratch / self._path.name, symlinks=True)
+                disarm(path)
+            log = self._bench.cache.root / "logs" / f"{self._identity[:16]}.log"
+            self._backends[armed] = Backend(path, self.label, scratch, log, self._bench.supply)
+            self._backends[armed].require(declarations.build_requirements(self._pyproject, self.label))
+        return self._backends[armed]
+
+    def _remembered(self, what: str, make: Callable[[], bytes], valid: Callable[[bytes], bool] = bool) -> bytes:
+        key = f"build {what} {self._identity} {self._bench.host}"
+        found = self._bench.cache.read("metadata", key)
+        if found is None or not valid(found):
+            found = make()
+            self._bench.cache.write("metadata", key, found)
+        return found
+
+    def _product(self, what: str, make: Callable[[], Path]) -> DistFile:
+        def keep() -> bytes:
+            made = make()
+            sha256 = sha256_of(made)
+            shutil.move(made, self._bench.cache.file(sha256))
+            return f"{sha256} {made.name}".encode()
+
+        def intact(record: bytes) -> bool:
+            path = self._bench.cache.file(record[:64].decode())
+            return path.is_file() and sha256_of(path) == record[:64].decode()
+
+        sha256, _, filename = self._remembered(what, keep, intact).decode().partition(" ")
+        path = self._bench.cache.file(sha256)
+        return DistFile(filename, path.as_uri(), {"sha256": sha256}, path.stat().st_size)
