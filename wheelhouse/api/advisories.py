@@ -1,0 +1,91 @@
+"""Fetches, finds and describes advisory databases."""
+
+import dataclasses
+import os
+import shutil
+import tempfile
+from collections.abc import Container, Iterable
+from pathlib import Path
+from typing import Unpack
+
+from wheelhouse.auditing.bundles import ADVISORIES
+from wheelhouse.auditing.database import Database, read_database
+from wheelhouse.auditing.findings import AuditError
+from wheelhouse.errors import FetchError, UsageError
+from wheelhouse.index.settings import IndexOptions, cache_dir_of, settle
+from wheelhouse.index.urls import as_url, is_url
+from wheelhouse.model import DistFile
+from wheelhouse.observer import Observer
+
+OSV_EXPORT = "https://osv-vulnerabilities.storage.googleapis.com/PyPI/all.zip"
+
+
+def kept_advisories(cache_dir: str | os.PathLike[str] | None = None) -> Path:
+    """Where `update_advisories` keeps the database unless told otherwise."""
+    return cache_dir_of(cache_dir) / ADVISORIES
+
+
+def update_advisories(
+    *,
+    url: str = OSV_EXPORT,
+    output: str | os.PathLike[str] | None = None,
+    observer: Observer | None = None,
+    **options: Unpack[IndexOptions],
+) -> Database:
+    """Fetch a zip of OSV records. The old database stays unless the new one can be read."""
+    from wheelhouse.index.repository import Repository
+
+    observer = observer or Observer()
+    if "://" in url and not is_url(url):
+        raise UsageError("--url must be a file, or an http or https URL")
+    destination = Path(output) if output else kept_advisories(options.get("cache_dir"))
+    destination = destination / ADVISORIES if destination.is_dir() else destination
+    earlier = _replaceable(destination) if output else _readable(destination)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    options["no_index"] = True
+    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".advisories-") as work:
+        # A cache of its own, so that old databases do not pile up among the wheels.
+        settings = dataclasses.replace(settle(options, Observer()), find_links=(), cache_dir=Path(work))
+        with Repository(settings, observer, wants_wheels=False) as repository:
+            plain = repository.adopt(as_url(url))
+            shown = plain.partition("?")[0]
+            observer.stage(f"Fetching {shown}")
+            fetched = repository.fetch(DistFile(ADVISORIES, plain)).result()
+        draft = Path(shutil.copyfile(fetched.path, Path(work, ADVISORIES)))
+        try:
+            database = read_database(draft)
+        except AuditError:
+            raise FetchError(
+                f"{shown} is not a zip of OSV records about Python packages",
+                hint=f"Check --url. {destination} is as it was.",
+            ) from None
+        draft.replace(destination)
+    if earlier and earlier.newest and database.newest and database.newest < earlier.newest:
+        observer.warn(f"the new database is older than the one it replaces, which went up to {earlier.newest:%Y-%m-%d}")
+    if database.unreadable:
+        observer.warn(f"{len(database.unreadable)} of its files cannot be read, as {database.unreadable[0]}")
+    return dataclasses.replace(database, path=destination)
+
+
+def find_database(named: Path | None, usual: Iterable[Path | None], projects: Container[str]) -> Database | None:
+    """The named database or, with none named, the newest that there is in the usual places."""
+    if named is not None:
+        return read_database(named, projects)
+    found = [read_database(path, projects) for path in usual if path and path.is_file()]
+    return max(found, key=lambda each: each.newest.timestamp() if each.newest else 0, default=None)
+
+
+def _readable(path: Path) -> Database | None:
+    try:
+        return read_database(path)
+    except AuditError:
+        return None
+
+
+def _replaceable(path: Path) -> Database | None:
+    database = _readable(path)
+    if path.suffix.lower() in (".json", ".yaml", ".yml"):
+        raise UsageError(f"the database is a zip, and cannot be called {path.name}")
+    if database is None and path.exists() and path.stat().st_size:
+        raise UsageError(f"will not overwrite {path}: it is not an advisory database", hint="Give -o a new name.")
+    return database

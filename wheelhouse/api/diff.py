@@ -1,0 +1,42 @@
+"""`wheelhouse.diff`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from wheelhouse.api.audit import local_folders
+from wheelhouse.auditing.comparison import Difference, compare
+from wheelhouse.auditing.database import read_database
+from wheelhouse.auditing.opening import opened
+from wheelhouse.observer import Observer
+
+
+def diff(
+    old: str | os.PathLike[str],
+    new: str | os.PathLike[str],
+    *,
+    advisories: str | os.PathLike[str] | None = None,
+    find_links: Sequence[str | os.PathLike[str]] = (),
+    observer: Observer | None = None,
+) -> Difference:
+    """Compare two bundles, locks or folders of wheels; with `advisories`, their vulnerabilities too."""
+    observer, folders = observer or Observer(), local_folders(find_links)
+    with (
+        opened(Path(old), observer, deep=False, folders=folders) as before,
+        opened(Path(new), observer, deep=False, folders=folders) as after,
+    ):
+        for subject in (before, after):
+            if not subject.packages:
+                observer.warn(f"{subject.path} has no packages")
+            if any(
+                each.rule in ("missing-file", "changed-file", "bad-wheel") and each.severity != "note"
+                for each in subject.findings
+            ):
+                observer.warn(f"{subject.path} has missing or changed files; `wheelhouse audit` lists them")
+        names = {each.name for subject in (before, after) for each in subject.components.values()}
+        database = None if advisories is None else read_database(Path(advisories), names)
+        if database and database.unreadable:
+            observer.warn(
+                f"{len(database.unreadable)} of the database's files cannot be read, as {database.unreadable[0]}"
+            )
+        return compare(before, after, database)

@@ -1,0 +1,29 @@
+"""`wheelhouse.sbom`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from wheelhouse.api.audit import local_folders
+from wheelhouse.auditing.opening import opened
+from wheelhouse.auditing.sbom import render_sbom
+from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.observer import Observer
+
+
+def sbom(
+    path: str | os.PathLike[str], *, find_links: Sequence[str | os.PathLike[str]] = (), observer: Observer | None = None
+) -> dict[str, Any]:
+    """A CycloneDX 1.6 document for a bundle, a lock or a folder of wheels, as plain data."""
+    observer = observer or Observer()
+    with opened(Path(path), observer, deep=False, folders=local_folders(find_links)) as subject:
+        if not subject.packages:
+            raise UsageError(f"{path} has no packages")
+        if damage := [each.message for each in subject.findings if each.rule in ("changed-file", "bad-wheel")]:
+            raise BundleError(f"{path} is damaged, so its bill of materials would be false", damage)
+        if unread := sum(each.description is None for each in subject.packages):
+            observer.warn(
+                f"{unread} of the packages have no wheel at hand to tell their licence; name a folder with -f"
+            )
+        return render_sbom(subject)

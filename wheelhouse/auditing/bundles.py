@@ -1,0 +1,116 @@
+"""A bundle in any form as a subject."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from wheelhouse.auditing.findings import Finding, some_of
+from wheelhouse.auditing.subject import Artifact, Component, Selection, Subject, request_for
+from wheelhouse.auditing.wheel_files import add_wheels
+from wheelhouse.bundling.manifest import read_bundle
+from wheelhouse.bundling.opening import open_bundle
+from wheelhouse.bundling.texts import counted
+from wheelhouse.index.urls import local_path
+from wheelhouse.model import Closure
+from wheelhouse.offline.integrity import SUMS, Findings
+from wheelhouse.offline.manifest import MANIFEST
+
+ADVISORIES = "advisories.zip"
+_MACHINE = ("implementation_name", "python_version", "platform_system", "platform_machine")
+
+
+@contextlib.contextmanager
+def bundle_subject(path: Path, *, deep: bool) -> Iterator[Subject]:
+    """Every file is checked against SHA256SUMS and, with `deep`, every wheel against its RECORD."""
+    with open_bundle(path) as bundle:
+        found = bundle.check()
+        intact = bundle.sums.keys() - {*found.missing, *found.changed}
+        wanted = [name for name in bundle.members.names if name in intact and name.endswith((".whl", ADVISORIES))]
+        with bundle.unpacked([MANIFEST, SUMS, *wanted]) as place:
+            folder = Path(place)
+            subject, owners = _read(path, folder, deep=deep)
+            subject.advisories = folder / ADVISORIES if ADVISORIES in intact else None
+            subject.findings += _file_faults(path, found, owners)
+            subject.findings += _unaudited(path, bundle.sums.keys(), owners)
+            subject.checks.insert(0, f"{counted(found.files, 'file')} against {SUMS}")
+            if bundle.delta and (omitted := sum(name.endswith(".whl") for name in bundle.delta.omitted)):
+                text = f"this delta leaves out {counted(omitted, 'wheel')}, whose contents and licences were not read"
+                subject.findings.append(Finding("missing-file", text, place=str(path), severity="note"))
+            yield subject
+
+
+def _read(named: Path, folder: Path, *, deep: bool) -> tuple[Subject, dict[str, Component]]:
+    """`folder` has the files of the bundle `named`. Returns with the subject the owner of each file, by its name."""
+    contents = read_bundle(folder)
+    subject = Subject("bundle", named, contents.digest, folders=[folder / "wheels"])
+    wheels: dict[Path, tuple[Component, str | None]] = {}
+    owners: dict[str, Component] = {}
+    for load in contents.loads:
+        subject.targets.append(load.closure.target)
+        subject.selectors.append(functools.partial(_selection, subject, load.closure))
+        keys = {package.name: f"{package.name} {package.version}" for package in load.closure.packages}
+        members = [(each, False) for each in load.closure.packages] + [(each, True) for each in load.tools.values()]
+        for package, is_tool in members:
+            file = package.file
+            member = (local_path(file.url) or folder.absolute()).relative_to(folder.absolute())
+            path, component = (
+                folder / member,
+                subject.component(package.name, package.version, str(named / member), tool=is_tool),
+            )
+            owners[file.filename] = component
+            component.requested |= bool(package.requested) and not is_tool
+            component.direct |= file.index is None
+            component.targets.append(load.closure.target.name)
+            component.hashes.add(f"sha256:{file.sha256}")
+            component.requires |= {keys[name] for name in package.requires if name in keys and name != package.name}
+            if path.suffix == ".whl" and path.is_file():
+                wheels[path] = component, file.sha256
+            else:
+                component.add(Artifact(file.filename, file.sha256, file.size))
+    add_wheels(subject, wheels, deep=deep)
+    subject.findings = [
+        dataclasses.replace(each, place=str(named / Path(each.place).relative_to(folder))) for each in subject.findings
+    ]
+    return subject, owners
+
+
+def _selection(subject: Subject, closure: Closure, markers: Mapping[str, str]) -> Selection:
+    own, packages = closure.target.markers(), closure.packages
+    fits = all(own[key] == markers[key] for key in _MACHINE)
+    roots = [f"{each.name}[{','.join(each.extras)}]" for each in packages]
+    return Selection(
+        [subject.component(each.name, each.version, "") for each in packages],
+        request_for(roots, "the bundle", closure.overrides, closure.excluded, no_deps=closure.no_deps),
+        "" if fits else f"the bundle is for {', '.join(target.name for target in subject.targets)}",
+    )
+
+
+def _file_faults(path: Path, found: Findings, owners: dict[str, Component]) -> Iterator[Finding]:
+    kinds = [
+        ("missing-file", found.missing, "is missing"),
+        ("changed-file", found.changed, "has changed since the bundle was made"),
+        ("stray-file", found.stray, f"is not in {SUMS}"),
+    ]
+    for rule, members, words in kinds:
+        for member in members:
+            owner, place = owners.get(member.rpartition("/")[2]), str(path / member)
+            text = f"{member} {words}"
+            yield owner.finding(rule, text, place=place) if owner else Finding(rule, text, place=place)
+
+
+def _unaudited(path: Path, members: Iterable[str], owners: dict[str, Component]) -> Iterator[Finding]:
+    """What SHA256SUMS lists and no target's packages account for."""
+    others = []
+    for member in sorted(members):
+        folder, _, name = member.rpartition("/")
+        if name in owners:
+            continue
+        if folder in ("wheels", "tools") and name.endswith(".whl"):
+            yield Finding("stray-file", f"{member} is in no target of the manifest", place=str(path / member))
+        elif folder and folder.partition("/")[0] != "tools":
+            others.append(member)
+    if others:
+        text = f"checked against {SUMS}, and for nothing else: {some_of(others)}"
+        yield Finding("other-files", text, place=str(path))

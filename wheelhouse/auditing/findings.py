@@ -1,0 +1,116 @@
+"""What an audit can find."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+from wheelhouse.errors import WheelhouseError
+
+THRESHOLDS = ("low", "medium", "high", "critical")
+SEVERITIES = ("critical", "high", "medium", "low", "unknown", "note")  # in the order of a report
+UNCHECKED = "unchecked"
+
+
+class AuditError(WheelhouseError):
+    """The audit could not check. Its status is not that of an audit with findings."""
+
+    exit_status = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    severity: str
+    title: str
+    binding: bool = False  # fails whatever severity the policy names
+
+
+RULES = {
+    "vulnerability": Rule("unknown", "An advisory covers this version"),
+    "malicious": Rule("critical", "The package is reported as malicious", binding=True),
+    "old-database": Rule("high", "The advisories are older than the policy allows", binding=True),
+    "unpinned": Rule("medium", "The entry allows more than one version"),
+    "unhashed": Rule("low", "The entry has no hash"),
+    "weak-hash": Rule("medium", "The entry has a hash that can be forged"),
+    "duplicate": Rule("medium", "The package is listed more than once"),
+    "plain-http": Rule("medium", "A source is reached without encryption"),
+    "credentials": Rule("high", "A URL holds credentials"),
+    "moving-ref": Rule("medium", "A repository is not pinned to a commit"),
+    "no-wheel": Rule("high", "The package has no wheel for the target", binding=True),
+    "incomplete": Rule("high", "A dependency is not met on the target", binding=True),
+    "unsatisfied": Rule("high", "A requirement is not met", binding=True),
+    "yanked": Rule("medium", "The index has yanked the release"),
+    "archived": Rule("low", "The project is archived"),
+    "deprecated": Rule("low", "The project is deprecated"),
+    "quarantined": Rule("critical", "The index has quarantined the project", binding=True),
+    "not-on-index": Rule("medium", "The index does not list the release"),
+    "index-hash": Rule("critical", "A hash differs from the index's", binding=True),
+    "missing-file": Rule("high", "A file is missing", binding=True),
+    "changed-file": Rule("critical", "A file differs from its hash", binding=True),
+    "stray-file": Rule("medium", "Nothing accounts for a file"),
+    "other-files": Rule("note", "The bundle carries files that are not Python packages"),
+    "bad-wheel": Rule("high", "A wheel is unreadable, or is not what its name says", binding=True),
+    "record": Rule("high", "A wheel differs from its own RECORD", binding=True),
+    "unsafe-path": Rule("critical", "A wheel has a member that could land outside its environment", binding=True),
+    "startup-code": Rule("medium", "A file runs code whenever Python starts"),
+    "drift": Rule("high", "The environment differs from its lock or bundle", binding=True),
+    "licence": Rule("high", "The policy does not allow the licence", binding=True),
+    "package": Rule("high", "The policy does not allow the package", binding=True),
+    "waiver": Rule("note", "A waiver has expired, or matches nothing"),
+    UNCHECKED: Rule("unknown", "A check could not be made"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Waiver:
+    id: str  # an advisory, any of its aliases, or a rule
+    expires: date  # the last day on which it holds
+    reason: str
+    package: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: str
+    message: str
+    package: str | None = None
+    version: str | None = None
+    place: str = ""  # a file, perhaps with ":line"
+    severity: str = ""  # by default the rule's
+    id: str = ""  # an advisory's; by default the rule
+    aliases: tuple[str, ...] = ()
+    score: float | None = None  # CVSS
+    chain: tuple[str, ...] = ()  # from a root to the package
+    fix: str | None = None  # the lowest version that is free of it
+    # For each target where it is known: the lowest fixed release with a wheel there, or None if there is none.
+    fix_for_targets: Mapping[str, str | None] = field(default_factory=dict, hash=False)
+    tool: bool = False  # in a tool that a bundle carries
+    fails: bool = False
+    waiver: Waiver | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "severity", self.severity or RULES[self.rule].severity)
+        object.__setattr__(self, "id", self.id or self.rule)
+
+    @property
+    def is_advisory(self) -> bool:
+        return self.rule in ("vulnerability", "malicious")
+
+    @property
+    def release(self) -> str:
+        return " ".join(filter(None, [self.package, self.version]))
+
+    @property
+    def remedy(self) -> str:
+        if not self.is_advisory:
+            return ""
+        if self.fix is None:
+            return "remove it" if self.rule == "malicious" else "no fix is known"
+        notes = [
+            f"{version} has a wheel for {target}" if version else f"no fixed release has a wheel for {target}"
+            for target, version in self.fix_for_targets.items()
+        ]
+        return "; ".join([f"fixed in {self.fix}", *notes])
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,103 @@
+"""What keeps a lock from giving the same files, safely, every time."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+
+from wheelhouse.auditing.findings import Finding
+from wheelhouse.inputs.locks import Lock, LockEntry
+from wheelhouse.inputs.reader import without_secrets
+from wheelhouse.model import SDIST_SUFFIXES
+
+_WEAK = {"md5", "sha1", "sha224"}  # pip's hash-checking mode refuses these too
+_URL = re.compile(
+    r"(?:\w+\+)?(?P<scheme>\w+)://(?:(?P<user>[^/]*|[^/:@\[]*:(?!\d+/)\S*)@)?(?P<host>[^/?#@]*)(?P<rest>.*)"
+)
+_SECRET_PARAMETER = re.compile(
+    r"[?&][\w-]*(token|key|secret|password|signature|sig|credential)=(?!\$\{)", re.IGNORECASE
+)
+_VCS = ("git+", "hg+", "svn+", "bzr+", "git://")
+
+
+def entry_name(entry: LockEntry) -> str:
+    """For a path or URL that does not tell its project, its last part."""
+    place = re.sub(r"[?#].*", "", without_secrets(entry.direct or ""))
+    return entry.name or re.split(r"[/\\]", place.rstrip("/\\"))[-1].partition("@")[0].strip(".") or "unnamed"
+
+
+def check_lock(lock: Lock) -> Iterator[Finding]:
+    entries = [entry for entry in lock.entries if not entry.is_project]
+    for entry in entries:
+        yield from (_finding(entry, rule, text) for rule, text in _entry_faults(entry))
+    yield from _duplicates(lock, entries)
+    # An index serves many entries, and is reported once.
+    indexes = [each.value for each in lock.settings]
+    users: dict[tuple[str, str], list[LockEntry]] = {fault: [] for url in indexes for fault in _url_faults(url)}
+    for entry in lock.entries:
+        for fault in dict.fromkeys(fault for url in entry.urls for fault in _url_faults(url)):
+            users.setdefault(fault, []).append(entry)
+    for (rule, text), using in users.items():
+        yield _finding(using[0], rule, text) if len(using) == 1 else Finding(rule, text, place=str(lock.path))
+
+
+def _finding(entry: LockEntry, rule: str, text: str) -> Finding:
+    return Finding(rule, text, entry_name(entry), entry.version, entry.origin)
+
+
+def _entry_faults(entry: LockEntry) -> Iterator[tuple[str, str]]:
+    if entry.git_ref or entry.git_commit or (entry.direct or "").startswith(_VCS):
+        if not entry.git_commit and not re.search(r"@[0-9a-f]{40}\b", entry.direct or ""):
+            yield (
+                "moving-ref",
+                f"it follows {entry.git_ref or 'the default branch'}, which can move; name a full commit",
+            )
+        return
+    if entry.version is None and entry.direct is None:
+        yield "unpinned", f"it is not pinned: {entry.specifier or 'any version'} will do"
+    place = (entry.direct or "").partition("#")[0]
+    is_folder = place and re.match(r"(?!file:)\w+://", place) is None and not place.endswith((".whl", *SDIST_SUFFIXES))
+    if not entry.hashes and not is_folder:  # a folder can have none
+        yield "unhashed", "it has no hash, so any file of that name would be installed"
+    algorithms = [each.partition(":")[0] for each in entry.hashes]
+    weak = [each for each in algorithms if each in _WEAK]
+    # A pylock gives each file several hashes, and all must hold. Elsewhere any one hash admits a file.
+    if weak and (not entry.filenames or len(algorithms) - len(weak) < len(entry.filenames)):
+        yield "weak-hash", f"it has a hash by {' and '.join(sorted(set(weak)))}; use sha256"
+
+
+def _duplicates(lock: Lock, entries: list[LockEntry]) -> Iterator[Finding]:
+    seen: dict[tuple[object, ...], dict[str | None, LockEntry]] = {}
+    for entry in entries:
+        # Other tools' locks fork: one project may be there at several versions, with markers on the edges.
+        plain = lock.format in ("requirements", "pylock")
+        key = (entry.name or entry.direct, *(() if plain else (entry.version, entry.groups, entry.urls)))
+        earlier = seen.setdefault(key, {})
+        other = earlier.get(entry.marker) or earlier.get(None)
+        other = other or (next(iter(earlier.values()), None) if entry.marker is None else None)
+        if other and (plain or other == entry):
+            also = other.specifier or other.version or "any version"
+            yield _finding(entry, "duplicate", f"it is also listed at {other.origin} ({also})")
+        earlier.setdefault(entry.marker, entry)
+
+
+def _url_faults(url: str) -> Iterator[tuple[str, str]]:
+    """Messages name the host alone, so that no secret reaches a report."""
+    match = _URL.match(url.strip())
+    if not match:
+        return
+    scheme, host = match["scheme"].lower(), match["host"]
+    user, colon, password = (match["user"] or "").partition(":")
+    # ${NAME} keeps a secret out of the file, and an ssh user's name is none. A lone name elsewhere may be a token.
+    secret = password if colon and password else "" if scheme == "ssh" or user == "git" else user
+    if re.sub(r"\$\{\w+\}", "", secret) or _SECRET_PARAMETER.search(match["rest"]):
+        yield "credentials", f"a URL of {host} holds credentials; change them, and keep them out of the lock"
+    if scheme in ("http", "ftp", "git") and not _is_loopback(host):
+        yield "plain-http", f"{scheme}://{host} is not encrypted"
+
+
+def _is_loopback(host: str) -> bool:
+    name = re.sub(r":\d*$", "", host).strip("[]").lower()
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
