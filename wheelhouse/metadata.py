@@ -131,4 +131,5 @@ def read_dist_info(archive: zipfile.ZipFile, filename: str, member: str) -> byte
         raise BadWheelError(f"the {member} file of {filename} is over the limit of {MAX_METADATA_BYTES >> 20} MiB")
     if entry.flag_bits & 1:
         raise BadWheelError(f"{filename} is encrypted")
-    return archive.read(entry)
+    with archive.open(entry) as file:  # not read(), which would inflate all of it before looking at the stated size
+        return file.read(MAX_METADATA_BYTES)

@@ -145,6 +145,13 @@ def test_a_link_cannot_ask_for_a_variable(index, other):
     assert "${" not in result.paths[0].read_text(encoding="utf-8")
 
 
+def test_a_dependency_cannot_ask_for_a_variable(index, other, monkeypatch):
+    monkeypatch.setenv("TOKEN", SECRET)
+    index.add("asker", "1.0", [f"lib @ {other.root}/${{TOKEN}}/{other.add('lib', '1.0')}"])
+    assert "lib" in versions("asker")
+    assert not [path for path, _ in other.log if SECRET in path]
+
+
 def test_a_short_value_is_masked_only_as_a_whole_part():
     mask = Mask({"N": "1"})
     assert mask.given("http://127.0.0.1/1/v1/a-1.zip?n=1") == "http://127.0.0.1/${N}/v1/a-1.zip?n=${N}"

@@ -90,7 +90,7 @@ class Plan:
         return lines
 
     def _url_line(self, asker: Release, need: Need) -> Line:
-        url = need.url or ""
+        url = (need.url or "").replace("${", "$%7B")  # a package may not ask for this host's variables
         is_remote = not asker.file.url.startswith("file:")
         if not url.startswith(("http:", "https:", "git+", "file:")) or (is_remote and url.startswith("file:")):
             raise ResolutionError(
