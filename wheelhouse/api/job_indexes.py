@@ -29,14 +29,16 @@ def with_settings(options: Mapping[str, Any], settings: Iterable[Setting], reade
         with reader.at(setting.origin):
             if key in _FLAGS:
                 found[key] = True
+            elif key == "index_strategy":
+                found[key] = setting.value
             elif key == "index_url":
                 _set_main_index(setting, options.get(key), found, reader)
             elif key == "index_for":
                 name, _, place = setting.value.partition("=")
                 if canonicalize_name(name) not in pinned and not is_default_index(place):
-                    found.setdefault(key, []).append(f"{name}={_place(place, setting.folder, setting, reader)}")
+                    found.setdefault(key, []).append(f"{name}={_place(place, setting, reader)}")
             elif key in _PLACES:
-                found.setdefault(key, []).append(_place(setting.value, setting.folder, setting, reader))
+                found.setdefault(key, []).append(_place(setting.value, setting, reader))
             else:
                 found.setdefault(key, []).append(reader.expand(setting.value))
     lists = {key: [*each, *options.get(key, ())] for key, each in found.items() if isinstance(each, list)}
@@ -51,19 +53,19 @@ def _set_main_index(setting: Setting, own: str | None, found: dict[str, Any], re
         if _bare(own) != _bare(setting.value):
             reader.warn(setting.origin, f"its index {quoted(setting.value)} gives way to the one that the job names")
         return
-    url = _place(setting.value, setting.folder, setting, reader)
+    url = _place(setting.value, setting, reader)
     if _bare(found.get("index_url", url)) != _bare(url):
         reader.warn(setting.origin, "this index takes the place of an earlier one, as in pip; see --extra-index-url")
     found["index_url"] = url
 
 
-def _place(written: str, folder: Path, setting: Setting, reader: Reader) -> str:
+def _place(written: str, setting: Setting, reader: Reader) -> str:
     """A URL, or a path that exists beside the file or else in the working folder."""
     text = reader.expand(written)
     if paths.is_url(text) and not text.lower().startswith("file:"):
         return text
     spelt = paths.path_in(text) if paths.is_url(text) else text
-    if (path := paths.find(spelt, [folder, Path()])) is None:
+    if (path := paths.find(spelt, [setting.folder, Path()])) is None:
         raise BadInputError(f"{quoted(written)} is no URL, and {paths.absence(spelt)}")
     if paths.is_respelt(spelt, path):
         reader.repaired(setting.origin, "a Windows path", f"found {quoted(written)} under this system's spelling")

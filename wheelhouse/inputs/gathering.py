@@ -110,14 +110,22 @@ class Gathering:
 
     def all_settings(self) -> list[Setting]:
         """With an `index_for` for each package that must come from one index on some target."""
-        pinned: dict[str, Setting] = {}
+        by_name: dict[str, list[Statement]] = {}
         for each in (*self.roots, *self.locked):
-            if each.index and any(holds(each.index_marker, target.markers()) for target in self._targets):
-                name = _name_in(each.text)
-                setting = Setting("index_for", f"{name}={each.index}", each.origin, each.folders[-1])
-                if pinned.setdefault(name, setting).value != setting.value:
-                    self.reader.fault(each.origin, f"{name} comes from two indexes; bundle one target at a time")
-        return [*self._settings, *pinned.values()]
+            if not each.is_constraint and " @ " not in each.text:
+                by_name.setdefault(_name_in(each.text), []).append(each)
+        settings = [*self._settings]
+        for name, statements in by_name.items():
+            if first := next((each for each in statements if each.index), None):
+                homes = {home for target in self._targets for home in _homes(statements, target)}
+                said = [("index_for", f"{name}={home}") for home in homes if home]
+                if len(homes) > 1:  # with hashes, each target can only get the file that was locked for it
+                    said = [("extra_index_urls", home) for home in sorted(filter(None, homes))]
+                    said.append(("index_strategy", "merge"))
+                    if not all(each.hashes for each in statements):
+                        self.reader.fault(first.origin, f"{name} comes from two indexes; give -r the project's lock")
+                settings += [Setting(key, value, first.origin, first.folders[-1]) for key, value in said]
+        return settings
 
     @contextlib.contextmanager
     def _reading(self, origin: str) -> Iterator[None]:
@@ -193,7 +201,7 @@ class Gathering:
     def _warn_if_stale(self, lock: Lock, document: Document) -> None:
         from wheelhouse.inputs.locks.tracing import project_beside
 
-        if project := project_beside(document):
+        if project := project_beside(document, lock.format.removesuffix(".lock")):
             asked = {_name_in(each.text) for each in project.dependencies if ";" not in each.text}
             if missing := sorted(asked - {entry.name for entry in lock.entries} - lock.excluded - {project.name, ""}):
                 self.reader.warn(document.name, f"it lacks {', '.join(missing)}, which pyproject.toml asks for")
@@ -216,6 +224,17 @@ def _read_project(document: Document, reader: Reader) -> "Project":
     from wheelhouse.inputs.projects.setup_cfg import read_setup_cfg
 
     return {"script": read_script, "setup.cfg": read_setup_cfg}.get(document.kind, read_pyproject)(document, reader)
+
+
+def _homes(statements: list[Statement], target: Target) -> set[str | None]:
+    """The indexes that these requirements on one package name on the target; None stands for the job's own."""
+    markers = target.markers()
+    try:
+        wanted = [each for each in statements if holds(each.text.partition(";")[2].strip(), markers)]
+        named: set[str | None] = {each.index for each in wanted if each.index and holds(each.index_marker, markers)}
+    except (ValueError, KeyError):  # a bad marker is told where the requirement is parsed
+        return set()
+    return named or ({None} if wanted else set())
 
 
 def _name_in(text: str) -> str:

@@ -103,7 +103,12 @@ def read_request(
         deps_only=options.get("deps_only", False),
         sealed_by=sealed_by,
     )
-    return Reading(_with_shared_hashes(request, locked), tuple(gathering.all_settings()))
+    settings = gathering.all_settings()
+    extra = next((each for each in settings if each.key == "extra_index_urls"), None)
+    if sealed_by and extra and all(line.hashes for line in request.roots):
+        # The lock's tool pooled its indexes, and the hashes leave no room for another's package of the same name.
+        settings.append(dataclasses.replace(extra, key="index_strategy", value="merge"))
+    return Reading(_with_shared_hashes(request, locked), tuple(settings))
 
 
 def _parse(statements: Iterable[Statement], reader: Reader) -> tuple[list[Line], list[Source]]:
@@ -111,9 +116,12 @@ def _parse(statements: Iterable[Statement], reader: Reader) -> tuple[list[Line],
     for each in statements:
         with reader.at(each.origin):
             text = _tidied(each, reader)
-            found.append(
-                parse_requirement(text, each.origin, each.folders, reader, hashes=each.hashes, editable=each.editable)
-            )
+            one = parse_requirement(text, each.origin, each.folders, reader, hashes=each.hashes, editable=each.editable)
+            if each.file:
+                one = dataclasses.replace(
+                    one, url=parse_requirement(each.file, each.origin, each.folders, reader).url or ""
+                )
+            found.append(one)
     return [each for each in found if isinstance(each, Line)], [each for each in found if isinstance(each, Source)]
 
 

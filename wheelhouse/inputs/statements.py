@@ -17,6 +17,7 @@ class Statement:
     via: list[str] = field(default_factory=list)  # what pip-compile's comments say asks for it
     index: str | None = None  # the one index that it must come from...
     index_marker: str | None = None  # ...where this holds
+    file: str | None = None  # a path or URL at which a locked release may be had
 
 
 @dataclass(frozen=True, slots=True)

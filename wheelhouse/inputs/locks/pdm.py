@@ -25,7 +25,7 @@ def read(document: Document, reader: Reader) -> Lock:
     data = document.toml()
     metadata, packages = data["metadata"], data.get("package", [])
     check_format(metadata.get("lock_version", "1"), 4)
-    found = project_beside(document)
+    found = project_beside(document, "pdm")
     project = found or Project()
     indexes = tuple(each.value for each in project.settings)
     files = {canonicalize_name(key.split()[0]): each for key, each in metadata.get("files", {}).items()}  # before 4.3

@@ -1,8 +1,9 @@
 """From the entries that a lock gives the targets to statements, with the place where each one's files are."""
 
+import dataclasses
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,43 +33,51 @@ def pins(
         (url for url in counts if url is None or indexes.is_default(url)),
         max(counts, key=counts.__getitem__, default=None),
     )
+    homes = Counter(name for name, _ in {(entry.name, entry.index) for entry in chosen})
     for entry, marker in chosen.items():
-        places, index = _places(entry, folder, indexes, is_main=entry.index in (main, *_main_of(lock)))
+        is_main = entry.index in (main, *_main_of(lock))
+        # The job can tie a package to only one index, so on the other targets its files are named.
+        is_split = homes[entry.name] > 1 and not is_main and not indexes.none
+        files, index = (
+            (_files(entry.files), None) if is_split and entry.files else _places(entry, folder, indexes, is_main)
+        )
         if not entry.specifier and not entry.direct:
             reader.warn(entry.origin, f"{entry.name} has no version in the lock")
-        texts = [f"{entry.name} @ {place}" for place in places] or [entry.name + entry.specifier]
-        for number, text in enumerate(texts):
-            yield Statement(
-                text + (f" ; {marker}" if marker else ""),
-                entry.origin,
-                (folder,),
-                is_constraint=number > 0,
-                hashes=entry.hashes,
-                index=index,
-                index_marker=marker,
-            )
+        where = f" ; {marker}" if marker else ""
+        pin = Statement(entry.name + entry.specifier + where, entry.origin, (folder,), hashes=entry.hashes)
+        if files:
+            yield dataclasses.replace(pin, text=f"{entry.name} @ {files[0]}{where}")
+            yield from (dataclasses.replace(pin, is_constraint=True, file=file) for file in files[1:])
+        else:
+            yield dataclasses.replace(pin, index=index, index_marker=marker)
 
 
 def _main_of(lock: Lock) -> list[str]:
     return [each.value for each in lock.settings if each.key == "index_url"]
 
 
-def _places(entry: LockEntry, folder: Path, indexes: Indexes, *, is_main: bool) -> tuple[list[str], str | None]:
+def _places(entry: LockEntry, folder: Path, indexes: Indexes, is_main: bool) -> tuple[list[str], str | None]:
     """The very files to take, or else the index to ask; with neither, the job's own indexes are asked."""
     if entry.direct:
         return [_spelt(entry.direct)], None
-    files = [each for each in entry.files if Place(each).filename.endswith(".whl")] or list(entry.files[:1])
-    local = [each for each in files if not paths.is_url(each) or each.startswith("file:")]
+    local = [each for each in entry.files if not paths.is_url(each) or each.startswith("file:")]
     if at_hand := [each for each in local if paths.find(paths.path_in(each) if paths.is_url(each) else each, [folder])]:
-        return [*map(_spelt, at_hand)], None
-    if indexes.none or (is_main and indexes.main_is_given) or (entry.index and indexes.is_default(entry.index)):
+        return _files(at_hand), None
+    index = entry.index or ""
+    if indexes.none or (is_main and indexes.main_is_given) or indexes.is_default(index):
         return [], None
-    if (entry.index and paths.is_url(entry.index)) or "${" in (entry.index or ""):
-        url = (entry.index or "").rstrip("/")
-        is_page_of_links = files and (url.endswith((".html", ".htm")) or files[0].rpartition("/")[0] == url)
-        if not is_page_of_links:
-            return [], entry.index
-    return [*map(_spelt, files)], None
+    # uv writes a page of links, as -f takes, in the place of an index.
+    is_flat = index.endswith((".html", ".htm")) or any(
+        each.rpartition("/")[0] == index.rstrip("/") for each in entry.files
+    )
+    if (paths.is_url(index) or "${" in index) and not (is_flat and entry.files):
+        return [], index
+    return _files(entry.files), None
+
+
+def _files(places: Iterable[str]) -> list[str]:
+    """Wheels first."""
+    return sorted(map(_spelt, places), key=lambda place: not Place(place).filename.endswith(".whl"))
 
 
 def _spelt(place: str) -> str:

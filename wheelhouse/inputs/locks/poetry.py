@@ -27,7 +27,7 @@ def read(document: Document, reader: Reader) -> Lock:
         for package, origin in zip(packages, document.origins_of_tables("package", len(packages)), strict=True)
     )
     tables = {id(entry): package for entry, package in zip(entries, packages, strict=True)}
-    project = project_beside(document)
+    project = project_beside(document, "poetry")
     extras = {canonicalize_name(extra): names(members) for extra, members in data.get("extras", {}).items()}
 
     def select(choice: Choice, environment: Environment) -> list[LockEntry]:

@@ -45,12 +45,12 @@ def edge_of(text: str) -> Edge:
     return Edge(canonicalize_name(requirement.name), (str(requirement.specifier), *others), marker.strip(), extras)
 
 
-def project_beside(document: Document) -> Project | None:
+def project_beside(document: Document, tool: str) -> Project | None:
     """None where there is no pyproject.toml that can be read; the lock alone must then do."""
     reader = Reader(Observer())
     with contextlib.suppress(BadInputError), shaped_as("pyproject.toml"):
         if found := document.beside("pyproject.toml", reader):
-            return read_pyproject(found, reader)
+            return read_pyproject(found, reader, only=tool)
     return None
 
 

@@ -14,9 +14,11 @@ from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.statements import Setting, Statement
 
 
-def read_pyproject(document: Document, reader: Reader) -> Project:
+def read_pyproject(document: Document, reader: Reader, only: str | None = None) -> Project:
+    """With `only`, the tables of the other lockers are passed over."""
     data = document.toml()
-    tool, head = data.get("tool", {}), data.get("project", {})
+    others = {"uv", "poetry", "pdm"} - {only} if only else ()
+    tool, head = {key: each for key, each in data.get("tool", {}).items() if key not in others}, data.get("project", {})
     if "project" in data or "poetry" in tool:
         project = _standard(head, document)
         _add_dynamic(project, head.get("dynamic", ()), tool, document, reader)
