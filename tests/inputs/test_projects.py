@@ -58,7 +58,7 @@ def test_what_the_project_does_not_have_is_named():
         ("tool.py", '# /// script\n# dependences = ["a"]\n# ///\n', "the key dependences"),
         ("environment.yml", "dependencies:\n- numpy\n", "only conda packages: numpy"),
         ("environment.yml", "dependencies:\n- pip:\n- a\n", "check the indentation"),
-        ("environment.yml", "dependencies:\n\t- a\n", "not valid YAML at line 2"),
+        ("environment.yml", "dependencies:\n\t- a\n", "at line 2"),
     ],
 )
 def test_a_file_that_cannot_tell_is_refused(name, text, cause):
@@ -151,3 +151,17 @@ def test_a_conda_environment_names_what_it_leaves():
         ("b", "more.txt:1"),
     ]
     assert [each.partition(": ")[2] for each in warnings] == ["these conda packages are not bundled: numpy, cuda"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", "```toml\n[project]\ndependencies\xa0= [“a”]\n```\n"),
+        ("environment.yml", "```yaml\ndependencies:\n- pip:\n  - a\n```\n"),
+        ("environment.yml", "dependencies:\n-\xa0pip:\n\xa0\xa0- a\n"),
+    ],
+)
+def test_a_file_copied_from_a_page(name, text):
+    job, warnings = read(write(name, text))
+    assert [line.name for line in job.request.roots] == ["a"]
+    assert "look-alike" in warnings[0]

@@ -57,6 +57,8 @@ def test_limits():
     with open("large.txt", "wb") as file:
         file.truncate(MAX_BYTES + 1)
     assert "limit of 32 MiB" in refusal("large.txt")[0]
+    assert "limit of 500,000 lines" in refusal(write("tall.txt", "\n" * 600_000))[0]
+    assert len(refusal(write("prose.txt", "not a requirement\n" * 100_000))) == 20
     assert "long.txt:1: the line is longer" in refusal(write("long.txt", "a" * 200_000))[0]
 
 

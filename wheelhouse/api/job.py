@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import typing
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -123,6 +124,8 @@ def _config(options: JobOptions) -> Config | None:
 
 def _with_config(own: dict[str, Any], config: Config, hints: dict[str, Any], reader: Reader) -> dict[str, Any]:
     """Each of the caller's options takes the place of the same key in the file."""
+    for warning in config.warnings:
+        reader.observer.warn(warning)
     filed = config_options(config, hints, reader)
     reader.finish(f"{config.path} cannot be used")
     reader.observer.detail(f"using the settings in {config.path}")
@@ -149,7 +152,7 @@ def _cut_off(given: str | date | None) -> datetime | None:
     if given is None:
         return None
     try:
-        moment = datetime.fromisoformat(str(given))
+        moment = datetime.fromisoformat(re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", str(given)))
     except ValueError:
         raise UsageError(
             f"--exclude-newer {given} is not a date", hint="Write it as 2024-06-30 or 2024-06-30T12:00:00Z."

@@ -92,6 +92,8 @@ def _fitted(value: Any, hint: Any) -> Any:
         return None if pairs is None or None in pairs.values() else pairs
     if origin is os.PathLike:
         hint = str
+    if hint in (int, float) and isinstance(value, str) and re.fullmatch(r"\d{1,9}(\.\d+)?", value):
+        value = float(value) if "." in value else int(value)
     if hint not in _WORDS:
         return None if hint is type(None) else value
     is_right = isinstance(value, int | float if hint is float else hint) and isinstance(value, bool) == (hint is bool)

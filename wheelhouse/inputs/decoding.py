@@ -15,6 +15,7 @@ _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _LEGACY = ("cp1252", "gb18030", "cp950", "cp932", "cp949", "cp1251", "cp1250")
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b", b"%PDF", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x7fELF", b"\x89PNG")
 _NOT_TEXT = "this is not a plain text file; save it as text, or name a wheel or sdist without -r"
+_MAX_GUESSES = 2000
 _BYTE_PAIR = re.compile(rb"[\t\r\n -~]{2}")
 
 
@@ -61,7 +62,9 @@ def _mixed(data: bytes, folder: Path) -> str:
         elif match := narrow_line.match(data, position):
             if b"\0" in match[0]:
                 number = len(lines) + 1
-                raise BadInputError(f"line {number} changes its encoding midway, or is not text; save it as UTF-8")
+                raise BadInputError(
+                    f"line {number} holds a NUL byte, as where the encoding changes midway, so is not text; save it as UTF-8"
+                )
             lines.append(_line(match[0], folder))
         position = match.end() if match else len(data)
     return "".join(lines)
@@ -73,8 +76,11 @@ def _narrow(data: bytes, folder: Path, warn: Callable[[str], None]) -> str:
     if declared := re.match(rb"(?:.*\n)??#.*?coding[:=][ \t]*([-\w.]+)", data[:1000]):
         with contextlib.suppress(UnicodeError, LookupError):
             return data.decode(declared[1].decode())
+    lines = data.splitlines(keepends=True)
+    if sum(not without_comment(line.decode(errors="replace")).isascii() for line in lines) > _MAX_GUESSES:
+        raise BadInputError("it is not UTF-8, and too much of it is not ASCII to guess; save it as UTF-8")
     warn("it is not UTF-8; each line was read in the encoding in which it makes sense")
-    return "".join(_line(line, folder) for line in data.splitlines(keepends=True))
+    return "".join(_line(line, folder) for line in lines)
 
 
 def _line(data: bytes, folder: Path) -> str:

@@ -1,24 +1,29 @@
 """One input file: its text, its kind, and its data where it is TOML or JSON."""
 
 import contextlib
+import functools
 import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from wheelhouse.inputs import paths
+from wheelhouse.inputs.characters import plain
 from wheelhouse.inputs.decoding import decode
 from wheelhouse.inputs.reader import BadInputError, Reader, without_secrets
 
+T = TypeVar("T")
+
 MAX_BYTES = 32 * 2**20
+MAX_LINES = 500_000
 
 _BY_CONTENT = {
     "script": r"^# /// script$",
-    "Pipfile.lock": r'\A\s*\{[\s\S]*"_meta"',
+    "Pipfile.lock": r'^[ \t{]*"_meta" *:|\A\s*\{.*"_meta" *:',
     "poetry.lock": r"^content-hash *=",
     "pdm.lock": r"^(content_hash|lock_version) *=",
     "pylock": r"^\"?lock-version\"? *=",
@@ -48,6 +53,7 @@ class Document:
     text: str
     path: Path | None = None  # None for standard input and for a URL
     url: str | None = None
+    warn: Callable[[str], None] = lambda text: None
 
     @property
     def folder(self) -> Path:
@@ -65,16 +71,23 @@ class Document:
     def toml(self) -> dict[str, Any]:
         import tomllib
 
-        try:
-            return tomllib.loads(self.text)
-        except (ValueError, RecursionError) as error:
-            raise BadInputError(f"this is not valid TOML: {error}{self._merge_hint()}") from None
+        return self.parsed(tomllib.loads, "TOML")
 
     def json(self) -> Any:
+        return self.parsed(json.loads, "JSON")
+
+    def parsed(self, parse: Callable[[str], T], language: str) -> T:
+        """Text that is invalid only for having been copied from a page is mended."""
         try:
-            return json.loads(self.text)
+            return parse(self.text)
         except (ValueError, RecursionError) as error:
-            raise BadInputError(f"this is not valid JSON: {error}{self._merge_hint()}") from None
+            mended = plain(re.sub(r"^```\w*[ \t]*$", "", self.text, flags=re.MULTILINE))
+            if mended != self.text:
+                with contextlib.suppress(ValueError, RecursionError):
+                    data = parse(mended)
+                    self.warn("read without its code fence, and with ASCII for invisible and look-alike characters")
+                    return data
+            raise BadInputError(f"this is not valid {language}: {error}{self._merge_hint()}") from None
 
     def origin_of(self, text: str, start: int = 0) -> str:
         """The file with the line on which `text` first stands, where that can be found."""
@@ -112,7 +125,7 @@ def open_document(written: str, reader: Reader) -> Document:
             raise BadInputError("there is no standard input")
         stream = getattr(sys.stdin, "buffer", None)
         data = stream.read(MAX_BYTES + 1) if stream else sys.stdin.read(MAX_BYTES + 1).encode()
-        return Document("standard input", _text(data, "standard input", Path(), reader))
+        return _document(data, "standard input", reader)
     if written.lower().startswith("file:"):
         written = paths.path_in(written)
     elif paths.is_url(written):
@@ -123,7 +136,7 @@ def open_document(written: str, reader: Reader) -> Document:
 def fetch_document(url: str, name: str, reader: Reader) -> Document:
     if reader.fetch is None or not url.lower().startswith(("http:", "https:")):
         raise BadInputError("a file at a URL cannot be read here; download it first")
-    return Document(without_secrets(name), _text(reader.fetch(url), name, Path(), reader), url=url)
+    return _document(reader.fetch(url), without_secrets(name), reader, url=url)
 
 
 def read_document(path: Path, reader: Reader, name: str | None = None) -> Document:
@@ -137,10 +150,13 @@ def read_document(path: Path, reader: Reader, name: str | None = None) -> Docume
         raise BadInputError(f"the file {paths.absence(str(path))}") from None
     except (OSError, ValueError) as error:
         raise BadInputError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
-    return Document(name, _text(data, name, path.parent, reader), path)
+    return _document(data, name, reader, path)
 
 
-def _text(data: bytes, name: str, folder: Path, reader: Reader) -> str:
+def _document(data: bytes, name: str, reader: Reader, path: Path | None = None, url: str | None = None) -> Document:
     if len(data) > MAX_BYTES:
         raise BadInputError(f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
-    return decode(data, folder, lambda text: reader.warn(name, text))
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        raise BadInputError(f"the file has more than the limit of {MAX_LINES:,} lines")
+    warn = functools.partial(reader.warn, name)
+    return Document(name, decode(data, path.parent if path else Path(), warn), path, url, warn)

@@ -144,14 +144,15 @@ class Gathering:
         wanted = [each for each in file.statements if not each.is_constraint]
         hashed = {_name_in(each.text) for each in file.statements if each.hashes}
         bare = [each for each in wanted if _name_in(each.text) not in hashed and not _is_unhashable(each)]
+        has_hashes = any(each.hashes for each in wanted)
         for each in bare:
             if file.requires_hashes:
                 self.reader.fault(each.origin, f"{quoted(each.text)} has no --hash, and --require-hashes is set")
-            elif any(other.hashes for other in wanted[:1] + wanted[-1:]) or len(bare) < len(hashed):
+            elif has_hashes:
                 self.reader.repaired(each.origin, "a line with no --hash among lines with one", "any file will do")
         if not wanted:
             self.reader.warn(document.name, "it has no requirements")
-        is_lock = file.is_generated or (any(each.hashes for each in wanted) and not bare)
+        is_lock = file.is_generated or (has_hashes and not bare)
         self._sort(file, self.locked if is_lock and wanted else self.roots)
         if is_lock and wanted:
             self.lock_names.append(document.name)

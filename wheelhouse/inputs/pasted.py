@@ -35,7 +35,7 @@ def split_words(text: str) -> list[str]:
 def command_words(line: str) -> list[str]:
     """The arguments of one install command, or of several joined by &&."""
     words = []
-    for part in re.split(r"\s*&&\s*", line):
+    for part in map(str.strip, line.split("&&")):
         if not (match := _COMMAND.match(part[:500])):
             raise BadInputError(f"{quoted(part)} is not a pip install command; remove it")
         words += split_words(part[match.end() :])

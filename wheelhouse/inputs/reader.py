@@ -9,7 +9,7 @@ from wheelhouse.errors import InputError
 from wheelhouse.observer import Observer
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z0-9_]+)\}")
-_MAX_SHOWN_FAULTS = 200
+MAX_FAULTS = 1000
 _MAX_WARNINGS_OF_A_KIND = 5
 
 
@@ -28,6 +28,9 @@ class Reader:
 
     def fault(self, origin: str, cause: str) -> None:
         self._faults[self._message(origin, cause)] = None
+        if len(self._faults) == MAX_FAULTS:
+            hint = f"Reading stopped at {MAX_FAULTS} faults. Is this the right file?"
+            raise InputError("the input cannot be read", [*self._faults][:20], hint)
 
     def warn(self, origin: str, text: str) -> None:
         self.observer.warn(self._message(origin, text))
@@ -55,8 +58,7 @@ class Reader:
                 self.observer.warn(f"{kind}: {count - _MAX_WARNINGS_OF_A_KIND} more lines likewise (-v shows them)")
         self._repairs.clear()
         if faults := sorted(self._faults, key=_file_and_line):
-            rest = len(faults) - _MAX_SHOWN_FAULTS
-            raise InputError(summary, [*faults[:_MAX_SHOWN_FAULTS], *([f"and {rest} more"] if rest > 0 else [])])
+            raise InputError(summary, faults)
 
     def expand(self, text: str) -> str:
         if unset := [name for name in _VARIABLE.findall(text) if name not in os.environ]:

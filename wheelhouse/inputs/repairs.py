@@ -19,6 +19,9 @@ _MENDS = [
     ("a row of a table", rf"^({_HEAD})\s+({_VERSION})$", r"\1==\2"),
     ("a row of a table", rf"^({_HEAD})\s*\(({_VERSION})\)$", r"\1==\2"),
     ("a row of conda's list", rf"^({NAME})(?:=|\s+)({_VERSION})(?:=pypi_0|\s+pypi_0\s+pypi|\s+<pip>)$", r"\1==\2"),
+    ("a line of a Pipfile", rf"""^({_HEAD})\s*=\s*["']({_OPERATOR}[^"']*)["']$""", r"\1\2"),
+    ("* for any version", rf"""^({_HEAD})\s*==?\s*["']?\*["']?$""", r"\1"),
+    ("a version in quotes", rf"""(?<=[=<>])\s*["']({_VERSION})["']""", r"\1"),
     ("a space inside an operator", r"([=!<>~])\s+=", r"\1="),
     ("a reversed operator", r"(?<![=!<>~])=([<>])(?!=)", r"\1="),
     ("a single =", rf"^({_HEAD})\s*=\s*({_VERSION})$", r"\1==\2"),
@@ -39,6 +42,7 @@ _CAUSES = [
     (rf"^{_HEAD}\s*[:,;]\s*\d", "write a version as name==1.2"),
     (rf"^{_HEAD}\s*{_OPERATOR}\s*$", "the version is missing"),
     (rf"^{_HEAD}\s*{_OPERATOR}\s*[A-Za-z]+$", "a version is a number; leave it out to get the newest"),
+    (r"^(Requirement already|Collecting|Successfully|ERROR:|Traceback) ", "it is a program's output"),
     (r"^(//|;|/\*)|\s//", "a comment begins with #"),
     (rf"^{_HEAD}(\s*{_OPERATOR}\s*{_VERSION})*[\s,]+[A-Za-z]", "write one requirement a line, and # before a comment"),
 ]
@@ -48,6 +52,8 @@ def read_named(text: str, origin: str, reader: Reader, written: str) -> Requirem
     """A requirement by name. `written` is the text before ${NAME} was expanded."""
     if re.match(rf"{_HEAD}\s*@", text):  # one with a path or URL does not come here
         raise BadInputError(f"{quoted(written)} is not a requirement: write a version as name==1.2")
+    if re.fullmatch(r"\d+(\.\d+)+", text):
+        raise BadInputError(f"{quoted(written)} is a version with no name; join it to its package, as name==1.2")
     try:
         return Requirement(text)
     except InvalidRequirement as error:

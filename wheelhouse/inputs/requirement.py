@@ -52,7 +52,7 @@ class Place:
 def _looks_like_a_place(text: str) -> bool:
     if paths.is_url(text) or text.lower().endswith(_ARCHIVES) or text.startswith((".", "~")):
         return True
-    return re.match(r"(?!//)[^<>=;]*[/\\]", text) is not None and " //" not in text
+    return re.match(r"(?!//)[^<>=;]*[/\\]", text) is not None and ": " not in text and " //" not in text
 
 
 def parse_requirement(

@@ -15,7 +15,6 @@ from wheelhouse.inputs.repairs import NAME
 from wheelhouse.inputs.statements import Setting, Statement
 
 MAX_DEPTH = 50
-MAX_LINES = 500_000
 MAX_LINE_LENGTH = 100_000
 
 _GENERATED = re.compile(
@@ -46,8 +45,6 @@ class RequirementsFile:
             self.is_generated = True
             self.left_out = re.findall(rf"# ({NAME})$", "".join(_LEFT_OUT.findall(document.text)), re.MULTILINE)
             self.no_deps = re.search(r"^# +pip install --no-deps -r ", document.text[:2000], re.MULTILINE) is not None
-        if document.text.count("\n") > MAX_LINES:
-            raise BadInputError(f"the file has more than the limit of {MAX_LINES:,} lines")
         identity = _identity(document.path, document.url)
         self._seen.add((identity, as_constraints))
         self._open.append(identity)

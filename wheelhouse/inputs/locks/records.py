@@ -74,5 +74,8 @@ def is_commit(revision: str | None) -> bool:
 
 
 def check_format(version: object, newest: int) -> None:
-    if int(str(version).partition(".")[0]) > newest:
+    major = str(version).partition(".")[0]
+    if not major.isdecimal():
+        raise ValueError(f"its format's version is {version!r}")
+    if int(major) > newest:
         raise BadInputError(f"its format {version} is newer than this wheelhouse reads; export it as pylock.toml")

@@ -13,14 +13,8 @@ from wheelhouse.targets.target import Target
 
 def read_environment(document: Document, file: RequirementsFile, targets: Sequence[Target], reader: Reader) -> None:
     """Adds the pip: lines to `file`, and names the conda packages, which no wheel stands for."""
-    try:
-        root = yaml.compose(document.text, yaml.SafeLoader)  # nodes keep their lines, and aliases stay unexpanded
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise BadInputError(f"this is not valid YAML{where}: {getattr(error, 'problem', None) or error}") from None
     lines, left = [], []
-    for item in _items(root, "dependencies"):
+    for item in document.parsed(_dependencies, "YAML"):
         number = item.start_mark.line + 1
         if not isinstance(item, yaml.ScalarNode):
             with reader.at(f"{document.name}:{number}"):
@@ -40,6 +34,19 @@ def read_environment(document: Document, file: RequirementsFile, targets: Sequen
     elif left:
         reader.warn(document.name, f"these conda packages are not bundled: {', '.join(left)}")
     file.read_lines(lines, document)
+
+
+def _dependencies(text: str) -> list[yaml.Node]:
+    if odd := re.search(r"^[^#\n]*[:-][\xa0\u3000]|^ *[\xa0\u3000]", text, re.MULTILINE):  # YAML would take it for text
+        raise ValueError(f"line {text.count(chr(10), 0, odd.start()) + 1} has an unusual space")
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)  # nodes keep their lines, and aliases stay unexpanded
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ValueError(
+            f"{getattr(error, 'problem', error)}" + (f" at line {mark.line + 1}" if mark else "")
+        ) from None
+    return _items(root, "dependencies")
 
 
 def _items(node: yaml.Node | None, key: str) -> list[yaml.Node]:
