@@ -31,7 +31,7 @@ input_options = options(
     click.option("--deps-only", is_flag=True, help="Take what a project folder needs, but not the project."),
     click.option("--only-binary", multiple=True, metavar="NAMES", help="Never build these; :all: for every one."),
     click.option("--no-binary", multiple=True, metavar="NAMES", help="Build these from source; :all: for every one."),
-    click.option("--trust-setup", multiple=True, metavar="NAME", help="Trust what this package's build says here."),
+    click.option("--trust-setup", multiple=True, metavar="NAME", help="Let this source's setup.py run here."),
     click.option(
         "--config", metavar="FILE", help="The job's settings.  [default: ./wheelhouse.toml or pyproject.toml]"
     ),

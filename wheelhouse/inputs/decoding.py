@@ -62,9 +62,7 @@ def _mixed(data: bytes, folder: Path) -> str:
         elif match := narrow_line.match(data, position):
             if b"\0" in match[0]:
                 number = len(lines) + 1
-                raise BadInputError(
-                    f"line {number} holds a NUL byte, as where the encoding changes midway, so is not text; save it as UTF-8"
-                )
+                raise BadInputError(f"line {number} is not text, or changes its encoding midway; save it as UTF-8")
             lines.append(_line(match[0], folder))
         position = match.end() if match else len(data)
     return "".join(lines)
