@@ -1,5 +1,8 @@
 import base64
+import contextlib
 import hashlib
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -207,6 +210,29 @@ def test_faults(text, complaint, monkeypatch):
     monkeypatch.setattr("wheelhouse.cargo.bazel.evaluator.MAX_STEPS", 20_000)
     with pytest.raises(InputError, match=complaint):
         read(text)
+
+
+def test_no_mixture_of_expressions_breaks_the_reader():
+    chance = random.Random(1)
+    atoms = ["1", "None", '"a%s{}"', f'"{URL}"', "[]", "{}", "far", "x", "y", "f", "rule", "struct(a = 1)", "dict", "maybe"]
+    forms = "[@, @]|{@: @}|@ + @|@ % @|@ * @|@ in @|not @|@ or @|@[@]|@[@:]|@(@, a = @)|@(*@, **@)|@ if @ else @"
+    forms += "|[@ for x in @ if @]|{x: @ for x, y in @}|@.format(@, **@)|@.update(@)|@.get(@)|@.append(@)|@.join(@)"
+    forms += "|http_archive(name = @, urls = @, sha256 = @, **@)|rule(name = @, url = @)|maybe(@, name = @)|workspace(name = @)"
+    forms += '|git_repository(name = @, remote = "r", commit = @, patches = @)|repository_rule(@, attrs = @)(name = @)'
+    forms += "|far(name = @, sha256_urls = @, integrity = @)|use_repo_rule(@, @)|native.existing_rule(@)|x.download(@, @, @)"
+
+    def expression(depth):
+        if not depth:
+            return chance.choice(atoms)
+        return re.sub("@", lambda _: f"({expression(chance.randrange(depth))})", chance.choice(forms.split("|")))
+
+    text = "def f(x, y = @):\n  for x in @:\n    if @:\n      y += @\n      return @\n  y[@] = @\n  return @\n"
+    text += "rule = repository_rule(f)\nx = @\ny = @\nf(@)\nrule(name = @)\n"
+    gaps = []
+    for _ in range(300):
+        with contextlib.suppress(InputError):
+            gaps += read(re.sub("@", lambda _: expression(chance.randrange(4)), text)).gaps
+    assert len(gaps) > 50 and all(re.match(r"WORKSPACE:\d+: ", gap) for gap in gaps)
 
 
 def test_a_folder_with_no_workspace():

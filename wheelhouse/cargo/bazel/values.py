@@ -64,7 +64,7 @@ def is_plain(value: Any) -> bool:
     return room > 0
 
 
-def attempt(operation: Callable[..., Any], *operands: Any, **keywords: Any) -> Any:
+def attempt(operation: Callable[..., Any], /, *operands: Any, **keywords: Any) -> Any:
     """The result, or UNKNOWN where there is none or it is too large."""
     try:
         result = operation(*operands, **keywords)
@@ -75,6 +75,10 @@ def attempt(operation: Callable[..., Any], *operands: Any, **keywords: Any) -> A
     if isinstance(result, str | list | tuple) and len(result) > MAX_LENGTH:
         return UNKNOWN
     return UNKNOWN if isinstance(result, int) and result.bit_length() > 64 else result
+
+
+def _applied(operation: Callable[..., Any], given: list[Any], named: dict[Any, Any]) -> Any:
+    return attempt(lambda: operation(*given, **named))  # the keywords themselves may be unknown
 
 
 def on_plain(operation: Callable[..., Any]) -> Callable[..., Any]:
@@ -140,7 +144,7 @@ def attribute(value: Any, name: str) -> Any:
     if isinstance(value, Struct):
         return value.fields.get(name, Unknown(name))
     if isinstance(value, str) and (own := _STRING_METHODS.get(name)):
-        return Builtin(lambda given, named: attempt(own, value, *given, **named))
+        return Builtin(lambda given, named: _applied(own, [value, *given], named))
     if name not in _METHODS.get(type(value), ()):
         return Unknown(name)
 
@@ -153,7 +157,7 @@ def attribute(value: Any, name: str) -> Any:
             name == "get" and given and UNKNOWN in value and attempt(value.get, given[0]) is None
         ):
             return UNKNOWN
-        return attempt(getattr(value, name), *given, **named)
+        return _applied(getattr(value, name), given, named)
 
     return Builtin(call)
 
@@ -173,7 +177,7 @@ def _type(value: Any) -> Any:
 
 
 def _builtin(operation: Callable[..., Any]) -> Builtin:
-    return Builtin(lambda given, named: attempt(operation, *given, **named))
+    return Builtin(lambda given, named: _applied(operation, given, named))
 
 
 _STRING_METHODS: dict[str, Callable[..., Any]] = {"format": _format, "join": _join, "replace": _replace, "elems": list}
