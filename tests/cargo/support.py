@@ -127,7 +127,9 @@ class AptArchive:
         return deb, control
 
     def add(self, name, version, architecture="all", **relations):
-        deb, control = self.build(name, version, architecture, **relations)
+        self.list(*self.build(name, version, architecture, **relations), architecture)
+
+    def list(self, deb, control, architecture):
         measures = f"Filename: pool/{deb.name}\nSize: {deb.stat().st_size}\nSHA256: {sha256(deb.read_bytes())}\n"
         self._stanzas.setdefault(architecture, []).append(control + measures)
 

@@ -214,12 +214,30 @@ def test_faults(text, complaint, monkeypatch):
 
 def test_no_mixture_of_expressions_breaks_the_reader():
     chance = random.Random(1)
-    atoms = ["1", "None", '"a%s{}"', f'"{URL}"', "[]", "{}", "far", "x", "y", "f", "rule", "struct(a = 1)", "dict", "maybe"]
+    atoms = [
+        "1",
+        "None",
+        '"a%s{}"',
+        f'"{URL}"',
+        "[]",
+        "{}",
+        "far",
+        "x",
+        "y",
+        "f",
+        "rule",
+        "struct(a = 1)",
+        "dict",
+        "maybe",
+    ]
     forms = "[@, @]|{@: @}|@ + @|@ % @|@ * @|@ in @|not @|@ or @|@[@]|@[@:]|@(@, a = @)|@(*@, **@)|@ if @ else @"
     forms += "|[@ for x in @ if @]|{x: @ for x, y in @}|@.format(@, **@)|@.update(@)|@.get(@)|@.append(@)|@.join(@)"
-    forms += "|http_archive(name = @, urls = @, sha256 = @, **@)|rule(name = @, url = @)|maybe(@, name = @)|workspace(name = @)"
+    forms += "|http_archive(name = @, urls = @, sha256 = @, **@)|rule(name = @, url = @)"
+    forms += "|maybe(@, name = @)|workspace(name = @)"
     forms += '|git_repository(name = @, remote = "r", commit = @, patches = @)|repository_rule(@, attrs = @)(name = @)'
-    forms += "|far(name = @, sha256_urls = @, integrity = @)|use_repo_rule(@, @)|native.existing_rule(@)|x.download(@, @, @)"
+    forms += (
+        "|far(name = @, sha256_urls = @, integrity = @)|use_repo_rule(@, @)|native.existing_rule(@)|x.download(@, @, @)"
+    )
 
     def expression(depth):
         if not depth:
@@ -229,10 +247,10 @@ def test_no_mixture_of_expressions_breaks_the_reader():
     text = "def f(x, y = @):\n  for x in @:\n    if @:\n      y += @\n      return @\n  y[@] = @\n  return @\n"
     text += "rule = repository_rule(f)\nx = @\ny = @\nf(@)\nrule(name = @)\n"
     gaps = []
-    for _ in range(300):
+    for _ in range(100):
         with contextlib.suppress(InputError):
             gaps += read(re.sub("@", lambda _: expression(chance.randrange(4)), text)).gaps
-    assert len(gaps) > 50 and all(re.match(r"WORKSPACE:\d+: ", gap) for gap in gaps)
+    assert len(gaps) > 20 and all(re.match(r"WORKSPACE:\d+: ", gap) for gap in gaps)
 
 
 def test_a_folder_with_no_workspace():

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tarfile
 
 from .failure import Failure
 
@@ -34,6 +33,8 @@ def quoted(word):
 def unpack(archive, folder):
     # type: (str, str) -> None
     """Links are made last, so that nothing is ever written through one."""
+    import tarfile
+
     os.mkdir(folder)
     links = []
     with tarfile.open(archive, encoding="utf-8") as source:

@@ -35,7 +35,11 @@ def place_files(bundle, items, folder, dry_run=False):
         )
     if due:
         _check_room(folder, sum(places[path]["size"] for path in due))
-    if due and not dry_run:
+    if dry_run:
+        damaged = [places[path]["path"] for path in due if not _is_sound(bundle, places[path])]
+        if damaged:
+            raise unsound(damaged)
+    elif due:
         _write_all(bundle, [(path, places[path]) for path in due], folder)
     return {
         "folder": folder,
@@ -80,6 +84,14 @@ def _is_in_place(path, item):
     if not os.path.isfile(path) or os.path.getsize(path) != item["size"]:
         return False
     return sha256_of(path) == item["sha256"] and (not item.get("executable") or os.access(path, os.X_OK))
+
+
+def _is_sound(bundle, item):
+    # type: (str, dict[str, Any]) -> bool
+    if item["kind"] == "text":
+        return True
+    path = bundle_path(bundle, _as_on_disk(item["path"]))
+    return os.path.isfile(path) and sha256_of(path) == item["sha256"]
 
 
 def _obstacles(path, item):
@@ -157,7 +169,7 @@ def _write(bundle, item, draft):
     if not os.path.isfile(path):
         return False
     if item["kind"] == "repository":
-        if sha256_of(path) != item["sha256"]:
+        if not _is_sound(bundle, item):
             return False
         unpack(path, draft)
         open(os.path.join(draft, _STAMP + "-" + item["sha256"]), "wb").close()
