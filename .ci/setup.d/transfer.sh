@@ -15,3 +15,14 @@ fi
 [ -d .venv/old-pip/pip ] ||
     .venv/bin/python -m pip -q --disable-pip-version-check install --require-hashes --no-deps --no-compile \
         --only-binary :all: -r lockfiles/old-pip.txt --target .venv/old-pip
+
+# The wheels from which a test bundles wheelhouse itself.
+stamp=$(cat lockfiles/runtime.txt lockfiles/serving.txt | cksum)
+if [ "$(cat .venv/own-wheels/stamp 2>/dev/null)" != "$stamp" ]; then
+    rm -rf .venv/own-wheels
+    for lock in runtime serving; do
+        .venv/bin/python -m pip -q --disable-pip-version-check download --require-hashes --no-deps \
+            --only-binary :all: -r "lockfiles/$lock.txt" -d .venv/own-wheels
+    done
+    echo "$stamp" > .venv/own-wheels/stamp
+fi

@@ -38,8 +38,8 @@ def nginx(folder):
 
 
 @contextlib.contextmanager
-def serve(path):
-    command = [sys.executable, "-m", "wheelhouse", "serve", Path(path).absolute(), "--port", "0", "-q"]
+def serve(path, wheelhouse=(sys.executable, "-m", "wheelhouse")):
+    command = [*wheelhouse, "serve", Path(path).absolute(), "--port", "0", "-q"]
     with _running(command, cwd=ROOT) as process:
         line = process.stdout.readline()
         assert " at http://127.0.0.1:" in line

@@ -26,6 +26,7 @@ from wheelhouse.offline.manifest import MANIFEST, read_manifest
 Record = Mapping[str, Any]
 
 _CODE = "tools/wheelhouse_offline/"
+_ALWAYS = (_CODE, MANIFEST, "README.txt", "install.py", "__main__.py", "pylock.", "requirements.")
 _NOTICE = """This is a delta: it leaves out the files that an earlier bundle carried, and delta.json lists them.
 It installs onto an environment made from that bundle, or anywhere with:  --base EARLIER
 The rest of this text describes the whole bundle that the two make together.
@@ -38,16 +39,16 @@ class Earlier:
     """A bundle that has crossed, as far as it is known."""
 
     path: Path
-    targets: Sequence[Record]  # as in a manifest
+    manifest: Record
     members: Mapping[str, str]
     digests: frozenset[str] = frozenset()  # a delta has its own, and that of the whole
     since: frozenset[str] = frozenset()
 
 
 def earlier_of(bundle: Bundle) -> Earlier:
-    delta, targets = bundle.delta, bundle.manifest["targets"]
+    delta = bundle.delta
     digests = frozenset([bundle.digest, *([delta.whole_digest] if delta else [])])
-    return Earlier(Path(bundle.path), targets, bundle.whole, digests, frozenset(delta.since if delta else ()))
+    return Earlier(Path(bundle.path), bundle.manifest, bundle.whole, digests, frozenset(delta.since if delta else ()))
 
 
 def read_history(paths: Iterable[Path]) -> list[Earlier]:
@@ -88,7 +89,7 @@ def _read_lone_manifest(path: Path) -> Earlier:
         except Failure as error:
             summary = str(error).replace(str(Path(folder, MANIFEST)), str(path)).replace(folder, str(path))
             raise BundleError(summary, hint="Give --since a bundle, its manifest.json or its lock.") from None
-        return Earlier(path, manifest["targets"], files_in(manifest))
+        return Earlier(path, manifest, files_in(manifest))
 
 
 def _read_lock(path: Path) -> Earlier:
@@ -102,7 +103,7 @@ def _read_lock(path: Path) -> Earlier:
         if (path.parent / SUMS).is_file() and read_sums(str(path.parent)).get(path.name) == sha256_of(str(path)):
             manifest = read_manifest(str(path.parent))
             target = next((each for each in manifest["targets"] if each["name"] == closure.target.name), target)
-    return Earlier(path, [target], files_in(target))
+    return Earlier(path, {"targets": [target]}, files_in(target))
 
 
 def _machine(target: Record) -> tuple[Any, ...]:
@@ -115,7 +116,7 @@ def forerunners(history: Sequence[Earlier], target: Record) -> list[Record]:
     found = []
     for earlier in history:
         with reading(earlier.path):
-            alike = [each for each in earlier.targets if _machine(each) == _machine(target)]
+            alike = [each for each in earlier.manifest["targets"] if _machine(each) == _machine(target)]
             named = [each for each in alike if each["name"] == target["name"]]
             same = [each for each in alike if _system_version(each) == _system_version(target)]
             found += named or same or (alike if len(alike) == 1 else [])
@@ -133,18 +134,15 @@ def installed_before(history: Sequence[Earlier], target: Record) -> dict[str, Re
 
 def crossed_before(history: Sequence[Earlier], targets: Sequence[Record], members: Mapping[str, str]) -> dict[str, str]:
     """The members that may stay behind: an earlier bundle had them, and so has each server that needs them."""
-    crossed = {(name, sha256) for earlier in history for name, sha256 in earlier.members.items()}
+    crossed = {name: sha256 for earlier in history for name, sha256 in earlier.members.items()}
     needed: set[str] = set()
     for target in targets:
         before, had = installed_before(history, target), files_in(forerunners(history, target))
         new = [each for each in target["packages"] if not _same_file(before.get(each["name"], {}), each)]
-        needed |= files_in(new).keys()
+        needed |= files_in(new).keys()  # with what builds them, which no environment keeps
         needed |= {name for name, sha256 in files_in(target).items() if had.get(name) != sha256}
-        if any(not each["path"].endswith(".whl") for each in new):
-            # What builds a source is not kept in the environment.
-            needed |= files_in(target).keys() - files_in([target["packages"], target.get("tools")]).keys()
-    payload = {name: sha256 for name, sha256 in members.items() if "/" in name and not name.startswith(_CODE)}
-    return {name: sha256 for name, sha256 in payload.items() if (name, sha256) in crossed and name not in needed}
+    payload = {name: sha256 for name, sha256 in members.items() if not name.startswith(_ALWAYS)}
+    return {name: sha256 for name, sha256 in payload.items() if crossed.get(name) == sha256 and name not in needed}
 
 
 def _same_file(one: Record, other: Record) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.errors import BundleError, UsageError, WheelhouseError
 from wheelhouse.offline.archive_bundle import Bundle, is_packed
 from wheelhouse.offline.failure import Failure
 from wheelhouse.offline.signature import parse_digest
@@ -29,7 +29,7 @@ def open_bundle(path: str | os.PathLike[str], *, thorough: bool = True) -> Itera
 
 def is_description(member: str) -> bool:
     """The manifest, the hashes and the locks."""
-    return "/" not in member
+    return "/" not in member and not member.endswith(".zip")
 
 
 @contextmanager
@@ -44,7 +44,11 @@ def as_folder(path: Path, wanted: Callable[[str], bool] = is_description) -> Ite
             with open_bundle(path):  # names the volume, where there are volumes
                 bundle.insist_intact(names)
         with bundle.unpacked(names) as folder:
-            yield Path(folder)
+            try:
+                yield Path(folder)
+            except WheelhouseError as error:  # the user knows nothing of that folder
+                error.summary = error.summary.replace(folder, str(path))
+                raise
 
 
 def expected_digest(given: str | None) -> str | None:
