@@ -9,6 +9,7 @@ from wheelhouse.cli.output import reporting, say, say_json
 @click.argument("bundles", nargs=-1, metavar="BUNDLE...")
 @click.option("--into", required=True, metavar="DIR", help="The mirror, new or not.")
 @click.option("--signers", metavar="FILE", help="Take only bundles signed by one of these keys.")
+@click.option("--url", metavar="URL", help="Where DIR is served, for the Bazel configuration that is printed.")
 @click.option("--nginx", is_flag=True, help="Print the nginx configuration that serves DIR.")
 @click.option("--listen", default="8080", show_default=True, metavar="[HOST:]PORT", help="For --nginx.")
 @reporting()
@@ -16,6 +17,7 @@ def mirror(
     bundles: tuple[str, ...],
     into: str,
     signers: str | None,
+    url: str | None,
     nginx: bool,
     listen: str,
     style: str,
@@ -40,9 +42,9 @@ def mirror(
     facts: dict[str, object] = {"path": into, **({"nginx": configuration} if nginx else {})}
     if bundles:
         with progress(quiet=quiet, verbose=verbose) as observer:
-            result = mirror(bundles, into=into, signers=signers, observer=observer)
+            result = mirror(bundles, into=into, signers=signers, url=url, observer=observer)
         facts |= {"changed": bool(result.added), "added": result.added, "present": result.present}
-        facts |= {"projects": result.projects, "files": dict(result.files)}
+        facts |= {"projects": result.projects, "files": dict(result.files), "bazel": result.bazel}
     if style == "json":
         say_json(facts)
     elif configuration:
@@ -52,3 +54,6 @@ def mirror(
         for place in result.added if verbose else ():
             say(f"  {place}")
         say(f"It lists {counted(result.projects, 'project')}. Serve it with `wheelhouse serve`, or see --nginx.")
+        if result.bazel:
+            say("\nFor Bazel" + (":" if url else " (give --url to have this server's address in it):"))
+            say(result.bazel.rstrip())
