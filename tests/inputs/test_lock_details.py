@@ -1,7 +1,9 @@
 """Forks, overrides, workspaces, other sources and older formats."""
 
+import hashlib
 import os
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -197,3 +199,22 @@ def test_a_poetry_lock_with_no_groups_is_traced_from_its_project(index):
     assert locked("poetry.lock", groups=["test"]) == ["forked-2 speed-1 tester-1 web-1"]
     write("pyproject.toml", project + 'newcomer = "*"')
     assert "it lacks newcomer" in refusal("poetry.lock")[0]
+
+
+def test_a_lock_whose_wheels_do_not_fit_falls_back_on_its_sdist(index):
+    metadata = b"Metadata-Version: 2.2\nName: a\nVersion: 1\n"
+    with tarfile.open("a-1.tar.gz", "w:gz") as archive:
+        archive.add(write("a-1/PKG-INFO", metadata))
+        archive.add(write("a-1/pyproject.toml", '[project]\nname = "a"\nversion = "1"'))
+    wheel = write_wheel(Path(), "a", "1", tag="py3-none-win_amd64")
+
+    def table(path):
+        return f'{{path = "{path}", hashes = {{sha256 = "{hashlib.sha256(Path(path).read_bytes()).hexdigest()}"}}}}'
+
+    head = 'lock-version = "1.0"\n[[packages]]\nname = "a"\nversion = "1"\n'
+    write("pylock.toml", f"{head}wheels = [{table(wheel.name)}]\nsdist = {table('a-1.tar.gz')}")
+    for lock in ("pylock.toml", f"out/pylock.{LINUX}.toml"):
+        assert locked(lock) == ["a-1"]
+        assert "a-1.tar.gz" in Path(f"out/pylock.{LINUX}.toml").read_text(encoding="utf-8")
+    assert locked("pylock.toml", targets=[WINDOWS]) == ["a-1"]
+    assert wheel.name in Path(f"out/pylock.{WINDOWS}.toml").read_text(encoding="utf-8")
