@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.inputs.jobs import LINUX, WINDOWS, read, refusal, roots, write
+from tests.support.tools import wheelhouse
 from tests.support.wheels import write_wheel
 from wheelhouse.errors import UsageError
 
@@ -79,3 +80,22 @@ def test_a_pyproject_that_does_not_name_wheelhouse_is_left_alone():
     assert roots(requirements=["a"]) == ["a"]
     with pytest.raises(UsageError, match="no output"):
         read(requirements=["a"], output=None)
+
+
+def test_a_bare_command_repeats_the_job(index):
+    index.add_tools()
+    wheel = index.add("a", "1")
+    write("lib/pyproject.toml", '[project]\nname = "lib"\nversion = "1"\ndependencies = ["a"]')
+    write("wheelhouse.toml", f'requirements = ["a"]\ntarget = "{WINDOWS}"\noutput = "dist/bundle"')
+    wheelhouse("bundle")
+    assert [path.name for path in Path("dist/bundle/wheels").iterdir()] == [wheel]
+    wheelhouse("lock", "-e", "lib", "--deps-only", "-o", "locks")
+    assert wheel in Path(f"locks/pylock.{WINDOWS}.toml").read_text(encoding="utf-8")
+
+
+def test_wheelhouse_toml_goes_before_pyproject_and_says_so():
+    write("pyproject.toml", '[tool.wheelhouse]\nrequirements = ["b"]')
+    write("wheelhouse.toml", 'requirements = ["a"]')
+    job, warnings = read()
+    assert [line.name for line in job.request.roots] == ["a"]
+    assert warnings == ("wheelhouse.toml goes before [tool.wheelhouse] in pyproject.toml",)
