@@ -42,6 +42,7 @@ class JobOptions(InputOptions, IndexOptions, total=False):
     only_binary: Sequence[str]  # each in pip's syntax: names, :all: or :none:
     no_binary: Sequence[str]
     trust_setup: Sequence[str]
+    build_on_server: Sequence[str]
     config: str | os.PathLike[str]
     no_config: bool
 
