@@ -6,7 +6,6 @@ That is what a power cut does. With SWAP "no", the file system cannot exchange t
 import mmap
 import os
 import runpy
-import signal
 import sys
 
 limit, swap = int(sys.argv[1]), sys.argv[2] == "yes"
@@ -20,8 +19,8 @@ def fatal(function):
     def counted(*arguments):
         count[0] += 1
         if count[0] == limit:
-            os.kill(leader, signal.SIGKILL)
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(leader, 9)
+            os.kill(os.getpid(), 9)
         return function(*arguments)
 
     return counted

@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.support.tools import carried_wheels, run, target_of, wheelhouse
 from tests.support.wheels import write_wheel
 
-_VERSIONS = """
+SHOW_VERSIONS = """
 import importlib, json, sys
 found = {}
 for name in sys.argv[1:]:
@@ -29,6 +29,7 @@ def write_family(folder):
         files = {
             "app/cli.py": "import app\ndef main():\n    print(app.VERSION)\n",
             f"app/only_{version[0]}/__init__.py": "",
+            f"app/数据 {version}.txt": version,
             "app/template.py": "{{ not Python }}",
             "app/shape" + ("" if version == "1.0" else "/now_a_folder.txt"): "x",
             f"app-{version}.dist-info/entry_points.txt": "[console_scripts]\napp = app.cli:main\n",
@@ -70,7 +71,7 @@ def report(bundle, *arguments, **options):
 
 def seen(python="env/bin/python", *more, **options):
     """The version of each test package that this Python imports."""
-    return json.loads(run(python, "-B", "-c", _VERSIONS, *NEW, *more, **options).stdout)
+    return json.loads(run(python, "-B", "-c", SHOW_VERSIONS, *NEW, *more, **options).stdout)
 
 
 def site(root="env"):

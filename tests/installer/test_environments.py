@@ -20,7 +20,7 @@ from tests.installer.servers import (
     site,
     snapshot,
 )
-from tests.support.tools import carried_wheels, program, run
+from tests.support.tools import program, run
 from tests.support.wheels import write_wheel
 from wheelhouse.offline.command import main
 
@@ -147,17 +147,6 @@ def test_wheels_that_current_pip_refuses(old, family, tmp_path):
     write_wheel(tmp_path / "wheels", "legacy", "1.0", ["steady (>=0.9.*)"])
     write_wheel(tmp_path / "wheels", "kernel", "1.0", ["tint; platform_release >= '20.0' and sys_platform == 'darwin'"])
     bundle = make_bundle("out", "wheels", "legacy", "kernel", "-f", family)
-    wheel = next(each for each in carried_wheels() if each.name.startswith("pip-24.0-"))
-
-    def carry_older_pip(target):
-        from wheelhouse.offline.integrity import sha256_of
-
-        shutil.copy(wheel, bundle / "tools")
-        older = {"path": f"tools/{wheel.name}", "version": "24.0", "sha256": sha256_of(str(wheel))}
-        target["tools"]["legacy-pip"] = {**target["tools"]["pip"], **older}
-        next(each for each in target["packages"] if each["name"] == "legacy")["pip"] = "legacy-pip"
-
-    edit_target(bundle, carry_older_pip)
     install(bundle, "--venv", "env", "--check-import", "legacy", "kernel")
     assert "legacy==1.0" in run("env/bin/pip", "freeze").stdout
     install(old, "--venv", "env", "--sync")  # with the current pip alone
@@ -174,7 +163,8 @@ def test_with_no_carried_pip_the_servers_is_used(old, env, new, tmp_path):
     assert os.listdir(site("own")) == []
 
 
-def test_dependencies_are_installed_before_dependents(new, env):
+def test_dependencies_come_first_whatever_the_environments_pip_settings(new, env):
+    (env / "pip.conf").write_text("[install]\ndry-run = true\n", encoding="utf-8")
     install(new, "--venv", env)
     written = {name: next(site().glob(f"{name}-*/INSTALLER")).stat().st_mtime_ns for name in ("lib", "added", "app")}
     assert max(written["lib"], written["added"]) <= written["app"]

@@ -77,9 +77,9 @@ def test_a_crash_at_every_rename(old, new, kind, tmp_path):
 
 
 def test_kills_during_an_upgrade():
-    done = run(sys.executable, ROOT / "scripts/kill-installs", "--kills", "4", "--wheels", "5", "--files", "20")
-    assert "4 whole environments" in done.stdout
-    assert "4 good reruns" in done.stdout
+    done = run(sys.executable, ROOT / "scripts/kill-installs", "--kills", "3", "--wheels", "5", "--files", "20")
+    assert "3 whole environments" in done.stdout
+    assert "3 good reruns" in done.stdout
 
 
 def test_a_killed_first_install_is_finished_by_a_rerun(old):

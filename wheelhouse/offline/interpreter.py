@@ -29,6 +29,8 @@ def start(command, doing, scratch=None):
     }
     # --isolated would still read the config files.
     environment.update(_utf8_locale(), PIP_CONFIG_FILE=os.devnull, VIRTUALENV_CONFIG_FILE=os.devnull)
+    if os.name == "nt":
+        environment["PYTHONIOENCODING"] = "utf-8"
     if scratch:
         environment["TMPDIR"] = scratch
     pipe = subprocess.PIPE

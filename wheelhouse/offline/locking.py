@@ -51,8 +51,8 @@ class FileLock(object):
         try:
             _take(descriptor)
         except EnvironmentError as error:
-            # Any other error means a file system with no locks, where waiting would never end.
-            if error.errno in (errno.EAGAIN, errno.EACCES):
+            # Any other error means a file system with no locks, where waiting would never end. Wine gives no number.
+            if error.errno in (errno.EAGAIN, errno.EACCES, 0):
                 os.close(descriptor)
                 return False
         self._descriptor = descriptor

@@ -1,8 +1,8 @@
 """The folder .wheelhouse of a destination: the lock, and room to work in on the same file system."""
 
 import errno
+import itertools
 import os
-import tempfile
 import time
 
 from . import trees
@@ -37,8 +37,8 @@ class Workspace(object):
         self.sweep()
         return self
 
-    def _try_lock(self):
-        # type: () -> bool
+    def _try_lock(self, tries=3):
+        # type: (int) -> bool
         folder = self.folder
         while not os.path.lexists(folder):
             self._made.append(folder)
@@ -48,8 +48,8 @@ class Workspace(object):
             if not self._lock.try_acquire():
                 return False
         except OSError as error:
-            if error.errno == errno.ENOENT and os.path.isdir(folder) and folder != os.path.dirname(folder):
-                return False  # the last holder has just tidied up
+            if error.errno == errno.ENOENT and tries:  # the last holder may just have tidied up
+                return self._try_lock(tries - 1)
             raise Failure(
                 "cannot write to %s: %s; nothing was changed" % (os.path.dirname(self.folder), error.strerror),
                 hint="Free some space, or install elsewhere."
@@ -64,7 +64,11 @@ class Workspace(object):
     def scratch(self):
         # type: () -> str
         """A new folder, with a short name since Windows limits the length of paths."""
-        return tempfile.mkdtemp(prefix="~", dir=self.folder)
+        # Not from mkdtemp: on Windows, files would take its owner-only rights with them into the destination.
+        paths = (os.path.join(self.folder, "~%d" % number) for number in itertools.count(os.getpid()))
+        path = next(path for path in paths if not os.path.lexists(path))
+        os.mkdir(path)
+        return path
 
     def sweep(self):
         # type: () -> None

@@ -10,8 +10,6 @@ import warnings
 if __name__ == "__main__":
     gc.set_threshold(100000)
     warnings.simplefilter("ignore")
-    if hasattr(os, "nice"):
-        os.nice(5)  # pip runs beside us, and cannot be spread over cores
     decode = getattr(os, "fsdecode", str)
     for line in iter(os.fdopen(0, "rb").readline, b""):
         names = [decode(name) for name in line.rstrip(b"\r\n").split(b"\0")]

@@ -32,8 +32,12 @@ def _scheme(user):
     # type: (bool) -> dict[str, str]
     """As pip has it: from distutils before 3.10, since that is what distributions patched."""
     if sys.version_info[:2] < (3, 10):
+        if "_distutils_hack" in sys.modules:  # setuptools would put its own, unpatched distutils first
+            getattr(sys.modules["_distutils_hack"], "remove_shim", tuple)()
+        os.chdir(os.path.dirname(os.__file__))  # where there is no setup.cfg
         try:
-            distribution = importlib.import_module("distutils.dist").Distribution()
+            distribution = importlib.import_module("distutils.dist").Distribution({"script_args": ["--no-user-cfg"]})
+            distribution.parse_config_files()
             command = distribution.get_command_obj("install")
             command.user = user
             command.prefix = "" if user else command.prefix

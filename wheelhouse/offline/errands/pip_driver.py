@@ -31,10 +31,17 @@ def _pip_main(folder):
     sys.exit("the pip in %s does not run on this Python" % folder)
 
 
+def _allow_names_outside_ascii():
+    # type: () -> None
+    """Python 2's pip joins byte paths to unicode ones, and looks up as bytes what zipfile has decoded."""
+    importlib.import_module("imp").reload(sys).setdefaultencoding("utf-8")
+    importlib.import_module("zipfile").ZipInfo._decodeFilename = lambda member: member.filename
+
+
 if __name__ == "__main__":
     gc.set_threshold(100000)
-    if sys.version_info[0] == 2:  # its pip joins byte paths to unicode ones, which fails outside ASCII
-        getattr(importlib.import_module("imp").reload(sys), "setdefaultencoding")("utf-8")  # noqa: B009
+    if sys.version_info[0] == 2:
+        _allow_names_outside_ascii()
     decode = getattr(os, "fsdecode", str)
     with io.open(0, "rb", closefd=False) as given:
         calls = given.read().split(b"\0\n")
