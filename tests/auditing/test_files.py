@@ -161,6 +161,20 @@ def test_an_environments_code_is_not_run(version, monkeypatch, tmp_path):
     assert Path("ran").exists()
 
 
+def test_a_script_whose_first_line_pip_rewrote():
+    wheel = write_wheel(Path("wheels"), "lib", "1.0", files={"lib-1.0.data/scripts/tool": "#!python\nprint(1)\n"})
+    record_file = environment(wheel) / "lib-1.0.dist-info/RECORD"
+    with zipfile.ZipFile(wheel) as archive:
+        row = next(each for each in archive.read("lib-1.0.dist-info/RECORD").decode().split() if "tool," in each)
+    # As pip 20.3 leaves it.
+    kept = [each for each in record_file.read_text(encoding="utf-8").split() if "tool," not in each]
+    write("\n".join([*kept, row.replace("lib-1.0.data/scripts", "../../../bin")]), record_file)
+    write("#!/opt/env/bin/python2.7\nprint(1)\n", "env/bin/tool")
+    assert ("changed-file", "lib") not in found(audit(python="env"))
+    write(Path("env/bin/tool").read_text(encoding="utf-8") + "print(2)\n", "env/bin/tool")
+    assert ("changed-file", "lib") in found(audit(python="env"))
+
+
 def test_drift(bundled):
     [requirements] = bundled.glob("requirements.*")
     altered = write_wheel(Path("more"), "app", "1.0", files={"app/__init__.py": "altered"})

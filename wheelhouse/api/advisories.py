@@ -4,20 +4,28 @@ import dataclasses
 import os
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Container, Iterable
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from wheelhouse.auditing.bundles import ADVISORIES
-from wheelhouse.auditing.database import Database, read_database
+from wheelhouse.auditing.database import Database, loose_records, read_database
 from wheelhouse.auditing.findings import AuditError
+from wheelhouse.auditing.policy import read_policy
 from wheelhouse.errors import FetchError, UsageError
 from wheelhouse.index.settings import IndexOptions, cache_dir_of, settle
 from wheelhouse.index.urls import as_url, is_url
+from wheelhouse.inputs.project_config import Config
 from wheelhouse.model import DistFile
 from wheelhouse.observer import Observer
+from wheelhouse.offline.integrity import sha256_of
+
+if TYPE_CHECKING:
+    from wheelhouse.bundling.staging import Staging
 
 OSV_EXPORT = "https://osv-vulnerabilities.storage.googleapis.com/PyPI/all.zip"
+_FRESH = 7  # days
 
 
 def kept_advisories(cache_dir: str | os.PathLike[str] | None = None) -> Path:
@@ -73,6 +81,33 @@ def find_database(named: Path | None, usual: Iterable[Path | None], projects: Co
         return read_database(named, projects)
     found = [read_database(path, projects) for path in usual if path and path.is_file()]
     return max(found, key=lambda each: each.newest.timestamp() if each.newest else 0, default=None)
+
+
+def advisories_to_carry(
+    named: str | os.PathLike[str] | None, config: Config | None, cache_dir: Path, observer: Observer
+) -> Path:
+    """The named database, else the policy's, else the last fetched. It is checked before any download."""
+    path = Path(named) if named else read_policy(config, {}).advisories or kept_advisories(cache_dir)
+    database = read_database(path)
+    if database.unreadable:
+        raise AuditError(f"{path} would leave every audit of the bundle incomplete", database.unreadable[:10])
+    if database.age is None or database.age > _FRESH:
+        observer.warn(f"the advisories to carry may be out of date ({database}); run `wheelhouse advisories update`")
+    return path
+
+
+def carry_advisories(path: Path, staging: "Staging") -> None:
+    """A folder, or a lone file, is zipped."""
+    from wheelhouse.bundling.archives import write_zip
+
+    if zipfile.is_zipfile(path):
+        staging.copy(ADVISORIES, path, sha256_of(str(path)))
+        return
+    with tempfile.TemporaryDirectory() as work:
+        packed = Path(work, ADVISORIES)
+        with packed.open("wb") as file:
+            write_zip(file, loose_records(path))
+        staging.copy(ADVISORIES, packed, sha256_of(str(packed)))
 
 
 def _readable(path: Path) -> Database | None:

@@ -88,18 +88,25 @@ def _is_record_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not hidden
 
 
-def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
+def loose_records(path: Path) -> Iterator[tuple[str, Path]]:
+    """The files of a database that is not a zip, each with its name within it."""
+
     def refuse(error: OSError) -> None:
         raise error
 
+    if not path.is_dir():
+        yield path.name, path
+        return
+    for folder, inner, names in os.walk(path, onerror=refuse):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        for file in (Path(folder, name) for name in sorted(names) if _is_record_name(name)):
+            yield file.relative_to(path).as_posix(), file
+
+
+def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
     try:
-        if path.is_dir():
-            for folder, inner, names in os.walk(path, onerror=refuse):
-                inner[:] = sorted(name for name in inner if not name.startswith("."))
-                for file in (Path(folder, name) for name in sorted(names) if _is_record_name(name)):
-                    yield file.relative_to(path).as_posix(), file.stat().st_size, file.read_bytes
-        elif path.name.lower().endswith(_SUFFIXES):
-            yield path.name, path.stat().st_size, path.read_bytes
+        if path.is_dir() or path.name.lower().endswith(_SUFFIXES):
+            yield from ((name, file.stat().st_size, file.read_bytes) for name, file in loose_records(path))
         else:
             with zipfile.ZipFile(path) as archive:
                 for entry in archive.infolist():

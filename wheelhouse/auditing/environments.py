@@ -1,12 +1,14 @@
 """An installed environment as a subject. None of its packages' code is run."""
 
 import csv
+import io
 import json
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from packaging.utils import canonicalize_name
 
@@ -47,6 +49,7 @@ sys.stdout.write("\\n" + json.dumps({"path": sys.path, "markers": {
     "implementation_name": platform.python_implementation().lower(),
     "platform_python_implementation": platform.python_implementation()}}))
 """
+_LARGEST_SCRIPT = 2**24
 _SITE_NAMES = ("site-packages", "dist-packages")
 _UNOWNED = re.compile(r"_virtualenv\.(py|pth)|README(\.txt)?|easy-install\.pth|\.DS_Store|.*\.egg-link")
 
@@ -140,7 +143,7 @@ def _check_installed(component: Component, site: Path, record: dict[str, str], o
         owned.add(path)
         try:
             with open(path, "rb") as content:
-                changed += [name] if meets(content, recorded) is False else []
+                changed += [name] if meets(content, recorded) is False and not _is_script(content, recorded) else []
             size += os.path.getsize(path)
         except OSError:
             closed.append(name)
@@ -151,6 +154,15 @@ def _check_installed(component: Component, site: Path, record: dict[str, str], o
         (UNCHECKED, "unreadable", closed),
     ]
     yield from (component.finding(rule, f"{words}: {some_of(names)}") for rule, words, names in kinds if names)
+
+
+def _is_script(content: IO[bytes], recorded: str) -> bool:
+    """Some pips put their Python's path in a script's first line, and leave the wheel's hash in RECORD."""
+    content.seek(0)
+    if not re.match(rb"#!.*[/\\](python|pypy)[\w.]*\"?\s*$", content.readline(4096)):
+        return False
+    rest = content.read(_LARGEST_SCRIPT)
+    return any(meets(io.BytesIO(line + rest), recorded) for line in (b"#!python\n", b"#!pythonw\n", b"#!python\r\n"))
 
 
 def _strays(site: Path, owned: set[str]) -> Iterator[Path]:

@@ -60,7 +60,7 @@ _GNU = re.compile(
     r"(?:\b(?P<short>[al]?)gpl|(?P<long>affero |lesser |library )?general public)(?![a-uw-z])"
     r"[ -]*(?:v\.? ?)?(?P<version>[123](?:\.[01])?)?(?P<later>\+|[ -]or[ -](?:any )?later)?"
 )
-_LICENCE_FILE = re.compile(r"licen[cs]e|copying|third[-_]?party[-_]?notice", re.IGNORECASE)
+_LICENCE_FILE = re.compile(r"licen[cs]e|copying|third[-_]?party[-_]?notice")
 _OWN_FILE = re.compile(
     r"(un)?(licen[cs]e|copying)([-_.](apache2?|mit|bsd|psf|l?gpl|lesser)[-\d.]*)?(\.(txt|md|rst))?", re.IGNORECASE
 )
@@ -92,11 +92,11 @@ def read_licence(headers: Message) -> Licence:
 def third_party_files(members: Iterable[str]) -> tuple[str, ...]:
     """Licence files other than the project's own, which lie at the top of its metadata or its package."""
     found = []
-    for member in filter(_LICENCE_FILE.search, members):
+    for member in (each for each in members if _LICENCE_FILE.search(each.lower())):
         *folders, name = member.split("/")
         if len(folders) > 1 and folders[0].endswith(".dist-info") and folders[1] in ("licenses", "license_files"):
             del folders[1]
-        is_licence = _LICENCE_FILE.search(name) or (folders and folders[-1].lower() in ("licenses", "licences"))
+        is_licence = _LICENCE_FILE.search(name.lower()) or (folders and folders[-1].lower() in ("licenses", "licences"))
         if name and is_licence and not _CODE.search(name) and (len(folders) > 1 or not _OWN_FILE.fullmatch(name)):
             found.append(member)
     return tuple(sorted(found))

@@ -29,7 +29,6 @@ STARTUP_MODULES = ("sitecustomize", "usercustomize")
 _MAX_PTH_BYTES = 2**20
 _STRONG = ("sha256", "sha384", "sha512", "sha3_256", "sha3_384", "sha3_512", "blake2b", "blake2s")
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
-_UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)|\x00")
 _AT_TOP = re.compile(r"(?:[^/]+\.data/(?:purelib/|platlib/|data/(?:.+/)?(?:site|dist)-packages/))?(.+)", re.DOTALL)
 # The hooks of setuptools and virtualenv are in most environments. They are known by all their text, not by name.
 _USUAL_HOOKS = re.compile(
@@ -121,10 +120,16 @@ def pth_lines(raw: bytes) -> list[str]:
     return list(dict.fromkeys([*re.split(r"[\r\n]", text), *text.splitlines()]))
 
 
+def _escapes(name: str) -> bool:
+    """On Windows too, wherever the audit runs."""
+    name = name.replace("\\", "/")
+    return name.startswith("/") or name[1:2] == ":" or "/../" in f"/{name}/" or "\0" in name
+
+
 def _unsafe_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, str, str]]:
     entries = archive.infolist()
     kinds = {
-        "lead outside the environment": [each.orig_filename for each in entries if _UNSAFE.search(each.orig_filename)],
+        "lead outside the environment": [each.orig_filename for each in entries if _escapes(each.orig_filename)],
         "are symbolic links": [each.filename for each in entries if stat.S_ISLNK(each.external_attr >> 16)],
         "are there twice, and installers differ on which they take": [
             name for name, count in Counter(archive.namelist()).items() if count > 1 and not name.endswith("/")
