@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from wheelhouse.auditing.findings import Finding, some_of
+from wheelhouse.auditing.sdist_files import add_sdist
 from wheelhouse.auditing.subject import Artifact, Component, Selection, Subject, request_for
 from wheelhouse.auditing.wheel_files import add_wheels
-from wheelhouse.bundling.manifest import read_bundle
+from wheelhouse.bundling.manifest import carried, read_bundle
 from wheelhouse.bundling.opening import open_bundle
 from wheelhouse.bundling.texts import counted
+from wheelhouse.errors import BundleError
 from wheelhouse.index.urls import local_path
 from wheelhouse.model import Closure
 from wheelhouse.offline.integrity import SUMS, Findings
@@ -27,7 +29,7 @@ def bundle_subject(path: Path, *, deep: bool) -> Iterator[Subject]:
     with open_bundle(path) as bundle:
         found = bundle.check()
         intact = bundle.sums.keys() - {*found.missing, *found.changed}
-        wanted = [name for name in bundle.members.names if name in intact and name.endswith((".whl", ADVISORIES))]
+        wanted = [name for name in bundle.members.names if name in intact and _is_read(name)]
         with bundle.unpacked([MANIFEST, SUMS, *wanted]) as place:
             folder = Path(place)
             subject, owners = _read(path, folder, deep=deep)
@@ -41,9 +43,16 @@ def bundle_subject(path: Path, *, deep: bool) -> Iterator[Subject]:
             yield subject
 
 
+def _is_read(member: str) -> bool:
+    return member == ADVISORIES or member.endswith(".whl") or member.startswith("sources/")
+
+
 def _read(named: Path, folder: Path, *, deep: bool) -> tuple[Subject, dict[str, Component]]:
     """`folder` has the files of the bundle `named`. Returns with the subject the owner of each file, by its name."""
-    contents = read_bundle(folder)
+    try:
+        contents = read_bundle(folder)
+    except ValueError as error:
+        raise BundleError(f"the {MANIFEST} of {named} is damaged: {error}") from None
     subject = Subject("bundle", named, contents.digest, folders=[folder / "wheels"])
     wheels: dict[Path, tuple[Component, str | None]] = {}
     owners: dict[str, Component] = {}
@@ -51,7 +60,10 @@ def _read(named: Path, folder: Path, *, deep: bool) -> tuple[Subject, dict[str, 
         subject.targets.append(load.closure.target)
         subject.selectors.append(functools.partial(_selection, subject, load.closure))
         keys = {package.name: f"{package.name} {package.version}" for package in load.closure.packages}
-        members = [(each, False) for each in load.closure.packages] + [(each, True) for each in load.tools.values()]
+        # What a server needs only in order to build an sdist counts among the tools.
+        builders = [each for one in load.closure.packages if one.build for _, each in carried(one.build.requires)]
+        members = [(each, False) for each in load.closure.packages]
+        members += [(each, True) for each in (*load.tools.values(), *builders)]
         for package, is_tool in members:
             file = package.file
             member = (local_path(file.url) or folder.absolute()).relative_to(folder.absolute())
@@ -64,9 +76,13 @@ def _read(named: Path, folder: Path, *, deep: bool) -> tuple[Subject, dict[str, 
             component.direct |= file.index is None
             component.targets.append(load.closure.target.name)
             component.hashes.add(f"sha256:{file.sha256}")
-            component.requires |= {keys[name] for name in package.requires if name in keys and name != package.name}
+            component.is_built_there |= package.build is not None
+            if not is_tool:
+                component.requires |= {keys[name] for name in package.requires if name in keys} - {component.key}
             if path.suffix == ".whl" and path.is_file():
                 wheels[path] = component, file.sha256
+            elif path.is_file():
+                subject.findings += add_sdist(path, component, file.sha256)
             else:
                 component.add(Artifact(file.filename, file.sha256, file.size))
     add_wheels(subject, wheels, deep=deep)
@@ -107,7 +123,7 @@ def _unaudited(path: Path, members: Iterable[str], owners: dict[str, Component])
         folder, _, name = member.rpartition("/")
         if name in owners:
             continue
-        if folder in ("wheels", "tools") and name.endswith(".whl"):
+        if folder in ("wheels", "tools", "build") and name.endswith(".whl"):
             yield Finding("stray-file", f"{member} is in no target of the manifest", place=str(path / member))
         elif folder and folder.partition("/")[0] != "tools":
             others.append(member)

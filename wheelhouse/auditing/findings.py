@@ -48,7 +48,7 @@ RULES = {
     "changed-file": Rule("critical", "A file differs from its hash", binding=True),
     "stray-file": Rule("medium", "Nothing accounts for a file"),
     "other-files": Rule("note", "The bundle carries files that are not Python packages"),
-    "bad-wheel": Rule("high", "A wheel is unreadable, or is not what its name says", binding=True),
+    "bad-wheel": Rule("high", "A wheel or an sdist is unreadable, or is not what its name says", binding=True),
     "record": Rule("high", "A wheel differs from its own RECORD", binding=True),
     "unsafe-path": Rule("critical", "A wheel has a member that could land outside its environment", binding=True),
     "startup-code": Rule("medium", "A file runs code whenever Python starts"),

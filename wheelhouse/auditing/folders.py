@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 
 from wheelhouse.auditing.findings import UNCHECKED, Finding
-from wheelhouse.auditing.subject import Artifact, Component, Selection, Subject, request_for, roots_of
+from wheelhouse.auditing.sdist_files import add_sdist
+from wheelhouse.auditing.subject import Component, Selection, Subject, request_for, roots_of
 from wheelhouse.auditing.wheel_files import add_wheels, link_by_metadata, name_and_version
 from wheelhouse.model import SDIST_SUFFIXES, release_stem
 from wheelhouse.offline.integrity import sha256_of
@@ -40,7 +41,7 @@ def folder_subject(folder: Path, *, deep: bool) -> Subject:
         if path.suffix == ".whl":
             wheels[path] = component, sha256
         else:
-            component.add(Artifact(path.name, sha256, path.stat().st_size))
+            subject.findings += add_sdist(path, component, sha256)
     listing = "".join(sums).encode("utf-8", "replace")
     subject.digest = hashlib.sha256(listing).hexdigest() if folder.is_dir() else listing[:64].decode() or None
     add_wheels(subject, wheels, deep=deep)

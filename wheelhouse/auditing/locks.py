@@ -1,5 +1,6 @@
 """Locks of any format as a subject, with whichever of their wheels are at hand."""
 
+import dataclasses
 import functools
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -14,14 +15,17 @@ from wheelhouse.auditing.wheel_files import add_wheels, link_by_metadata
 from wheelhouse.auditing.wheels_at_hand import WheelsAtHand
 from wheelhouse.bundling.pylock import read_pylock
 from wheelhouse.bundling.texts import counted
-from wheelhouse.errors import BundleError
+from wheelhouse.errors import BundleError, InputError
 from wheelhouse.index.urls import local_path
 from wheelhouse.inputs.locks import Lock, LockEntry, read_lock
 from wheelhouse.inputs.locks.records import Choice
 from wheelhouse.inputs.reader import BadInputError
+from wheelhouse.model import Closure
 from wheelhouse.observer import Observer
 from wheelhouse.offline.integrity import sha256_of
 from wheelhouse.specifiers import lenient_specifier
+
+_LONGEST_CONDITION = 4000
 
 
 def lock_subject(path: Path, files: Sequence[Path], folders: Sequence[Path], observer: Observer) -> Subject:
@@ -31,7 +35,9 @@ def lock_subject(path: Path, files: Sequence[Path], folders: Sequence[Path], obs
     at_hand = WheelsAtHand(subject.folders)
     wheels: dict[Path, tuple[Component, str | None]] = {}
     listed: list[tuple[Component, Artifact]] = []
-    for lock in (read_lock(file, observer) for file in files):
+    for lock in (_read(file, observer) for file in files):
+        closure = _own_closure(lock, observer)
+        lock = _with_versions(lock, closure) if closure else lock
         subject.findings += check_lock(lock)
         subject.has_groups |= bool(lock.offers.extras or lock.offers.groups)
         pairs = [(_component(subject, entry), entry) for entry in lock.entries if not entry.is_project]
@@ -40,7 +46,7 @@ def lock_subject(path: Path, files: Sequence[Path], folders: Sequence[Path], obs
         for component, entry in pairs:
             component.requested |= component.name in asked
             wheels.update(_vouched_wheels(subject, component, entry, lock.path.parent, at_hand))
-        extras, known = _own_records(subject, lock, observer) if lock.is_own else ({}, [])
+        extras, known = _own_records(subject, lock, closure) if closure else ({}, [])
         listed += known + [(component, Artifact(name)) for component, entry in pairs for name in entry.filenames]
         subject.selectors.append(functools.partial(_selection, subject, lock, extras))
     missing = [each for each in subject.findings if each.rule == "missing-file"]
@@ -73,15 +79,33 @@ def _component(subject: Subject, entry: LockEntry) -> Component:
     return component
 
 
+def _read(path: Path, observer: Observer) -> Lock:
+    lock = read_lock(path, observer)
+    texts = (*lock.requires_python, *lock.environments, *lock.overrides)
+    if not all(isinstance(each, str) and len(each) < _LONGEST_CONDITION for each in texts):
+        raise InputError(f"{path} is damaged: its requires-python, environments or overrides cannot be read")
+    return lock
+
+
+def _own_closure(lock: Lock, observer: Observer) -> Closure | None:
+    try:
+        return read_pylock(lock.path) if lock.is_own else None
+    except (BundleError, ValueError):
+        observer.warn(f"{lock.path} has been edited since wheelhouse wrote it; it is read as any other lock")
+        return None
+
+
+def _with_versions(lock: Lock, closure: Closure) -> Lock:
+    """PEP 751 allows a folder or a repository no version, but a lock of ours keeps it elsewhere."""
+    versions = {package.name: package.version for package in closure.packages}
+    entries = (dataclasses.replace(each, version=each.version or versions.get(each.name)) for each in lock.entries)
+    return dataclasses.replace(lock, entries=tuple(entries))
+
+
 def _own_records(
-    subject: Subject, lock: Lock, observer: Observer
+    subject: Subject, lock: Lock, closure: Closure
 ) -> tuple[dict[str, tuple[str, ...]], list[tuple[Component, Artifact]]]:
     """A lock of ours also tells its target, what was asked for, the extras and the sizes."""
-    try:
-        closure = read_pylock(lock.path)
-    except BundleError:
-        observer.warn(f"{lock.path} has been edited since wheelhouse wrote it; it is read as any other lock")
-        return {}, []
     subject.targets.append(closure.target)
     artifacts = []
     for package in closure.packages:

@@ -51,7 +51,9 @@ def _faults(selection: Selection, target: Target, supply: Supply) -> Iterator[Fi
         return
     for name in sorted(unfit.keys() - readers.keys()):
         if name in reach.asked:
-            yield unfit[name].finding("no-wheel", f"it has no wheel for {target.name}")
+            built = unfit[name].is_built_there
+            text = f"it has no wheel for {target.name}" + "; the server builds it from its sdist" * built
+            yield unfit[name].finding("no-wheel", text, severity="note" if built else "")
     for fault in dict.fromkeys(reach.faults):
         needed = re.search(r" needs ([\w.-]+)", fault)
         if not needed or needed[1] not in unpinned:

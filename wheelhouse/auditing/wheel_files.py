@@ -120,7 +120,7 @@ def pth_lines(raw: bytes) -> list[str]:
     return list(dict.fromkeys([*re.split(r"[\r\n]", text), *text.splitlines()]))
 
 
-def _escapes(name: str) -> bool:
+def escapes(name: str) -> bool:
     """On Windows too, wherever the audit runs."""
     name = name.replace("\\", "/")
     return name.startswith("/") or name[1:2] == ":" or "/../" in f"/{name}/" or "\0" in name
@@ -129,7 +129,7 @@ def _escapes(name: str) -> bool:
 def _unsafe_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, str, str]]:
     entries = archive.infolist()
     kinds = {
-        "lead outside the environment": [each.orig_filename for each in entries if _escapes(each.orig_filename)],
+        "lead outside the environment": [each.orig_filename for each in entries if escapes(each.orig_filename)],
         "are symbolic links": [each.filename for each in entries if stat.S_ISLNK(each.external_attr >> 16)],
         "are there twice, and installers differ on which they take": [
             name for name, count in Counter(archive.namelist()).items() if count > 1 and not name.endswith("/")
