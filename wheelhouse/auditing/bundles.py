@@ -67,10 +67,8 @@ def _read(named: Path, folder: Path, *, deep: bool) -> tuple[Subject, dict[str, 
         for package, is_tool in members:
             file = package.file
             member = (local_path(file.url) or folder.absolute()).relative_to(folder.absolute())
-            path, component = (
-                folder / member,
-                subject.component(package.name, package.version, str(named / member), tool=is_tool),
-            )
+            path = folder / member
+            component = subject.component(package.name, package.version, str(named / member), tool=is_tool)
             owners[file.filename] = component
             component.requested |= bool(package.requested) and not is_tool
             component.direct |= file.index is None
@@ -104,10 +102,12 @@ def _selection(subject: Subject, closure: Closure, markers: Mapping[str, str]) -
 
 
 def _file_faults(path: Path, found: Findings, owners: dict[str, Component]) -> Iterator[Finding]:
+    # A bundle of sdists alone, or a delta, has an empty wheels/.
+    strays = [name for name in found.stray if not (path / name).is_dir() or any((path / name).iterdir())]
     kinds = [
         ("missing-file", found.missing, "is missing"),
         ("changed-file", found.changed, "has changed since the bundle was made"),
-        ("stray-file", found.stray, f"is not in {SUMS}"),
+        ("stray-file", strays, f"is not in {SUMS}"),
     ]
     for rule, members, words in kinds:
         for member in members:
