@@ -10,9 +10,13 @@ from typing import IO
 from wheelhouse.offline.archive import CHUNK
 
 SUFFIXES = (".tar", ".zip")
-RUNNABLE_ZIP_BYTES = zipfile.ZIP64_LIMIT  # past it a zip is ZIP64, which only Python 3.13 and later can run
 _MOMENT = (2000, 1, 1, 0, 0, 0)
 _MOMENT_IN_SECONDS = 946684800  # GNU tar complains of 0
+
+
+def is_runnable_zip(size: int, members: int) -> bool:
+    """Past these limits a zip is ZIP64, which Python runs only from 3.13 on."""
+    return size < 2**31 and members < 2**16
 
 
 def write_archive(file: IO[bytes], suffix: str, folder: Path, members: Iterable[str]) -> None:
