@@ -39,7 +39,7 @@ def test_the_join_script_stands_alone(folder, version, suffix):
     script = Path(f"光盘 1/包-{suffix}-join.py")
     assert script.stat().st_size < 20_000
     run(python(version), "-E", "-S", script, env={"LC_ALL": "C"})
-    run("diff", "-r", "folder", "包")
+    run("diff", "-r", "-x", "__main__.py", "folder", "包")
     assert "not empty" in run(python(version), script, status=1).stderr
 
 

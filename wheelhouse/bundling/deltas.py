@@ -26,7 +26,7 @@ from wheelhouse.offline.manifest import MANIFEST, read_manifest
 Record = Mapping[str, Any]
 
 _CODE = "tools/wheelhouse_offline/"
-_ALWAYS = (_CODE, MANIFEST, "README.txt", "install.py", "__main__.py", "pylock.", "requirements.")
+_ALWAYS = (_CODE, MANIFEST, "README.txt", "install.py", "pylock.", "requirements.")
 _NOTICE = """This is a delta: it leaves out the files that an earlier bundle carried, and delta.json lists them.
 It installs onto an environment made from that bundle, or anywhere with:  --base EARLIER
 The rest of this text describes the whole bundle that the two make together.

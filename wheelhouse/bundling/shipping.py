@@ -32,7 +32,7 @@ class Shipment:
     volumes: int = 0
     omitted: tuple[str, ...] | None = None  # what a delta leaves out; None for a whole bundle
     signed: bool = False
-    members: int = 0
+    members: int = 0  # at most: those listed, the list, its signature and a zip's __main__.py
 
 
 class Shipping:
@@ -91,9 +91,7 @@ class Shipping:
             observer.stage(f"Writing {self.output}")
         digest, size = staging.publish(signature)
         volumes = len(staging.published) - 2 if self.volume_size else 0
-        return Shipment(
-            digest, size, staging.published, volumes, omitted, bool(signature), len(staging.sums) + 1 + bool(signature)
-        )
+        return Shipment(digest, size, staging.published, volumes, omitted, bool(signature), len(staging.sums) + 3)
 
     def _signature(self, sums: Mapping[str, str]) -> bytes | None:
         return signing.sign(render_sums(dict(sums)), self._key) if self._key else None

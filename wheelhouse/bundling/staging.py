@@ -9,6 +9,7 @@ from wheelhouse.bundling.archives import write_archive
 from wheelhouse.bundling.destination import archive_files, archive_suffix, check_destination
 from wheelhouse.bundling.volumes import VolumeWriter, check_count, write_companions
 from wheelhouse.errors import BundleError
+from wheelhouse.offline.archive_bundle import ZIP_MAIN
 from wheelhouse.offline.delta import render_sums
 from wheelhouse.offline.integrity import SUMS
 from wheelhouse.offline.locking import FileLock
@@ -62,6 +63,8 @@ class Staging:
         """Returns the bundle's digest and size."""
         sums = render_sums(self.sums)
         seals = {SUMS: sums, **({SIGNATURE: signature} if signature else {})}
+        if self._suffix == ".zip":
+            seals[ZIP_MAIN] = (self.folder / "install.py").read_bytes()
         for name, content in seals.items():
             (self.folder / name).write_bytes(content)
         members = [*self.sums, *seals]

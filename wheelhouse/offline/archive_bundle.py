@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable, Iterator
 
+ZIP_MAIN = "__main__.py"  # what Python runs in a zip: a copy of install.py, so that one digest fits every form
 _LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$")
 
 
@@ -129,7 +130,7 @@ class Bundle(object):
 
     def strays(self):
         # type: () -> list[str]
-        names = sorted(set(self.members.names) - set(self.sums) - {SUMS, SIGNATURE})
+        names = sorted(set(self.members.names) - set(self.sums) - {SUMS, SIGNATURE, ZIP_MAIN})
         return [name for name in names if not _LITTER.search(name)]
 
     def check(self, only=None):
@@ -140,11 +141,12 @@ class Bundle(object):
         held = [name for name in named if name in self.whole or name.startswith(("wheels/", "tools/"))]
         if MANIFEST not in self.sums or any(self.whole.get(name) != named[name] for name in held):
             findings.changed.append(SUMS)
-        wanted = set(self.sums) if only is None else set(self.sums).intersection(only)
+        wanted = set(self.sums) | {ZIP_MAIN}.intersection(self.members.sizes)
+        wanted = wanted if only is None else wanted.intersection(only)
         findings.missing = sorted(wanted - set(self.members.names))
         findings.changed += sorted(name for name in self.members.names if name in wanted and not self._intact(name))
         unlisted = self.strays() if self.members.folder is None else strays(self.members.folder, self.sums)
-        findings.stray = [name for name in unlisted if "__pycache__/" not in name and name != SIGNATURE]
+        findings.stray = [name for name in unlisted if "__pycache__/" not in name and name not in (SIGNATURE, ZIP_MAIN)]
         return findings
 
     def insist_intact(self, only=None):
@@ -170,6 +172,6 @@ class Bundle(object):
     def _intact(self, name):
         # type: (str) -> bool
         try:
-            return self.members.sha256(name) == self.sums[name]
+            return self.members.sha256(name) == self.sums.get("install.py" if name == ZIP_MAIN else name)
         except Failure:
             return False
