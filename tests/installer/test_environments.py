@@ -184,3 +184,24 @@ def test_a_folder_that_is_no_environment_is_refused(old):
 def test_wrong_usage(old, arguments):
     with pytest.raises(SystemExit, match="2"):
         main(str(old), arguments.split())
+
+
+@pytest.mark.parametrize("linked", [True, False])
+def test_compiled_packages_under_lib64_as_on_red_hat(env, linked, tmp_path):
+    native = str(site()).replace("env/lib/", "{platbase}/lib64/")
+    hook = f"import sysconfig; [each.update(platlib={native!r}) for each in sysconfig._INSTALL_SCHEMES.values()]\n"
+    (site() / "red-hat.pth").write_text(hook + native.format(platbase=env.absolute()) + "\n", encoding="utf-8")
+    (env / "lib64").unlink(missing_ok=True)
+    if linked:
+        (env / "lib64").symlink_to("lib")
+    for version in ("1.0", "2.0"):
+        files = {f"mixed-{version}.data/platlib/mixed_native.py": f"VERSION = {version!r}\n"}
+        write_wheel(tmp_path / version, "mixed", version, files=files)
+        wheel = {f"native-{version}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-any\n"}
+        write_wheel(tmp_path / version, "native", version, files=wheel)
+        install(make_bundle(f"out{version}", version, "mixed", "native"), "--venv", env)
+        assert seen("env/bin/python", "mixed_native", "native") == {**OLD, "mixed_native": version, "native": version}
+    assert report(Path("out2.0"), "--venv", env)["changed"] is False
+    install(Path("out2.0"), "--venv", env, "--rollback")
+    assert seen("env/bin/python", "mixed_native", "native") == {**OLD, "mixed_native": "1.0", "native": "1.0"}
+    assert list(env.glob("lib64/*/site-packages/__pycache__/mixed_native.*.pyc"))

@@ -4,7 +4,7 @@ import os
 import re
 
 from .failure import Failure
-from .filenames import from_bytes, from_portable, is_within
+from .filenames import from_bytes, from_portable, is_within, rebased
 from .interpreter import ask
 
 STATE = ".wheelhouse"
@@ -35,6 +35,14 @@ class Destination(object):
     def holds(self, path):
         # type: (str) -> bool
         return any(is_within(path, folder) for folder in [self.root] + self.sites)
+
+    def canonical(self, path):
+        # type: (str) -> str
+        """The path as spelled under `sites`."""
+        for alias, site in self.aliases.items():
+            if is_within(path, alias):
+                return rebased(path, alias, site)
+        return path
 
     def refuse_if_managed(self):
         # type: () -> None

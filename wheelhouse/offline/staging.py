@@ -51,8 +51,9 @@ class _Batch(object):
     def newly_unpacked(self):
         # type: () -> list[tuple[str, str]]
         """The modules of the packages that pip has finished since the last call, each with its final name."""
-        modules = []
-        for site in self._destination.sites + list(self._destination.aliases):
+        modules = []  # type: list[str]
+        sites = self._destination.sites + list(self._destination.aliases)
+        for site in sites:
             staged = self.staged(site)
             for entry in os.listdir(staged) if self.waiting and os.path.isdir(staged) else []:
                 info = os.path.join(staged, entry)
@@ -63,9 +64,9 @@ class _Batch(object):
                     continue
                 self.infos.append((package, info))
                 if not package.get("seed"):  # a new environment's pip compiles itself, if it is ever used
-                    names = [name for name in _modules(info) if is_within(name, staged) and os.path.isfile(name)]
-                    modules += [(name, rebased(name, staged, site)) for name in names]
-        return modules
+                    modules += _modules(info)
+        named = [(path, rebased(path, self.tree, self._destination.anchor)) for path in modules]
+        return [(path, name) for path, name in named if any(is_within(name, site) for site in sites)]
 
 
 def stage(destination, wheels, pips, work):
