@@ -42,7 +42,6 @@ def test_the_lock_itself(text, rules):
 def test_credentials_are_reported_and_never_shown(style):
     lines = [
         "--extra-index-url https://me:hunter2@one.example.com/simple",
-        "b==1",
         "a @ https://hunter2@two.example.com/a-1-py3-none-any.whl",
         "https://three.example.com/archive.zip?token=hunter2",
         "git+https://me:hunter2@four.example.com/repo.git@main",

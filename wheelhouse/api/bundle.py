@@ -13,6 +13,7 @@ from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.staging import Staging, check_destination
 from wheelhouse.bundling.tools import Toolkit
 from wheelhouse.index.repository import Repository
+from wheelhouse.index.settings import cache_dir_of
 from wheelhouse.model import Closure
 from wheelhouse.observer import Observer, Recorder
 
@@ -31,13 +32,23 @@ def bundle(
     requirements: Iterable[StrPath] = (),
     *,
     output: StrPath | None = None,
+    with_advisories: bool | StrPath = False,
     observer: Observer | None = None,
     **options: Unpack[JobOptions],
 ) -> BundleResult:
-    """Resolve for each target, download, prove, and write a bundle that installs with no network."""
+    """Resolve for each target, download, prove, and write a bundle that installs with no network.
+
+    `with_advisories` adds a database for `audit`: the one named or, given True, the policy's or the last fetched.
+    """
     recorder = Recorder(observer)
     job = read_job(requirements, output, options, recorder)
     check_destination(job.output)
+    advisories = None
+    if with_advisories:
+        from wheelhouse.api.advisories import advisories_to_carry, carry_advisories
+
+        named = None if with_advisories is True else with_advisories
+        advisories = advisories_to_carry(named, job.config, cache_dir_of(job.options.get("cache_dir")), recorder)
     with (
         Repository(job.settings, recorder, wants_wheels=True) as repository,
         Staging(job.output) as staging,
@@ -66,6 +77,8 @@ def bundle(
         for warning in (warning for load in loads for warning in packer.warnings(load)):
             recorder.warn(warning)
         packer.describe(loads)
+        if advisories:
+            carry_advisories(advisories, staging)
         digest, size = staging.publish()
     libraries = {load.closure.target.name: load.libraries for load in loads}
     return BundleResult(job.output, digest, size, tuple(load.closure for load in loads), recorder.warnings, libraries)

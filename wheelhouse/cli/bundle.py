@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("-o", "--output", metavar="PATH", help="The folder to write.")
+@click.option("--with-advisories", is_flag=True, help="Carry the vulnerability database, for `audit` to use there.")
+@click.option("--advisories", metavar="ZIP|DIR", help="Carry this one.  [default: the last fetched]")
 @job_options
 def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     """Download all that a server needs, with its installer.
@@ -24,6 +26,7 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     from wheelhouse.cli.progress import progress
     from wheelhouse.cli.summary import closure_json, summary_lines
 
+    options["with_advisories"] = options.pop("advisories") or options["with_advisories"]
     with progress(quiet=quiet, verbose=verbose) as observer:
         result = bundle(observer=observer, **given(options))
     commands = _server_commands(result)

@@ -29,7 +29,8 @@ def read(document: Document, reader: Reader) -> Lock:
                 for asker in statement.via:
                     needs.setdefault(canonicalize_name(asker), []).append(entry.name)
     linked = (dataclasses.replace(entry, dependencies=tuple(needs.get(entry.name, ()))) for entry in entries)
-    return Lock(document.path or Path(document.name), "requirements", tuple(linked))
+    settings = tuple(each for each in file.settings if each.value in urls)
+    return Lock(document.path or Path(document.name), "requirements", tuple(linked), settings=settings)
 
 
 def _entry(statement: Statement, indexes: tuple[str, ...], reader: Reader) -> LockEntry:
