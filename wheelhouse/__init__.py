@@ -1,45 +1,58 @@
 """Resolve Python packages for another machine, bundle them, and install them there with no network."""
 
-from wheelhouse.version import __version__
+from wheelhouse.version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wheelhouse.api.bundle import BundleResult, bundle
-    from wheelhouse.api.lock import LockResult, lock
-    from wheelhouse.api.show import show, why
-    from wheelhouse.api.verify import Verification, verify
-    from wheelhouse.errors import WheelhouseError
-    from wheelhouse.observer import Observer
-
-__all__ = [
-    "BundleResult",
-    "LockResult",
-    "Observer",
-    "Verification",
-    "WheelhouseError",
-    "__version__",
-    "bundle",
-    "lock",
-    "show",
-    "verify",
-    "why",
-]
-
-# Each name is imported on first use, so that `--help` does not pay for the resolver.
-_HOMES = {
-    "BundleResult": "api.bundle",
-    "LockResult": "api.lock",
-    "Observer": "observer",
-    "Verification": "api.verify",
-    "WheelhouseError": "errors",
-    "bundle": "api.bundle",
-    "lock": "api.lock",
-    "show": "api.show",
-    "verify": "api.verify",
-    "why": "api.show",
-}
-
-if not TYPE_CHECKING:
+    from wheelhouse.api.advisories import update_advisories as update_advisories
+    from wheelhouse.api.audit import audit as audit
+    from wheelhouse.api.bundle import BundleResult as BundleResult
+    from wheelhouse.api.bundle import bundle as bundle
+    from wheelhouse.api.cache import cache_info as cache_info
+    from wheelhouse.api.cache import prune_cache as prune_cache
+    from wheelhouse.api.diff import diff as diff
+    from wheelhouse.api.lock import LockResult as LockResult
+    from wheelhouse.api.lock import lock as lock
+    from wheelhouse.api.merge import merge as merge
+    from wheelhouse.api.mirror import mirror as mirror
+    from wheelhouse.api.sbom import sbom as sbom
+    from wheelhouse.api.serve import serve as serve
+    from wheelhouse.api.show import show as show
+    from wheelhouse.api.show import why as why
+    from wheelhouse.api.targets import probe as probe
+    from wheelhouse.api.verify import Verification as Verification
+    from wheelhouse.api.verify import verify as verify
+    from wheelhouse.auditing.findings import Finding as Finding
+    from wheelhouse.auditing.report import AuditReport as AuditReport
+    from wheelhouse.errors import WheelhouseError as WheelhouseError
+    from wheelhouse.observer import Observer as Observer
+else:
+    # Each name is imported on first use, so that `--help` does not pay for the resolver.
+    _HOMES = {
+        "update_advisories": "api.advisories",
+        "audit": "api.audit",
+        "BundleResult": "api.bundle",
+        "bundle": "api.bundle",
+        "cache_info": "api.cache",
+        "prune_cache": "api.cache",
+        "diff": "api.diff",
+        "LockResult": "api.lock",
+        "lock": "api.lock",
+        "merge": "api.merge",
+        "mirror": "api.mirror",
+        "sbom": "api.sbom",
+        "serve": "api.serve",
+        "show": "api.show",
+        "why": "api.show",
+        "probe": "api.targets",
+        "Verification": "api.verify",
+        "verify": "api.verify",
+        "Finding": "auditing.findings",
+        "AuditReport": "auditing.report",
+        "WheelhouseError": "errors",
+        "Observer": "observer",
+    }
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
@@ -47,4 +60,4 @@ if not TYPE_CHECKING:
         return getattr(__import__(f"wheelhouse.{_HOMES[name]}", fromlist=[name]), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "__version__"]

@@ -78,7 +78,7 @@ def test_a_compiled_source_for_another_python_is_built_on_the_server(projects, i
     made = tools.wheelhouse("bundle", "fast", "-t", target_of(other), "-o", "out")
     assert "needs a C compiler" in made.stdout
     assert "setup_requires" in made.stderr
-    assert (members("out/wheels"), members("out/sources")) == ([], ["fast-1.0.tar.gz"])
+    assert members("out/sources") == ["fast-1.0.tar.gz"]
     assert {name.split("-")[0] for name in members("out/build")} == {"generator", "setuptools"}
 
     refused = run(other, "out/install.py", "--venv", "env", env={"PATH": "/nowhere"}, status=1)
@@ -95,6 +95,16 @@ def test_a_compiled_folder_crosses_as_an_sdist(projects):
     wheelhouse.bundle(["./fast"], output="out", targets=["windows-py3.12"])
     with tarfile.open("out/sources/fast-1.0.tar.gz") as sdist:
         assert ("fast-1.0/fast.c" in sdist.getnames(), "fast-1.0/.env" in sdist.getnames()) == (True, False)
+
+
+def test_a_compiler_error_stops_the_job_unless_the_server_is_to_build(projects):
+    projects.sdist("fast", arguments=FAST["arguments"], files={"fast.c": "#include <only_on_the_server.h>\n"})
+    with pytest.raises(BuildError, match=r"(?s)only_on_the_server\.h.*--build-on-server fast"):
+        wheelhouse.bundle(["fast"], output="out")
+    result = wheelhouse.bundle(["fast"], output="out", build_on_server=["fast"])
+    assert (members("out/sources"), result.closures[0].packages[0].build.compiles) == (["fast-1.0.tar.gz"], True)
+    assert wheelhouse.verify("out").ok
+    wheelhouse.bundle(["fast"], output="out", build_on_server=["fast"])
 
 
 def test_wheels_come_first_and_static_metadata_runs_nothing(projects, index):

@@ -27,7 +27,8 @@ class Resolution:
         self._job, self._repository, self._observer, self._download = job, repository, observer, download
         self._formats = Formats.read(job.options.get("only_binary", ()), job.options.get("no_binary", ()))
         trusted = frozenset(map(canonicalize_name, job.options.get("trust_setup", ())))
-        self.builder = Builder(repository, observer, self._formats, trusted)
+        on_server = frozenset(map(canonicalize_name, job.options.get("build_on_server", ())))
+        self.builder = Builder(repository, observer, self._formats, trusted, on_server)
         self._plans: list[Plan] = []
 
     def __enter__(self) -> Self:

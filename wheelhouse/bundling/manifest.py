@@ -125,7 +125,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except Failure as failure:
         raise BundleError(failure.summary, failure.problems, failure.hint) from None
-    except (KeyError, TypeError, IndexError, AttributeError) as error:
+    except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
         raise BundleError(f"{path} is damaged: a record lacks a field, or has a wrong one ({error})") from None
 
 

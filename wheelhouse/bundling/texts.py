@@ -69,7 +69,7 @@ def render_requirements(closure: Closure) -> str:
         f"# Written by wheelhouse for {closure.target.name}, dependencies first. To install it with pip alone:",
         f"#   pip install{no_deps} -r {requirements_name(closure.target)}",
         "--no-index",
-        *(f"--find-links {folder}" for folder in sorted({"wheels", *folders}, reverse=True)),
+        *(f"--find-links {folder}" for folder in sorted(folders, reverse=True)),
         "",
     ]
     for package in closure.packages:

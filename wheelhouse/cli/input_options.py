@@ -33,6 +33,9 @@ input_options = options(
     click.option("--no-binary", multiple=True, metavar="NAMES", help="Build these from source; :all: for every one."),
     click.option("--trust-setup", multiple=True, metavar="NAME", help="Let this source's setup.py run here."),
     click.option(
+        "--build-on-server", multiple=True, metavar="NAME", help="Carry its source, and do not build it here."
+    ),
+    click.option(
         "--config", metavar="FILE", help="The job's settings.  [default: ./wheelhouse.toml or pyproject.toml]"
     ),
     click.option("--no-config", is_flag=True, help="Read no such settings."),
