@@ -39,4 +39,14 @@ def cargo_arguments(cargo: Cargo) -> list[str]:
 
 
 def _size(items: Sequence[Item]) -> str:
-    return human_size(sum({item.path: item.size for item in items}.values()))
+    return human_size(Cargo(tuple(items)).size)
+
+
+def cargo_rows(cargo: Cargo) -> list[tuple[str, str, str, str, str]]:
+    """An inventory: each member's kind, name, size, sha256 and place in the bundle."""
+    return list(
+        dict.fromkeys(
+            (each.kind, f"{each.label} {each.version}".strip(), human_size(each.size), each.sha256, each.path)
+            for each in cargo.items
+        )
+    )

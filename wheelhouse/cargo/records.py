@@ -29,6 +29,11 @@ class Item:
     flag: str = ""  # the option that makes Bazel use a repository
     pin: str = ""  # where no hash was given: stands for the address, so that a later bundle is held to this hash
 
+    @property
+    def label(self) -> str:
+        """What stays the same from one bundle to the next."""
+        return self.destination if self.kind == "file" else self.name
+
 
 @dataclass(frozen=True, slots=True)
 class System:
@@ -50,6 +55,10 @@ class Cargo:
 
     def __bool__(self) -> bool:
         return bool(self.items or self.systems or self.gaps)
+
+    @property
+    def size(self) -> int:
+        return sum({item.path: item.size for item in self.items}.values())
 
     def of(self, *kinds: Kind) -> list[Item]:
         return [item for item in self.items if item.kind in kinds]
