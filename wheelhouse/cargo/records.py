@@ -69,6 +69,12 @@ class Cargo:
             self, items=items, systems=tuple(each for each in self.systems if each.target == name)
         )
 
+    def system_packages(self, target: str) -> set[str]:
+        """The names that --system-packages sees to there. One that was asked for may be another's alias."""
+        own = self.for_target(target)
+        wanted = (name.partition("=")[0] for system in own.systems for name in system.wanted)
+        return {*wanted, *(item.name for item in own.of("deb"))}
+
     def record(self) -> dict[str, Any]:
         items = [
             {key: value for key, value in dataclasses.asdict(item).items() if value or key == "size"}
