@@ -31,11 +31,8 @@ def cargo_lines(cargo: Cargo, bundle: str, *, gaps: bool = True) -> list[str]:
     return lines
 
 
-def cargo_arguments(cargo: Cargo) -> list[str]:
-    """What install.py must be told, to do something with it all."""
-    return ["--system-packages"] * bool(cargo.systems) + ["--files-to", "files"] * any(
-        each.destination for each in cargo.items
-    )
+def readme_part(cargo: Cargo) -> str:
+    return "".join(f"{line}\n" for line in ["", *cargo_lines(cargo, "/path/to/bundle")]) if cargo else ""
 
 
 def _size(items: Sequence[Item]) -> str:
