@@ -135,6 +135,13 @@ def test_the_hosts_hooks_do_not_run(archive, root):
     assert contents(root) == before
 
 
+def test_with_no_target_the_release_is_the_hosts(archive, monkeypatch):
+    host = {"ID": "debian", "VERSION_ID": "12", "VERSION_CODENAME": "bookworm"}
+    monkeypatch.setattr("platform.freedesktop_os_release", lambda: host)
+    (system,) = load_apt(archive, "mailer", targets=read_targets(()))[0].systems
+    assert (system.distribution, system.release) == ("debian", "12")
+
+
 def test_a_host_with_no_apt_and_a_target_with_none(monkeypatch):
     with pytest.raises(UsageError, match="An rpm crosses as a --file"):
         load(["rhel9"], apt=["a1"])

@@ -51,6 +51,7 @@ class Order:
     packages: tuple[str, ...]
     apt_sources: tuple[str, ...]
     apt_keyrings: tuple[Path, ...]
+    targets_named: bool  # if not, the target may be this host
 
 
 def scheme_of(place: str) -> str:
@@ -112,7 +113,13 @@ def read_order(options: Mapping[str, Any], targets: Sequence[Target], observer: 
     if problems:
         raise UsageError("the files and system packages to carry are not given rightly", problems)
     return Order(
-        tuple(targets), tuple(files), tuple(workspaces), tuple(dict.fromkeys(packages)), tuple(sources), tuple(keyrings)
+        tuple(targets),
+        tuple(files),
+        tuple(workspaces),
+        tuple(dict.fromkeys(packages)),
+        tuple(sources),
+        tuple(keyrings),
+        bool(options.get("targets")),
     )
 
 

@@ -17,6 +17,7 @@ from wheelhouse.errors import FetchError, ResolutionError, UsageError, Wheelhous
 from wheelhouse.index.cache import sha256_of
 from wheelhouse.index.download import Fetched
 from wheelhouse.observer import Observer
+from wheelhouse.offline import machine
 from wheelhouse.targets.facts import SystemPackage
 from wheelhouse.targets.target import Target
 
@@ -29,7 +30,8 @@ class Errand:
 
 
 def plan_errands(order: Order, observer: Observer) -> list[Errand]:
-    releases = [(target, release_of(target)) for target in order.targets]
+    host = None if order.targets_named else machine.target_name(machine.describe())
+    releases = [(target, release_of(target, is_host=target.name == host)) for target in order.targets]
     if not any(release for _, release in releases):
         raise UsageError(
             "--apt needs a target that is known to be Debian or Ubuntu",

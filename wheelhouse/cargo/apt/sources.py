@@ -40,7 +40,7 @@ class Source:
     keys: tuple[str, ...] = ()  # files; or one key, written out
 
 
-def release_of(target: Target) -> Release | None:
+def release_of(target: Target, *, is_host: bool = False) -> Release | None:
     """None where the target is not known to use apt."""
     architecture = _ARCHITECTURES.get(target.cpu, target.cpu)
     if probe := target.probe:
@@ -48,8 +48,11 @@ def release_of(target: Target) -> Release | None:
         if probe.package_manager == "dpkg" or probe.distribution in _COMPONENTS:
             return Release(probe.distribution, probe.release, probe.codename, own or architecture)
         return None
-    named = re.fullmatch(r"(debian|ubuntu)([\d.]+)", target.preset or "")
-    title = next((each.title for each in presets() if each.name == target.preset), "")
+    if is_host and (host := _host_system()).get("ID") in _COMPONENTS:
+        return Release(host["ID"], host.get("VERSION_ID", ""), host.get("VERSION_CODENAME", ""), architecture)
+    name = target.preset or target.name.partition("-")[0]  # a target from a lock has only its name
+    named = re.fullmatch(r"(debian|ubuntu)([\d.]+)", name)
+    title = next((each.title for each in presets() if each.name == name), "")
     codename = re.search(r"\((\w+)\)", title)
     return Release(named[1], named[2], codename[1], architecture) if named and codename else None
 
@@ -86,11 +89,15 @@ def _given(text: str, release: Release) -> Iterator[Source]:
         raise UsageError("an --apt-source must be a URL, a line of sources.list, or a .list or .sources file")
 
 
-def _hosts(release: Release) -> list[Source]:
+def _host_system() -> dict[str, str]:
     try:
-        host = platform.freedesktop_os_release()
+        return platform.freedesktop_os_release()
     except OSError:
-        return []
+        return {}
+
+
+def _hosts(release: Release) -> list[Source]:
+    host = _host_system()
     if host.get("ID") != release.distribution:
         return []
     own, found = host.get("VERSION_CODENAME", ""), []
