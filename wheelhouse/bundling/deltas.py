@@ -14,6 +14,7 @@ from wheelhouse.bundling.opening import open_bundle
 from wheelhouse.bundling.pylock import read_pylock
 from wheelhouse.bundling.records import closure_record
 from wheelhouse.bundling.staging import Staging
+from wheelhouse.cargo.records import read_cargo
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.observer import Observer
 from wheelhouse.offline.archive_bundle import Bundle, files_in, is_packed
@@ -140,6 +141,8 @@ def crossed_before(history: Sequence[Earlier], targets: Sequence[Record], member
         before, had = installed_before(history, target), files_in(forerunners(history, target))
         new = [each for each in target["packages"] if not _same_file(before.get(each["name"], {}), each)]
         needed |= files_in(new).keys()  # with what builds them, which no environment keeps
+        if any("build" in each for each in new):  # a build gets an environment of its own
+            needed |= files_in(target["tools"]).keys()
         needed |= {name for name, sha256 in files_in(target).items() if had.get(name) != sha256}
     payload = {name: sha256 for name, sha256 in members.items() if not name.startswith(_ALWAYS)}
     return {name: sha256 for name, sha256 in payload.items() if crossed.get(name) == sha256 and name not in needed}
@@ -160,7 +163,10 @@ def warn_of_strangers(history: Sequence[Earlier], targets: Sequence[Record], obs
 
 def cut_to_delta(staging: Staging, history: Sequence[Earlier], signature: bytes | None) -> dict[str, str]:
     """Turn a staged whole bundle, whose signature this is, into a delta. Returns what was left out."""
-    omitted = crossed_before(history, read_manifest(str(staging.folder))["targets"], staging.sums)
+    manifest = read_manifest(str(staging.folder))
+    omitted = crossed_before(history, manifest["targets"], staging.sums)
+    for system in read_cargo(manifest).systems:  # apt reads the list even where it has every package
+        omitted.pop(system.index, None)
     packed = {name: staging.sums[name] for name in sorted(staging.sums) if name.startswith((_CODE, "README.txt"))}
     code = io.BytesIO()
     write_zip(code, ((name, staging.folder / name) for name in packed), zipfile.ZIP_DEFLATED)
