@@ -60,8 +60,9 @@ def estimate(
     shipping: Shipping,
     settings: Settings,
     observer: Observer,
+    others: Sequence[Path] = (),
 ) -> tuple[tuple[Closure, ...], Shipment]:
-    """`tools` has, for each closure, its tools by role."""
+    """`tools` has, for each closure, its tools by role. `others` are files on this host that go in too."""
     sized = with_sizes([*closures, *(tool for each in tools for tool in each.values())], settings, observer)
     closures, sized_tools = sized[: len(closures)], iter(sized[len(closures) :])
     targets: list[dict[str, Any]] = [
@@ -84,7 +85,7 @@ def estimate(
     if sources := [each["name"] for each in carried if not each["path"].endswith(".whl")]:
         observer.warn(f"the size counts these as sources, without what building them adds: {', '.join(sources)}")
     code = [path.read_bytes() for path in Path(offline.__file__).parent.rglob("*.py")]
-    size = sum(each["size"] or 0 for each in carried)
+    size = sum(each["size"] or 0 for each in carried) + sum(path.stat().st_size for path in others if path.is_file())
     size += sum(len(zlib.compress(each) if shipping.history else each) for each in code)
     size += _TEXT_PER_PACKAGE * sum(len(closure.packages) for closure in closures)
     size += _ARCHIVE_PER_MEMBER[archive_suffix(shipping.output)] * (len(carried) + len(code))
