@@ -123,6 +123,7 @@ def test_all_slips_in_the_options_are_named_at_once():
         "/opt must be a relative": {"path": "a", "destination": "/opt"},
         "mirror is not known": {"path": "a", "mirror": "b"},
         "url must be a string": {"url": 1},
+        "absent does not exist": "absent",
         "only http": "ftp://example.com/a",
         "a URL, a path or a table": 7,
     }
@@ -135,7 +136,6 @@ def test_all_slips_in_the_options_are_named_at_once():
 @pytest.mark.parametrize(
     ("files", "complaint"),
     [
-        (["absent"], "absent does not exist"),
         (["a/x", "b/x"], "a/x and b/x would both be x"),
         (["a", {"path": "b/x", "destination": "a"}], "a would be both a file and a folder"),
         ([{"path": "a", "sha256": "0" * 64}], "is a folder"),

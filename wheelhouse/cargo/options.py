@@ -157,6 +157,8 @@ def _read_file(entry: Any, targets: Sequence[Target], observer: Observer) -> Wan
             f"{shown(places[0])} is left out: it is for {', '.join(patterns)}, and no target here is named so"
         )
         return None
+    if not any(scheme_of(place) or os.path.exists(os.path.expanduser(place)) for place in places):
+        raise ValueError(f"{places[0]} does not exist")
     return WantedFile(tuple(places), sha256, destination, names, fields.get("executable"))
 
 
