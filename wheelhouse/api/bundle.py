@@ -1,16 +1,17 @@
 """`wheelhouse.bundle`."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from wheelhouse.api.job import JobOptions, StrPath, read_job
+from wheelhouse.api.job import Job, JobOptions, StrPath, read_job
 from wheelhouse.api.resolution import Resolution
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.packing import Packer
-from wheelhouse.bundling.staging import Staging, check_destination
+from wheelhouse.bundling.shipping import Shipment, Shipping
 from wheelhouse.bundling.tools import Toolkit
 from wheelhouse.index.repository import Repository
 from wheelhouse.index.settings import cache_dir_of
@@ -25,6 +26,7 @@ class BundleResult:
     size: int
     closures: tuple[Closure, ...]
     warnings: tuple[str, ...]
+    shipment: Shipment
     libraries: Mapping[str, tuple[Library, ...]]  # by target: what the server must have
 
 
@@ -33,26 +35,54 @@ def bundle(
     *,
     output: StrPath | None = None,
     with_advisories: bool | StrPath = False,
+    since: Iterable[StrPath] | StrPath = (),
+    split: str | int | None = None,
+    sign: StrPath | None = None,
+    dry_run: bool = False,
     observer: Observer | None = None,
     **options: Unpack[JobOptions],
 ) -> BundleResult:
     """Resolve for each target, download, prove, and write a bundle that installs with no network.
 
+    `output` is a folder, a .tar or a .zip, which `split` cuts into volumes. With `since`, it is a delta.
     `with_advisories` adds a database for `audit`: the one named or, given True, the policy's or the last fetched.
     """
     recorder = Recorder(observer)
     job = read_job(requirements, output, options, recorder)
-    check_destination(job.output)
+    shipping = Shipping(job.output, since, split, sign)
     advisories = None
     if with_advisories:
-        from wheelhouse.api.advisories import advisories_to_carry, carry_advisories
+        from wheelhouse.api.advisories import advisories_to_carry
 
         named = None if with_advisories is True else with_advisories
         advisories = advisories_to_carry(named, job.config, cache_dir_of(job.options.get("cache_dir")), recorder)
+    with shipping.pins(job.targets) as locks:
+        pinned = dataclasses.replace(job, output=locks)  # a resolution keeps the pins that it finds in the output
+        if dry_run:
+            return _estimate(pinned, shipping, advisories, recorder)
+        return _make(job, pinned, shipping, advisories, recorder)
+
+
+def _estimate(job: Job, shipping: Shipping, advisories: Path | None, recorder: Recorder) -> BundleResult:
+    from wheelhouse.bundling.estimate import estimate
+
+    with (
+        Repository(job.settings, recorder, wants_wheels=False) as repository,
+        Resolution(job, repository, recorder, download=False) as resolution,
+    ):
+        resolution.start()
+        toolkits = [Toolkit(repository, target) for target in job.targets]
+        solved = resolution.solve()
+        tools = [kit.completed(kit.choose(recorder), solved[n], recorder) for n, kit in enumerate(toolkits)]
+    closures, shipment = estimate(solved, tools, shipping, job.settings, recorder, [advisories] if advisories else [])
+    return BundleResult(shipping.output, "", shipment.size, closures, recorder.warnings, shipment, {})
+
+
+def _make(job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, recorder: Recorder) -> BundleResult:
     with (
         Repository(job.settings, recorder, wants_wheels=True) as repository,
-        Staging(job.output) as staging,
-        Resolution(job, repository, recorder, download=True) as resolution,
+        shipping.staging() as staging,
+        Resolution(pinned, repository, recorder, download=True) as resolution,
         closing(Packer(resolution.builder.workshop, staging)) as packer,
     ):
         resolution.start()
@@ -78,7 +108,17 @@ def bundle(
             recorder.warn(warning)
         packer.describe(loads)
         if advisories:
+            from wheelhouse.api.advisories import carry_advisories
+
             carry_advisories(advisories, staging)
-        digest, size = staging.publish()
+        shipment = shipping.publish(staging, recorder)
     libraries = {load.closure.target.name: load.libraries for load in loads}
-    return BundleResult(job.output, digest, size, tuple(load.closure for load in loads), recorder.warnings, libraries)
+    return BundleResult(
+        shipping.output,
+        shipment.digest,
+        shipment.size,
+        tuple(load.closure for load in loads),
+        recorder.warnings,
+        shipment,
+        libraries,
+    )

@@ -1,5 +1,6 @@
 """`wheelhouse.show` and `wheelhouse.why`."""
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,10 +10,12 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.manifest import Load, read_bundle
+from wheelhouse.bundling.opening import as_folder
 from wheelhouse.bundling.pylock import read_pylock
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.graph import discoverers, path_to
 from wheelhouse.model import Closure, Package
+from wheelhouse.offline.delta import DELTA
 from wheelhouse.offline.manifest import MANIFEST
 
 
@@ -24,6 +27,7 @@ class Overview:
     # By target. A lock has neither: only the wheels themselves tell.
     libraries: Mapping[str, tuple[Library, ...]] = field(default_factory=dict)
     optional_libraries: Mapping[str, tuple[Library, ...]] = field(default_factory=dict)
+    delta: bool = False  # the closures are whole, but some of their files are in earlier bundles
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +40,13 @@ class Reasons:
 
 
 def show(path: str | os.PathLike[str], *, target: str | None = None) -> Overview:
-    """Read a bundle, a lock or a folder of locks."""
-    place, digest = Path(path), None
+    """Read a bundle in any form, a lock or a folder of locks."""
+    with as_folder(Path(path)) as place:
+        return dataclasses.replace(_overview(place, target), path=Path(path), delta=(place / DELTA).is_file())
+
+
+def _overview(place: Path, target: str | None) -> Overview:
+    digest = None
     loads: tuple[Load, ...] = ()
     if not place.exists():
         raise UsageError(f"{place} does not exist")

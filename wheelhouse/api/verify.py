@@ -2,11 +2,8 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
-from wheelhouse.bundling.manifest import reading
-from wheelhouse.offline import integrity
-from wheelhouse.offline.manifest import files_of, read_manifest
+from wheelhouse.bundling.opening import expected_digest, open_bundle
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +14,19 @@ class Verification:
     missing: tuple[str, ...]
     changed: tuple[str, ...]
     stray: tuple[str, ...]
+    signer: str | None = None
 
 
-def verify(bundle: str | os.PathLike[str]) -> Verification:
-    """Check every file of a bundle against its hashes. Damage is a result; what is no bundle at all is an error."""
-    path = os.fspath(bundle)
-    with reading(Path(path)):
-        found = integrity.check(path, files_of(read_manifest(path)["targets"]))
+def verify(
+    bundle: str | os.PathLike[str], *, expect_digest: str | None = None, signers: str | os.PathLike[str] | None = None
+) -> Verification:
+    """Check every file of a bundle against its hashes.
+
+    A damaged file is a result. What cannot be opened, or fails `expect_digest` or `signers`, is an error.
+    """
+    digest = expected_digest(expect_digest)
+    with open_bundle(bundle) as opened:
+        signer = opened.authenticate(digest, None if signers is None else os.fspath(signers))
+        found = opened.check()
     missing, changed, stray = tuple(found.missing), tuple(found.changed), tuple(found.stray)
-    return Verification(not found.problems(), found.digest, found.files, missing, changed, stray)
+    return Verification(not found.problems(), found.digest, found.files, missing, changed, stray, signer)

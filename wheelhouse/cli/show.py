@@ -31,6 +31,8 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
 
     overview = show(path, target=target)
     if style in ("paths", "packages"):
+        if overview.delta:
+            raise UsageError(f"{path} is a delta, which lacks some files", hint="Make it whole with wheelhouse merge.")
         say(("\n" if style == "paths" else ",").join(_paths(path, overview.closures, overview.digest is not None)))
         return
     records, blocks = [], []
@@ -42,8 +44,9 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
             "\n".join([*lines, *_libraries("System library", required), *_libraries("Optional library", optional)])
         )
     if style == "json":
-        say_json({"path": path, "digest": overview.digest, "targets": records})
+        say_json({"path": path, "digest": overview.digest, "delta": overview.delta, "targets": records})
         return
+    blocks += ["This is a delta: some of these files are in earlier bundles."] * overview.delta
     say("\n\n".join([*blocks, *([f"Digest: sha256:{overview.digest}"] if overview.digest else [])]))
 
 

@@ -8,9 +8,7 @@ import re
 import signal
 import sys
 
-from . import integrity
 from .failure import Failure
-from .manifest import files_of, read_manifest
 from .report import Report
 
 TYPE_CHECKING = False
@@ -53,7 +51,7 @@ def _parser(verb):
     )
     parser.set_defaults(verify=verifying)
     if verb:
-        parser.add_argument("bundle", metavar="BUNDLE")
+        parser.add_argument("bundle", metavar="BUNDLE", help="a folder, a .tar, a .zip or a first volume")
     if not verifying:
         add = parser.add_argument_group("where").add_argument
         add("--venv", metavar="DIR", help="into this virtual environment, new or not")
@@ -66,10 +64,24 @@ def _parser(verb):
         add("--dry-run", action="store_true", help="only say what would change")
         add("--rollback", action="store_true", help="return to the set before the last install")
         add("--verify", action="store_true", help="only check the bundle's files")
+        add("--base", metavar="BUNDLE", action="append", default=[], help="for a delta: a bundle that it builds on")
+    add = parser.add_argument_group("trust").add_argument
+    add("--expect-digest", metavar="SHA256", type=_digest, help="fail unless the bundle has this digest")
+    add("--signers", metavar="FILE", help="fail unless the bundle is signed by one of these OpenSSH keys")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="show more")
     return parser
+
+
+def _digest(text):
+    # type: (str) -> str
+    from .signature import parse_digest
+
+    try:
+        return parse_digest(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error))
 
 
 def _options(parser, arguments):
@@ -92,20 +104,34 @@ def _options(parser, arguments):
 
 def _verify(bundle, options):
     # type: (str, argparse.Namespace) -> int
-    found = integrity.check(bundle, files_of(read_manifest(bundle)["targets"]))
+    from .archive_bundle import Bundle
+
+    try:
+        with Bundle(bundle) as opened:
+            signer = opened.authenticate(options.expect_digest, options.signers)
+            found = opened.check()
+    except Failure as failure:
+        if options.format == "json":
+            _write_json({"ok": False, "error": failure.summary, "problems": failure.problems})
+        raise
     if options.format == "json":
-        _write_json(dict(vars(found), ok=not found.problems()))
+        _write_json(dict(vars(found), ok=not found.problems(), signer=signer, delta=bool(opened.delta)))
     if found.problems():
         raise Failure("the bundle is not as it was made", found.problems(), "Copy it again.")
     for name in found.stray:
         _write(sys.stderr, "warning: not part of the bundle: " + name)
     if options.format == "text":
         _write(sys.stdout, "All %d files are intact.\nDigest: sha256:%s" % (found.files, found.digest))
+        if signer:
+            _write(sys.stdout, "Signed by " + signer)
+        if opened.delta:
+            _write(sys.stdout, "This is a delta: %d more files are in earlier bundles." % len(opened.delta.omitted))
     return 0
 
 
 def _install(bundle, options):
     # type: (str, argparse.Namespace) -> int
+    from .archive_install import opened
     from .installation import Installation
 
     def say(text):
@@ -116,7 +142,8 @@ def _install(bundle, options):
     report = Report(options.dry_run, say, lambda text: _write(sys.stderr, "warning: " + text))
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
-        Installation(bundle, options, report).run()
+        with opened(bundle, options, say) as (folder, absent):
+            Installation(folder, options, report, absent).run()
     finally:
         signal.signal(signal.SIGTERM, before)
     if options.format == "json":

@@ -6,6 +6,7 @@ import sys
 from . import integrity, trees
 from .breakage import breakage
 from .change import Change
+from .delta_supply import keep_pips, refuse_absent, stand_ins
 from .destination import STATE, Destination
 from .environment import make_venv, python_in
 from .failure import Failure
@@ -35,8 +36,10 @@ _IN_EMPTY_FOLDER = [STATE, "lost+found"]
 
 
 class Installation(object):
-    def __init__(self, bundle, options, report):
-        # type: (str, argparse.Namespace, Report) -> None
+    def __init__(self, bundle, options, report, absent=frozenset()):
+        # type: (str, argparse.Namespace, Report, frozenset[str]) -> None
+        """`absent` has the members that a delta left out."""
+        self._absent = absent
         self._bundle, self._options, self._report = bundle, options, report
         self._base = locate(options.python) if options.python else sys.executable  # type: str
         self._venv = os.path.abspath(options.venv) if options.venv else ""  # type: str
@@ -109,13 +112,16 @@ class Installation(object):
     def _plan(self, sites, state, seed):
         # type: (list[str], str, list[dict[str, Any]]) -> Plan
         """The plan, and all that can be checked before anything is written."""
-        plan = Plan(self._target, sites, self._options.sync)
+        plan = Plan(self._target, sites, self._options.sync, self._absent)
+        if self._absent:
+            self._tools, needed = stand_ins(self._target, self._tools, self._absent, sites, state)
+            refuse_absent(seed + plan.install + (needed if plan.install else []), self._absent, sites)
         self._report.facts["unchanged"] = plan.unchanged
         self._report.changes([(each["name"], each["version"]) for each in plan.install], plan.outgoing)
         used = {} if plan.is_empty() else files_of([self._target])
         if used:
             self._report.say("Checking the bundle for " + self._target["name"])
-        skipped = frozenset(files_of(self._targets)) - frozenset(used)
+        skipped = frozenset(files_of(self._targets)) - frozenset(used) | self._absent
         damage = integrity.check(self._bundle, files_of([self._target]), skipped).damage()
         if damage:
             raise Failure("the bundle is damaged; nothing was changed", damage, "Copy those files again.")
@@ -177,6 +183,7 @@ class Installation(object):
             self._report.warn("replacing files of no known package, which --rollback brings back: " + listed)
         note_arrivals(work, [each["name"] for each in plan.install if not each.get("seed")])
         transact(destination, change, work, REPAIR if plan.only_repairs() else INSTALL, check)
+        keep_pips(self._tools, destination.sites, destination.state)
 
     def _recover(self, destination):
         # type: (Destination) -> tuple[str, bool] | None

@@ -4,14 +4,57 @@
 import os
 import sys
 
+_CODE = "tools/wheelhouse_offline/"
+_PACKED = "tools/packed.zip"
+
+
+def _unpack_code(bundle, scratch):
+    # type: (str, str) -> None
+    """From a zip that is being run, or from a delta's: other Pythons will have to run some of these files."""
+    import io
+    import zipfile
+
+    archive = zipfile.ZipFile(bundle if os.path.isfile(bundle) else os.path.join(bundle, _PACKED))
+    with archive:
+        source = zipfile.ZipFile(io.BytesIO(archive.read(_PACKED))) if _PACKED in archive.namelist() else archive
+        for name in source.namelist():
+            if name.startswith(_CODE) and name.endswith(".py") and not set(name) & set("\\:") and ".." not in name:
+                path = os.path.join(scratch, *str(name).split("/"))
+                if not os.path.isdir(os.path.dirname(path)):
+                    os.makedirs(os.path.dirname(path))
+                with open(path, "wb") as file:
+                    file.write(source.read(name))
+
+
+def _run(bundle, scratch):
+    # type: (str, str | None) -> int
+    try:
+        if scratch:
+            _unpack_code(bundle, scratch)
+        sys.path.insert(0, os.path.join(scratch or bundle, "tools"))
+        command = __import__("wheelhouse_offline.command", fromlist=["main"])
+    except Exception as error:
+        sys.exit("error: the bundle's tools folder is missing or damaged (%s). Copy the whole bundle again." % error)
+    return int(command.main(bundle, sys.argv[1:]))
+
+
 if __name__ == "__main__":
     if sys.version_info[:2] != (2, 7) and sys.version_info[:2] < (3, 6):
         sys.exit("error: this installer needs Python 2.7, or 3.6 or later")
     sys.dont_write_bytecode = True  # the bundle stays as it was signed off
-    bundle = os.path.dirname(os.path.abspath(__file__))
-    sys.path[0] = os.path.join(bundle, "tools")
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [each for each in sys.path if os.path.realpath(each) != os.path.realpath(here)]
+    if os.path.isdir(here) and not os.path.exists(os.path.join(here, _PACKED)):
+        sys.exit(_run(here, None))
+
+    import shutil
+    import tempfile
+
     try:
-        command = __import__("wheelhouse_offline.command", fromlist=["main"])
-    except Exception as error:
-        sys.exit("error: the bundle's tools folder is missing or damaged (%s). Copy the whole bundle again." % error)
-    sys.exit(command.main(bundle, sys.argv[1:]))
+        folder = tempfile.mkdtemp(prefix="wheelhouse-")
+    except EnvironmentError:
+        sys.exit("error: there is no temporary folder that can be written. Set TMPDIR to one.")
+    try:
+        sys.exit(_run(here, folder))
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -18,8 +18,8 @@ _KEPT_BY_SYNC = ("pip", "setuptools", "wheel")
 class Plan(object):
     """`install` has the manifest's records, in order. `outgoing` is what they replace, and what --sync removes."""
 
-    def __init__(self, target, sites, sync=False):
-        # type: (dict[str, Any], list[str], bool) -> None
+    def __init__(self, target, sites, sync=False, absent=frozenset()):
+        # type: (dict[str, Any], list[str], bool, frozenset[str]) -> None
         present = distributions(sites)
         named = {}  # type: dict[str, list[Distribution]]
         sizes = {}  # type: dict[str, set[str]]
@@ -39,7 +39,11 @@ class Plan(object):
             copies = named.get(package["name"], [])
             if len(copies) == 1 and not copies[0].is_removable() and copies[0].version == package["version"]:
                 continue  # the system's own package of it
-            if len(copies) == 1 and copies[0].sha256() == package["sha256"]:
+            # Where a delta has left the file out, the same release from another installer has to do.
+            allowed = [package["sha256"]]
+            if package["path"] in absent and copies and copies[0].version == package["version"]:
+                allowed.append(None)
+            if len(copies) == 1 and copies[0].sha256() in allowed:
                 if _is_whole(copies[0], sizes) and vacated.isdisjoint(copies[0].files()):
                     continue
                 self.repairs.add(package["name"])
