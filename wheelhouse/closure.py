@@ -1,5 +1,6 @@
 """Walks a set of packages from the user's requirements. The resolver's guard and the bundle's proof both rest on it."""
 
+import re
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from wheelhouse.metadata import Metadata, dependencies
 from wheelhouse.model import Line, Request
 from wheelhouse.specifiers import lenient_specifier
 from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
+
+_BY_PATCH = re.compile("python_full_version|implementation_version")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,13 +45,25 @@ class Rules:
             line for line in request.roots if line.name not in request.excluded and line.applies(self.markers)
         ]
         self.roots = [self._need(line.requirement, url=line.url, origin=line.origin) for line in self.lines]
+        self._known: dict[tuple[Metadata, str], list[Need]] = {}
+
+    def at_patch(self, patch: int) -> "Rules":
+        rules = Rules(self.request, self.target.at_patch(patch))
+        if rules.overrides == self.overrides:  # then most packages need the same at every patch level
+            known = self._known.copy().items()
+            rules._known = {key: needs for key, needs in known if not _BY_PATCH.search("".join(key[0].requires))}
+        return rules
 
     def needs(self, metadata: Metadata, extra: str = "") -> list[Need]:
         """What a package needs or, given an extra, what that adds."""
-        if self.request.no_deps:
-            return []
+        found = self._known.get((metadata, extra))
+        if found is None:
+            found = self._known[metadata, extra] = [] if self.request.no_deps else self._read_needs(metadata, extra)
+        return found
+
+    def _read_needs(self, metadata: Metadata, extra: str) -> list[Need]:
         found = dependencies(metadata, self.markers, extra)
-        if self.target.patch is None and any("python_full_version" in line for line in metadata.requires):
+        if self.target.patch is None and _BY_PATCH.search("".join(metadata.requires)):
             # A bare minor version covers the later patch levels too.
             names = {canonicalize_name(each.requirement.name) for each in found}
             later = dependencies(metadata, self.target.at_patch(LAST_PATCH).markers(), extra)
@@ -145,7 +160,7 @@ def faults_by_patch(rules: Rules, packages: Mapping[str, Metadata]) -> dict[int,
     found: dict[int, list[str]] = {}
     for patch in PATCH_LEVELS:
         if patch == 0 or patch in edges or patch - 1 in edges:
-            found[patch] = walk(Rules(rules.request, rules.target.at_patch(patch)), packages).faults
+            found[patch] = walk(rules.at_patch(patch), packages).faults
         else:
             found[patch] = found[patch - 1]
     return found

@@ -114,15 +114,18 @@ class Shelf:
 def release_stem(filename: str) -> str:
     """The `name-version` that a wheel's or an sdist's name begins with; empty for any other file."""
     if filename.endswith(".whl"):
-        parts = filename.split("-")
-        return f"{parts[0]}-{parts[1]}" if len(parts) in (5, 6) else ""
-    return next((filename[: -len(suffix)] for suffix in SDIST_SUFFIXES if filename.endswith(suffix)), "")
+        tags = filename.count("-") - 1
+        return filename.rsplit("-", tags)[0] if tags in (3, 4) else ""
+    for suffix in SDIST_SUFFIXES:
+        if filename.endswith(suffix):
+            return filename[: -len(suffix)]
+    return ""
 
 
 def _version_in(stem: str, project: str) -> Version | None:
     # Old sdists have hyphens both in the name and in the version.
     cut = stem.find("-", len(project) - 1)
-    while cut != -1 and canonicalize_name(stem[:cut]) != project:
+    while cut != -1 and stem[:cut] != project and canonicalize_name(stem[:cut]) != project:
         cut = stem.find("-", cut + 1)
     try:
         return Version(stem[cut + 1 :].replace("_", "-")) if cut != -1 else None

@@ -102,7 +102,7 @@ def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> Non
     refused = [patch for patch in PATCH_LEVELS[target.version.micro :] if patch not in closure.patches]
     if target.patch is None and refused:
         nearest = target.at_patch(refused[0])
-        cause = walk(Rules(request, nearest), metadata).faults[0]
+        cause = walk(catalog.rules.at_patch(refused[0]), metadata).faults[0]
         observer.warn(
             f"{target.name}: the result does not suit Python {nearest.version}, where {cause}."
             " Name the server's patch level in -t"
