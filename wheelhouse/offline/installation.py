@@ -5,6 +5,7 @@ import sys
 
 from . import integrity, trees
 from .breakage import breakage
+from .building import Builder, require_toolchain
 from .change import Change
 from .delta_supply import keep_pips, refuse_absent, stand_ins
 from .destination import STATE, Destination
@@ -125,6 +126,7 @@ class Installation(object):
         damage = integrity.check(self._bundle, files_of([self._target]), skipped).damage()
         if damage:
             raise Failure("the bundle is damaged; nothing was changed", damage, "Copy those files again.")
+        require_toolchain(self._python, plan.install)
         for library in missing_libraries(self._python, self._target):
             self._report.facts["missing_libraries"].append(library)
             self._report.warn(library_warning(library))
@@ -173,7 +175,10 @@ class Installation(object):
         if plan.install:
             self._report.say("Installing %d of %d packages" % (len(plan.install), len(self._target["packages"])))
         work = workspace.scratch()
-        tree = stage(destination, wheels_for(self._bundle, seed + plan.install), self._pips(destination), work)
+        pips = self._pips(destination)
+        builder = Builder(self._bundle, self._python, self._machine, self._tools, pips, work, self._report.say)
+        wheels = [(each, builder.wheel(each, path)) for each, path in wheels_for(self._bundle, seed + plan.install)]
+        tree = stage(destination, wheels, pips, work)
         change = Change(destination, plan.outgoing, plan.staying, tree)
         owned = {path for each in plan.staying for path in each.files()} if change.overwritten else set()
         unowned = [path for path in change.overwritten if path not in owned and not path.endswith(".pyc")]

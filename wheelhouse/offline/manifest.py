@@ -62,4 +62,6 @@ def files_of(targets):
     # type: (list[dict[str, Any]]) -> dict[str, str]
     """The wheels and tools that these targets use, each with its sha256."""
     entries = [entry for target in targets for entry in target["packages"] + list(target["tools"].values())]
+    for entry in entries:  # grows by what each sdist needs for its build
+        entries += entry.get("build", {}).get("requires", [])
     return {entry["path"]: entry["sha256"] for entry in entries}
