@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import random
 import stat
 import tarfile
 import time
@@ -14,7 +15,7 @@ import pytest
 
 from tests.support.tools import program, run
 from wheelhouse.api.merge import merge
-from wheelhouse.bundling.archives import write_archive
+from wheelhouse.bundling.archives import write_zip
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.offline import archive_scratch
 from wheelhouse.offline.archive import Archive
@@ -58,19 +59,33 @@ class Holes(io.FileIO):
         return len(data)
 
 
+class Zeros(io.RawIOBase):
+    """Stands for the path of a large file, which would fill the page cache."""
+
+    st_size = left = 2**32 + 5
+
+    def stat(self):
+        return self
+
+    def open(self, mode):
+        return self
+
+    def read(self, size):
+        size = min(size, self.left)
+        self.left -= size
+        return bytes(size)
+
+
 def test_a_zip_past_four_gigabytes_in_constant_memory():
-    Path("big").mkdir()
-    with open("big/a", "wb") as file:
-        file.truncate(2**32 + 5)
-    Path("big/z").write_bytes(b"after")
+    Path("z").write_bytes(b"after")
     tracemalloc.start()
     with Holes("x", "w") as file:
-        write_archive(file, ".zip", Path("big"), ["a", "z"])
+        write_zip(file, [("a", Zeros()), ("z", Path("z"))])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     with open("x", "rb") as file:
         archive = Archive(file, "x")
-        assert (archive.sizes["a"], archive.read("z")) == (2**32 + 5, b"after")
+        assert (archive.sizes["a"], archive.read("z")) == (Zeros.st_size, b"after")
     assert peak < 10 * 2**20
     os.unlink("x")
 
@@ -173,3 +188,19 @@ def test_what_a_killed_run_unpacked_is_swept_but_not_a_live_one(tmp_path, monkey
             os.utime(each, (0, 0))
         with archive_scratch.scratch(0):
             assert Path(live).is_dir() and not dead.exists()
+
+
+@forms
+def test_no_damage_ends_in_a_traceback(make, suffix):
+    make("folder")
+    content, chance = merge("folder", output=f"x{suffix}").path.read_bytes(), random.Random(8)
+    for _ in range(40):
+        damaged = bytearray(content)
+        for _ in range(3):  # the headers are at the two ends
+            damaged[chance.choice([1, -1]) * chance.randrange(chance.choice([40, 6000]))] = chance.randrange(256)
+        Path(f"y{suffix}").write_bytes(damaged)
+        try:
+            assert merge(f"y{suffix}", output="out").digest
+        except BundleError:
+            continue
+        run("diff", "-r", "folder/wheels", "out/wheels")
