@@ -40,7 +40,7 @@ def test_each_place_names_what_the_server_must_have(vision):
         {"soname": "libodd.so.3", "needed_by": ["vision"], "debian": None, "rhel": None},
     ]
     warning = "debian12: vision needs libGL.so.1, libodd.so.3, which the bundle does not carry"
-    assert f"{warning} (Debian: libgl1; RHEL: mesa-libGL)" in bundled("vision").warnings
+    assert f"{warning} (Debian: libgl1; RHEL: mesa-libGL); add --apt libgl1" in bundled("vision").warnings
     assert json.loads(Path("out/manifest.json").read_bytes())["targets"][0]["libraries"] == expected
     (shown,) = json.loads(CliRunner().invoke(command, ["show", "out", "--format=json"]).stdout)["targets"]
     assert shown["libraries"] == expected

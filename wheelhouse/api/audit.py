@@ -100,7 +100,7 @@ def _audit(path: StrPath | None, options: AuditOptions, recorder: Recorder, stac
     given = None if path is None else stack.enter_context(opened(Path(path), recorder, deep=True, folders=folders))
     subject = given if given and python is None else environment_subject(os.fspath(python or ""))
     findings, checks = list(subject.findings), list(subject.checks)
-    if not subject.packages and not findings:
+    if not (subject.packages or subject.cargo or findings):
         raise AuditError(f"{subject.path} has no packages, so nothing was checked")
     if given and given is not subject:
         findings += [each for each in given.findings if each.rule in ("missing-file", "changed-file", "bad-wheel")]
@@ -144,6 +144,7 @@ def _audit(path: StrPath | None, options: AuditOptions, recorder: Recorder, stac
         policy=policy,
         checks=tuple(checks),
         warnings=recorder.warnings,
+        cargo=subject.cargo,
     )
 
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
+from wheelhouse.api.cargo import Stower, prepare_cargo
 from wheelhouse.api.job import Job, JobOptions, StrPath, read_job
 from wheelhouse.api.resolution import Resolution
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.shipping import Shipment, Shipping
 from wheelhouse.bundling.tools import Toolkit
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.index.repository import Repository
 from wheelhouse.index.settings import cache_dir_of
 from wheelhouse.model import Closure
@@ -28,6 +30,7 @@ class BundleResult:
     warnings: tuple[str, ...]
     shipment: Shipment
     libraries: Mapping[str, tuple[Library, ...]]  # by target: what the server must have
+    cargo: Cargo  # what is not a Python package
 
 
 def bundle(
@@ -56,11 +59,14 @@ def bundle(
 
         named = None if with_advisories is True else with_advisories
         advisories = advisories_to_carry(named, job.config, cache_dir_of(job.options.get("cache_dir")), recorder)
+    stow = prepare_cargo(job, options, [each.path for each in shipping.history], recorder)
     with shipping.pins(job.targets) as locks:
         pinned = dataclasses.replace(job, output=locks)  # a resolution keeps the pins that it finds in the output
         if dry_run:
+            if stow:
+                recorder.warn("the size leaves out what --file, --bazel and --apt add")
             return _estimate(pinned, shipping, advisories, recorder)
-        return _make(job, pinned, shipping, advisories, recorder)
+        return _make(job, pinned, shipping, advisories, stow, recorder)
 
 
 def _estimate(job: Job, shipping: Shipping, advisories: Path | None, recorder: Recorder) -> BundleResult:
@@ -71,14 +77,18 @@ def _estimate(job: Job, shipping: Shipping, advisories: Path | None, recorder: R
         Resolution(job, repository, recorder, download=False) as resolution,
     ):
         resolution.start()
-        toolkits = [Toolkit(repository, target) for target in job.targets]
+        toolkits = [
+            Toolkit(repository, target, needed=bool(job.request.roots or job.request.sources)) for target in job.targets
+        ]
         solved = resolution.solve()
         tools = [kit.completed(kit.choose(recorder), solved[n], recorder) for n, kit in enumerate(toolkits)]
     closures, shipment = estimate(solved, tools, shipping, job.settings, recorder, [advisories] if advisories else [])
-    return BundleResult(shipping.output, "", shipment.size, closures, recorder.warnings, shipment, {})
+    return BundleResult(shipping.output, "", shipment.size, closures, recorder.warnings, shipment, {}, Cargo())
 
 
-def _make(job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, recorder: Recorder) -> BundleResult:
+def _make(
+    job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, stow: Stower | None, recorder: Recorder
+) -> BundleResult:
     with (
         Repository(job.settings, recorder, wants_wheels=True) as repository,
         shipping.staging() as staging,
@@ -86,7 +96,9 @@ def _make(job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, re
         closing(Packer(resolution.builder.workshop, staging)) as packer,
     ):
         resolution.start()
-        toolkits = [Toolkit(repository, target) for target in job.targets]
+        toolkits = [
+            Toolkit(repository, target, needed=bool(job.request.roots or job.request.sources)) for target in job.targets
+        ]
         closures = resolution.solve_and_build()
         usual = [toolkit.choose(recorder) for toolkit in toolkits]
         while True:
@@ -104,9 +116,10 @@ def _make(job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, re
         catalogs = resolution.catalogs
         loads = [packer.load(*each) for each in zip(catalogs, closures, tools, strict=True)]
         packer.prove(catalogs, loads)
-        for warning in (warning for load in loads for warning in packer.warnings(load)):
+        cargo = stow(repository, staging) if stow else Cargo()
+        for warning in (warning for load in loads for warning in packer.warnings(load, cargo)):
             recorder.warn(warning)
-        packer.describe(loads)
+        packer.describe(loads, cargo)
         if advisories:
             from wheelhouse.api.advisories import carry_advisories
 
@@ -121,4 +134,5 @@ def _make(job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, re
         recorder.warnings,
         shipment,
         libraries,
+        cargo,
     )

@@ -26,7 +26,7 @@ def diff(
         opened(Path(new), observer, deep=False, folders=folders) as after,
     ):
         for subject in (before, after):
-            if not subject.packages:
+            if not (subject.packages or subject.cargo):
                 observer.warn(f"{subject.path} has no packages")
             if any(
                 each.rule in ("missing-file", "changed-file", "bad-wheel") and each.severity != "note"

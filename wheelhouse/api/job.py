@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.api.job_indexes import fetch_file, is_default_index, with_settings
 from wheelhouse.api.targets import read_targets
+from wheelhouse.cargo.options import CargoOptions
 from wheelhouse.errors import UsageError, WheelhouseError
 from wheelhouse.index.settings import IndexOptions, Settings, pip_constraint_files, settle
 from wheelhouse.inputs.config_options import config_options, takes_a_list
@@ -33,7 +34,7 @@ StrPath = str | os.PathLike[str]
 _BESIDE_PACKAGES = ("files", "bazel", "apt")
 
 
-class JobOptions(InputOptions, IndexOptions, total=False):
+class JobOptions(InputOptions, IndexOptions, CargoOptions, total=False):
     targets: Sequence[str]
     pre: bool
     exclude_newer: str | date

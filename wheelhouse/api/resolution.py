@@ -62,7 +62,8 @@ class Resolution:
             else:
                 for warning in marker_warnings(self._repository, closures[-1]):
                     self._observer.warn(warning)
-                _warn_of_gaps(plan.catalog, closures[-1], self._observer)
+                if self._job.request.roots or self._job.request.sources:  # or else it is only for other files
+                    _warn_of_gaps(plan.catalog, closures[-1], self._observer)
         if len(errors) > 1:
             hints = dict.fromkeys(line for error in errors for line in error.hint.splitlines())
             problems = [str(ResolutionError(error.summary, error.problems)) for error in errors]

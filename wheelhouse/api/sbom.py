@@ -18,7 +18,7 @@ def sbom(
     """A CycloneDX 1.6 document for a bundle, a lock or a folder of wheels, as plain data."""
     observer = observer or Observer()
     with opened(Path(path), observer, deep=False, folders=local_folders(find_links)) as subject:
-        if not subject.packages:
+        if not (subject.packages or subject.cargo):
             raise UsageError(f"{path} has no packages")
         if damage := [each.message for each in subject.findings if each.rule in ("changed-file", "bad-wheel")]:
             raise BundleError(f"{path} is damaged, so its bill of materials would be false", damage)

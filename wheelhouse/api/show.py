@@ -12,6 +12,7 @@ from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.manifest import Load, read_bundle
 from wheelhouse.bundling.opening import as_folder
 from wheelhouse.bundling.pylock import read_pylock
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.graph import discoverers, path_to
 from wheelhouse.model import Closure, Package
@@ -27,6 +28,7 @@ class Overview:
     # By target. A lock has neither: only the wheels themselves tell.
     libraries: Mapping[str, tuple[Library, ...]] = field(default_factory=dict)
     optional_libraries: Mapping[str, tuple[Library, ...]] = field(default_factory=dict)
+    cargo: Cargo = field(default_factory=Cargo)  # what a bundle carries besides Python packages
     delta: bool = False  # the closures are whole, but some of their files are in earlier bundles
 
 
@@ -48,6 +50,7 @@ def show(path: str | os.PathLike[str], *, target: str | None = None) -> Overview
 def _overview(place: Path, target: str | None) -> Overview:
     digest = None
     loads: tuple[Load, ...] = ()
+    cargo = Cargo()
     if not place.exists():
         raise UsageError(f"{place} does not exist")
     locks = [place] if place.is_file() else sorted(place.glob("pylock.*.toml"))
@@ -56,6 +59,7 @@ def _overview(place: Path, target: str | None) -> Overview:
     else:
         contents = read_bundle(place)
         digest, loads, closures = contents.digest, contents.loads, [load.closure for load in contents.loads]
+        cargo = contents.cargo
     chosen = tuple(
         each for each in closures if target is None or target.lower() in (each.target.name, each.target.slug)
     )
@@ -63,7 +67,14 @@ def _overview(place: Path, target: str | None) -> Overview:
         raise UsageError(f"{place} has no target {target}", [f"it has {each.target.name}" for each in closures])
     required = {load.closure.target.name: load.libraries for load in loads}
     optional = {load.closure.target.name: load.optional_libraries for load in loads}
-    return Overview(place, digest, chosen, required, optional)
+    return Overview(
+        place,
+        digest,
+        chosen,
+        required,
+        optional,
+        cargo.for_target(chosen[0].target.name) if target and chosen else cargo,
+    )
 
 
 def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -> tuple[Reasons, ...]:

@@ -53,7 +53,7 @@ def _read(named: Path, folder: Path, *, deep: bool) -> tuple[Subject, dict[str, 
         contents = read_bundle(folder)
     except ValueError as error:
         raise BundleError(f"the {MANIFEST} of {named} is damaged: {error}") from None
-    subject = Subject("bundle", named, contents.digest, folders=[folder / "wheels"])
+    subject = Subject("bundle", named, contents.digest, folders=[folder / "wheels"], cargo=contents.cargo)
     wheels: dict[Path, tuple[Component, str | None]] = {}
     owners: dict[str, Component] = {}
     for load in contents.loads:

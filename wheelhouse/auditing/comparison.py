@@ -12,6 +12,7 @@ from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.report import finding_json
 from wheelhouse.auditing.subject import Component, Subject, parse_version
 from wheelhouse.auditing.vulnerabilities import vulnerabilities
+from wheelhouse.cargo.records import Item
 
 FORMAT_VERSION = 1
 
@@ -83,6 +84,13 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
             changes.append(Change(name, kind, _side(ours), _side(theirs), tool))
         else:
             unchanged += not tool
+    had, has = (_others(side) for side in (old, new))
+    for name in sorted(had.keys() | has.keys()) if old.kind == new.kind else ():
+        if {each.sha256 for each in had.get(name, ())} == {each.sha256 for each in has.get(name, ())}:
+            unchanged += 1
+        else:
+            kind = "added" if name not in had else "changed" if name in has else "removed"
+            changes.append(Change(name, kind, _other_side(had.get(name)), _other_side(has.get(name))))
     were, are = (list(_advisories(side, database)) for side in (before, after))
     unchecked = tuple(each for each in are if each.rule == UNCHECKED)
     was, now = ({_identity(each): each for each in side if each.is_advisory} for side in (were, are))
@@ -101,6 +109,18 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
         remaining=tuple(each for key, each in now.items() if key in was),
         unchecked=unchecked,
     )
+
+
+def _others(subject: Subject) -> dict[str, list[Item]]:
+    found: dict[str, list[Item]] = {}
+    for item in subject.cargo.items:
+        found.setdefault(f"{item.label} ({item.kind})", []).append(item)
+    return found
+
+
+def _other_side(items: list[Item] | None) -> Side | None:
+    versions = tuple(dict.fromkeys(each.version or f"sha256:{each.sha256[:12]}" for each in items or ()))
+    return Side(versions, None, sum({each.path: each.size for each in items}.values())) if items else None
 
 
 def _projects(subject: Subject) -> dict[tuple[bool, str], list[Component]]:

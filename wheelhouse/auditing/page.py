@@ -10,6 +10,7 @@ from wheelhouse.auditing.osv import page_of
 from wheelhouse.auditing.picture import MAX_NODES, draw_graph
 from wheelhouse.auditing.report import AuditReport
 from wheelhouse.auditing.subject import Component
+from wheelhouse.bundling.cargo_texts import cargo_rows
 from wheelhouse.bundling.texts import counted, human_size
 from wheelhouse.version import __version__
 
@@ -52,6 +53,12 @@ def _body(report: AuditReport) -> Iterator[Markup]:
         if components:
             yield tag("h2", f"{title} ({len(components)})")
             yield _table("packages", ("Package", "Licence", "Size"), map(_package_row, components))
+    if others := cargo_rows(report.cargo):
+        yield tag("h2", f"Other files ({len(others)})")
+        cells = [
+            (_noted(name, f"sha256:{sha256}"), _noted(kind, path), size) for kind, name, size, sha256, path in others
+        ]
+        yield _table("packages", ("Name", "Kind", "Size"), cells)
     yield tag("div", *(tag("span", each) for each in ("Approved by", "Date", "Signature")), class_="signature")
 
 

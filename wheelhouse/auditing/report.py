@@ -11,6 +11,7 @@ from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.subject import Component
 from wheelhouse.bundling.texts import counted
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.version import __version__
 
 FORMAT_VERSION = 1
@@ -31,6 +32,7 @@ class AuditReport:
     policy: Policy
     checks: tuple[str, ...]
     warnings: tuple[str, ...]
+    cargo: Cargo = dataclasses.field(default_factory=Cargo)
 
     @property
     def packages(self) -> list[Component]:
@@ -115,6 +117,7 @@ class AuditReport:
             "tool_findings": [finding_json(each) for each in self.findings if each.tool],
             "packages": [_component_json(each) for each in self.packages],
             "tools": [_component_json(each) for each in self.components if each.tool],
+            "cargo": self.cargo.record(),
             "warnings": list(self.warnings),
         }
 

@@ -16,6 +16,7 @@ from packageurl import PackageURL  # comes with cyclonedx, whose components take
 
 from wheelhouse.auditing.licences import Licence
 from wheelhouse.auditing.subject import Component, Subject, roots_of
+from wheelhouse.cargo.records import Item
 from wheelhouse.version import __version__
 
 _ALGORITHMS = {
@@ -36,7 +37,9 @@ def render_sbom(subject: Subject) -> dict[str, Any]:
         properties=[Property(name="wheelhouse:target", value=each.name) for each in subject.targets],
     )
     parts = {key: _component(each) for key, each in subject.components.items()}
-    edges = [(root, roots_of(subject.packages))]
+    others = {item.path: _other(item, subject) for item in subject.cargo.items}
+    parts |= others
+    edges = [(root, [*roots_of(subject.packages), *others])]
     edges += [(parts[key], sorted(each.requires)) for key, each in subject.components.items()]
     bom = Bom(
         components=parts.values(),
@@ -72,6 +75,24 @@ def _component(component: Component) -> cdx.Component:
         hashes=_hashes(component.hashes),
         licenses=_licences(component.licence),
         properties=[Property(name=f"wheelhouse:{name}", value=value) for name, value in facts],
+    )
+
+
+def _other(item: Item, subject: Subject) -> cdx.Component:
+    vendor = next((each.distribution for each in subject.cargo.systems if each.target in item.targets), None)
+    return cdx.Component(
+        name=item.label,
+        version=item.version or None,
+        type=cdx.ComponentType.FILE if item.kind == "file" else cdx.ComponentType.LIBRARY,
+        bom_ref=item.path,
+        purl=PackageURL("deb", vendor, item.name, item.version, {"arch": item.architecture})
+        if item.kind == "deb"
+        else None,
+        hashes=_hashes({f"sha256:{item.sha256}"}),
+        properties=[
+            Property(name="wheelhouse:file", value=item.path),
+            *(Property(name="wheelhouse:source", value=url) for url in item.sources),
+        ],
     )
 
 

@@ -12,6 +12,7 @@ from packaging.version import Version
 
 from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.licences import NOT_AT_HAND, Licence
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.graph import discoverers, install_layers, path_to
 from wheelhouse.metadata import Metadata
 from wheelhouse.model import Line, Request
@@ -115,6 +116,7 @@ class Subject:
     advisories: Path | None = None  # the database that a bundle carries
     findings: list[Finding] = field(default_factory=list)  # met while reading it
     checks: list[str] = field(default_factory=list)  # what was looked at, in words
+    cargo: Cargo = field(default_factory=Cargo)  # what a bundle carries besides wheels
 
     def component(self, name: str, version: str | None, place: str, *, tool: bool = False) -> Component:
         """The component for this release, added if it is new."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from wheelhouse.bundling.binaries import entry_points, is_module_or_program
 from wheelhouse.bundling.sonames import holders, is_given, is_usual
+from wheelhouse.cargo.apt.sources import release_of
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.model import Closure
 from wheelhouse.targets.tags import wheel_tags
 from wheelhouse.targets.target import Target
@@ -48,16 +50,27 @@ def outside_libraries(closure: Closure, needs: Mapping[str, Needs]) -> tuple[tup
     return _libraries(required), _libraries(optional)
 
 
-def library_warnings(target: Target, libraries: Sequence[Library]) -> Iterator[str]:
+def library_warnings(target: Target, libraries: Sequence[Library], cargo: Cargo | None = None) -> Iterator[str]:
     """One for each package. For a probed server, only of what it lacks."""
     present = target.probe.libraries if target.probe else None
     lacking = [each for each in libraries if present is None or each.soname not in present]
+    carried = cargo.system_packages(target.name) if cargo else set()
+    lacking = [each for each in lacking if each.debian not in carried]
     for name in sorted({name for each in lacking for name in each.needed_by}):
         own = [each for each in lacking if name in each.needed_by]
         verdict = "the bundle does not carry" if present is None else "the probed server lacks"
         advice = "; ".join(_advice(target, own))
         sonames = ", ".join(each.soname for each in own)
-        yield f"{target.name}: {name} needs {sonames}, which {verdict}{f' ({advice})' if advice else ''}"
+        remedy = (f" ({advice})" if advice else "") + _apt(target, own)
+        yield f"{target.name}: {name} needs {sonames}, which {verdict}{remedy}"
+
+
+def _apt(target: Target, libraries: Sequence[Library]) -> str:
+    options = " ".join(dict.fromkeys(f"--apt {each.debian}" for each in libraries if each.debian))
+    if options and release_of(target):
+        return f"; add {options}"
+    is_unnamed = target.system == "glibc" and not (target.preset or target.probe)
+    return f"; with a Debian or Ubuntu target, add {options}" if options and is_unnamed else ""
 
 
 def _advice(target: Target, libraries: Sequence[Library]) -> Iterator[str]:

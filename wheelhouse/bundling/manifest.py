@@ -10,8 +10,10 @@ from typing import Any
 from wheelhouse.bundling import legacy
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.records import closure_record, place_record, read_closure, read_place
+from wheelhouse.cargo.records import Cargo, read_cargo
 from wheelhouse.errors import BundleError
 from wheelhouse.model import Closure, DistFile, Package, ServerBuild
+from wheelhouse.offline.cargo import KEY
 from wheelhouse.offline.failure import Failure
 from wheelhouse.offline.integrity import SUMS, sha256_of
 from wheelhouse.offline.manifest import FORMAT, FORMAT_VERSION, bundle_path, read_manifest
@@ -37,6 +39,7 @@ class Contents:
     path: Path
     digest: str
     loads: tuple[Load, ...]
+    cargo: Cargo
 
 
 def wheel_member(package: Package, folder: str = "wheels") -> str:
@@ -54,12 +57,13 @@ def tool_member(package: Package) -> str:
     return f"tools/{package.file.filename}"
 
 
-def render_manifest(loads: Sequence[Load]) -> str:
+def render_manifest(loads: Sequence[Load], cargo: Cargo | None = None) -> str:
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "created_by": f"wheelhouse {__version__}",
         "targets": [_target_record(load) for load in loads],
+        **({KEY: cargo.record()} if cargo else {}),
     }
     return json.dumps(manifest, indent=1) + "\n"
 
@@ -131,6 +135,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def read_bundle(path: Path) -> Contents:
     with reading(path):
+        manifest = read_manifest(str(path))
         loads = tuple(
             Load(
                 read_closure(target, (_read_package(path, record) for record in target["packages"])),
@@ -139,11 +144,11 @@ def read_bundle(path: Path) -> Contents:
                 tuple(map(_read_library, target.get("optional_libraries", ()))),
                 frozenset(each["path"].rpartition("/")[2] for each in target["packages"] if "pip" in each),
             )
-            for target in read_manifest(str(path))["targets"]
+            for target in manifest["targets"]
         )
         if not (path / SUMS).is_file():
             raise BundleError(f"{path} is not a whole bundle: it has no {SUMS}")
-        return Contents(path, sha256_of(str(path / SUMS)), loads)
+        return Contents(path, sha256_of(str(path / SUMS)), loads, read_cargo(manifest))
 
 
 def _read_library(record: Mapping[str, Any]) -> Library:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wheelhouse import offline
 from wheelhouse.bundling import legacy, proof, texts
+from wheelhouse.bundling.cargo_texts import readme_part
 from wheelhouse.bundling.files import arrivals, with_measures
 from wheelhouse.bundling.libraries import library_warnings, outside_libraries
 from wheelhouse.bundling.manifest import Load, carried, render_manifest, tool_member, wheel_member
@@ -14,6 +15,7 @@ from wheelhouse.bundling.pylock import lock_name, render_pylock
 from wheelhouse.bundling.staging import Staging
 from wheelhouse.bundling.survey import Survey
 from wheelhouse.bundling.tools import refused_wheels
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.errors import BundleError
 from wheelhouse.index.download import Fetched
 from wheelhouse.model import Closure, DistFile
@@ -72,10 +74,10 @@ class Packer:
             frozenset(refused_wheels(self._repository, closure, tools) if legacy.ROLE in tools else ()),
         )
 
-    def warnings(self, load: Load) -> Iterator[str]:
+    def warnings(self, load: Load, cargo: Cargo) -> Iterator[str]:
         """What will install, and may then not work."""
         closure = load.closure
-        yield from library_warnings(closure.target, load.libraries)
+        yield from library_warnings(closure.target, load.libraries, cargo)
         yield from self._survey.misfit_warnings(closure)
         files = {package.name: self.words[package.file.filename].files for package in closure.packages}
         yield from overlap_warnings(closure, files)
@@ -86,11 +88,11 @@ class Packer:
         if faults:
             raise BundleError("the bundle would not install, so it was not written", faults)
 
-    def describe(self, loads: Sequence[Load]) -> None:
+    def describe(self, loads: Sequence[Load], cargo: Cargo) -> None:
         """Write everything that is not a wheel."""
         write = self._staging.write
-        write(MANIFEST, render_manifest(loads))
-        write("README.txt", texts.render_readme(loads))
+        write(MANIFEST, render_manifest(loads, cargo))
+        write("README.txt", texts.render_readme(loads, cargo) + readme_part(cargo))
         for closure in (load.closure for load in loads):
             write(lock_name(closure.target), render_pylock(closure, lambda package: {"path": wheel_member(package)}))
             write(texts.requirements_name(closure.target), texts.render_requirements(closure))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wheelhouse.bundling.manifest import Load, carried, machine_needs
 from wheelhouse.bundling.records import patch_ranges
+from wheelhouse.cargo.records import Cargo
 from wheelhouse.model import Closure
 from wheelhouse.offline.matching import in_words
 from wheelhouse.targets.target import PATCH_LEVELS, Target
@@ -80,11 +81,21 @@ def render_requirements(closure: Closure) -> str:
     return "\n".join(lines) + "\n"
 
 
-def render_readme(loads: Sequence[Load]) -> str:
+def install_arguments(closure: Closure, cargo: Cargo, venv: str, folder: str) -> str:
+    """What makes install.py install all that is carried for this target."""
+    own = cargo.for_target(closure.target.name)
+    words = ["--system-packages"] * bool(own.systems) + [f"--venv {venv}"] * bool(closure.packages or not own)
+    return " ".join(words + [f"--files-to {folder}"] * any(each.destination for each in own.items)) or "--verify"
+
+
+def render_readme(loads: Sequence[Load], cargo: Cargo) -> str:
     closures = [load.closure for load in loads]
     lines = ["This folder is a wheelhouse bundle: Python packages that install with no network.", ""]
     lines += ["Copy all of it to the server, and run there:", ""]
-    lines += dict.fromkeys(f"    {python_command(closure.target)} install.py --venv DIR" for closure in closures)
+    lines += dict.fromkeys(
+        f"    {python_command(each.target)} install.py {install_arguments(each, cargo, 'DIR', 'FOLDER')}"
+        for each in closures
+    )
     lines += ["", "To check the files only:  sha256sum -c SHA256SUMS   (or: install.py --verify)"]
     lines += ["For every option:         install.py --help"]
     for closure, load in zip(closures, loads, strict=True):

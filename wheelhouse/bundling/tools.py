@@ -33,10 +33,10 @@ def refused_wheels(repository: Repository, closure: Closure, tools: Mapping[str,
 class Toolkit:
     """One target's tools. Neither --exclude-newer nor the user's constraints apply to them."""
 
-    def __init__(self, repository: Repository, target: Target) -> None:
+    def __init__(self, repository: Repository, target: Target, *, needed: bool = True) -> None:
         self._repository, self._target = repository, target
-        self._solvers = {"pip": self._solver("pip")}
-        if target.python == (2, 7):  # the last virtualenv that is one wheel with no dependencies
+        self._solvers = {"pip": self._solver("pip")} if needed else {}
+        if needed and target.python == (2, 7):  # the last virtualenv that is one wheel with no dependencies
             self._solvers["virtualenv"] = self._solver("virtualenv>=15,<17")
 
     def choose(self, observer: Observer) -> dict[str, Closure]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from wheelhouse.auditing.findings import Finding, some_of
 from wheelhouse.auditing.report import AuditReport
 from wheelhouse.bundling.texts import counted, human_size
+from wheelhouse.cli.cargo_text import cargo_table
 from wheelhouse.cli.output import printable, table
 
 _WIDTH = 110
@@ -20,6 +21,8 @@ def report_text(report: AuditReport, *, quiet: bool, verbose: bool) -> str:
             blocks.append("\n".join([f"{title} ({len(shown)})", *finding_lines(shown, verbose=verbose)]))
     if not quiet and report.packages:
         blocks.append(_licences(report, verbose=verbose))
+    if not quiet and report.cargo.items:
+        blocks.append("\n".join(["Other files", *cargo_table(report.cargo, verbose=verbose)]))
     return "\n\n".join([*blocks, report.verdict])
 
 

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from wheelhouse.cli.cargo_options import cargo_options
 from wheelhouse.cli.job_options import given, job_options
 from wheelhouse.cli.merge import output_options
 from wheelhouse.cli.output import say, say_json
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Only resolve, and give the size.")
 @click.option("--with-advisories", is_flag=True, help="Carry the vulnerability database, for `audit` to use there.")
 @click.option("--advisories", metavar="ZIP|DIR", help="Carry this one.  [default: the last fetched]")
+@cargo_options
 @job_options
 def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     """Download all that a server needs, with its installer.
@@ -26,6 +28,7 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
       wheelhouse bundle flask pandas -t centos7-py3.6 -o bundle
     """
     from wheelhouse.api.bundle import bundle
+    from wheelhouse.bundling.cargo_texts import cargo_lines
     from wheelhouse.cli.progress import progress
     from wheelhouse.cli.shipment import shipment_json, shipment_lines
     from wheelhouse.cli.summary import closure_json, summary_lines
@@ -37,21 +40,32 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     if style == "json":
         facts = {"path": str(result.path), "digest": result.digest, "size": result.size, "commands": commands}
         targets = [closure_json(each, libraries=result.libraries.get(each.target.name)) for each in result.closures]
-        say_json({**facts, **shipment_json(result), "targets": targets, "warnings": result.warnings})
+        say_json(
+            {
+                **facts,
+                **shipment_json(result),
+                "targets": targets,
+                "cargo": result.cargo.record(),
+                "warnings": result.warnings,
+            }
+        )
     elif not quiet or options["dry_run"]:
-        for closure in result.closures:
+        for closure in (each for each in result.closures if each.packages or not result.cargo):
             say("\n".join(summary_lines(closure, verbose=verbose)))
+        for line in cargo_lines(result.cargo, "/path/to/bundle", gaps=False):  # the gaps were in a warning
+            say(line)
         say("\n".join(["", *shipment_lines(result)]))
         if not options["dry_run"]:
             say("\n  ".join(["Copy it to the server, and run there:", *commands]))
 
 
 def _server_commands(result: "BundleResult") -> list[str]:
-    from wheelhouse.bundling.texts import python_command
+    from wheelhouse.bundling.texts import install_arguments, python_command
     from wheelhouse.cli.shipment import install_command
 
     commands = []
-    for target in (closure.target for closure in result.closures):
+    for closure in result.closures:
+        target = closure.target
         start = install_command(result, python_command(target), on_windows=target.system == "windows")
-        commands.append(f"{start} --venv env")
+        commands.append(f"{start} {install_arguments(closure, result.cargo, 'env', 'files')}")
     return list(dict.fromkeys(commands))

@@ -27,6 +27,8 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
       wheelhouse show bundle --tree
     """
     from wheelhouse.api.show import show
+    from wheelhouse.bundling.cargo_texts import cargo_lines
+    from wheelhouse.cli.cargo_text import cargo_table
     from wheelhouse.cli.summary import closure_json, summary_lines
 
     overview = show(path, target=target)
@@ -40,12 +42,21 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
         required, optional = (e.get(closure.target.name) for e in (overview.libraries, overview.optional_libraries))
         records.append(closure_json(closure, libraries=required, optional_libraries=optional))
         lines = [*summary_lines(closure, verbose=verbose), "", *(_tree(closure) if tree else [_order(closure)])]
-        blocks.append(
-            "\n".join([*lines, *_libraries("System library", required), *_libraries("Optional library", optional)])
-        )
+        lines += [*_libraries("System library", required), *_libraries("Optional library", optional)]
+        blocks.append("\n".join(lines).rstrip())
     if style == "json":
-        say_json({"path": path, "digest": overview.digest, "delta": overview.delta, "targets": records})
+        say_json(
+            {
+                "path": path,
+                "digest": overview.digest,
+                "delta": overview.delta,
+                "targets": records,
+                "cargo": overview.cargo.record(),
+            }
+        )
         return
+    if cargo := overview.cargo:
+        blocks.append("\n".join([*cargo_lines(cargo, "/path/to/bundle"), "", *cargo_table(cargo, verbose=verbose)]))
     blocks += ["This is a delta: some of these files are in earlier bundles."] * overview.delta
     say("\n\n".join([*blocks, *([f"Digest: sha256:{overview.digest}"] if overview.digest else [])]))
 
@@ -67,7 +78,7 @@ def _order(closure: "Closure") -> str:
         (str(n), each.name, each.version, human_size(each.file.size) if each.file.size else "", each.file.filename)
         for n, each in enumerate(closure.packages, 1)
     ]
-    return table([("#", "Package", "Version", "Size", "File"), *rows], right=(0, 3), indent="  ")
+    return table([("#", "Package", "Version", "Size", "File"), *rows], right=(0, 3), indent="  ") if rows else ""
 
 
 def _libraries(title: str, libraries: "Sequence[Library] | None") -> list[str]:

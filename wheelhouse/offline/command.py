@@ -58,6 +58,8 @@ def _parser(verb):
         add("--python", metavar="EXE", help="into this Python; with --venv, make DIR from it")
         add("--user", action="store_true", help="into the user's own site-packages")
         add("--break-system-packages", action="store_true", help="even into a Python that the system manages")
+        add("--files-to", metavar="DIR", help="put the bundle's other files, and Bazel's archives, in this folder")
+        add("--system-packages", action="store_true", help="install the bundle's Debian packages (as root)")
         add = parser.add_argument_group("what").add_argument
         add("--sync", action="store_true", help="also remove the packages that the bundle lacks")
         add("--check-import", metavar="MODULE", nargs="+", action="append", help="undo the install unless these import")
@@ -88,11 +90,15 @@ def _options(parser, arguments):
     # type: (argparse.ArgumentParser, list[str]) -> argparse.Namespace
     options = parser.parse_args(arguments)
     if options.verify:
-        if any(getattr(options, name, None) for name in ("venv", "python", "user", "rollback", "sync")):
+        names = ("venv", "python", "user", "rollback", "sync", "files_to", "system_packages")
+        if any(getattr(options, name, None) for name in names):
             parser.error("--verify installs nothing, so it takes no destination; an install verifies by itself")
         return options
-    if not (options.venv or options.python or options.user):
-        parser.error("say where to install, with --venv DIR, --python EXE or --user")
+    others = options.files_to or options.system_packages
+    if not (options.venv or options.python or options.user) and (not others or options.sync or options.check_import):
+        parser.error("say where to install, with --venv DIR, --python EXE or --user (or --files-to, --system-packages)")
+    if options.rollback and others:
+        parser.error("--rollback covers only Python packages, so it does not go with --files-to or --system-packages")
     if options.venv and options.user:
         parser.error("--venv and --user are two different places; give one")
     if options.rollback and options.sync:
@@ -132,6 +138,7 @@ def _verify(bundle, options):
 def _install(bundle, options):
     # type: (str, argparse.Namespace) -> int
     from .archive_install import opened
+    from .cargo import install_all
     from .installation import Installation
 
     def say(text):
@@ -143,13 +150,13 @@ def _install(bundle, options):
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
         with opened(bundle, options, say) as (folder, absent):
-            Installation(folder, options, report, absent).run()
+            lines = install_all(folder, options, report, lambda: Installation(folder, options, report, absent).run())
     finally:
         signal.signal(signal.SIGTERM, before)
     if options.format == "json":
         _write_json(report.facts)
     else:
-        _write(sys.stdout, "\n".join(report.lines(options.verbose)))
+        _write(sys.stdout, "\n".join(lines))
     return 0
 
 

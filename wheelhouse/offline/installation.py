@@ -6,6 +6,7 @@ import sys
 from . import integrity, trees
 from .breakage import breakage
 from .building import Builder, require_toolchain
+from .cargo import cargo_members
 from .change import Change
 from .delta_supply import keep_pips, refuse_absent, stand_ins
 from .destination import STATE, Destination
@@ -101,7 +102,8 @@ class Installation(object):
 
     def _match(self):
         # type: () -> None
-        self._targets = read_manifest(self._bundle)["targets"]
+        manifest = read_manifest(self._bundle)
+        self._targets, self._cargo = manifest["targets"], cargo_members(manifest)
         self._matched_new = self._is_new()
         existing = self._venv if self._venv and not self._matched_new else None
         self._python = python_in(existing) if existing else self._base
@@ -123,6 +125,7 @@ class Installation(object):
         if used:
             self._report.say("Checking the bundle for " + self._target["name"])
         skipped = frozenset(files_of(self._targets)) - frozenset(used) | self._absent
+        skipped |= self._cargo  # checked when it is asked for; it may be gigabytes
         damage = integrity.check(self._bundle, files_of([self._target]), skipped).damage()
         if damage:
             raise Failure("the bundle is damaged; nothing was changed", damage, "Copy those files again.")

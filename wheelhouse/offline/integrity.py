@@ -65,6 +65,12 @@ def strays(bundle, listed):
         path = os.path.join(bundle, folder)
         for entry in os.listdir(path) if os.path.isdir(path) else []:
             name = folder + "/" + entry if folder else entry
+            if (
+                name == "wheels"
+                and os.path.isdir(os.path.join(path, entry))
+                and not os.listdir(os.path.join(path, entry))
+            ):
+                continue  # a bundle with no packages
             name += "/" if name not in folders and os.path.isdir(os.path.join(path, entry)) else ""
             if name not in listed and name not in folders and name != SUMS and not _LITTER.search(name):
                 found.append(name)
