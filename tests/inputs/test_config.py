@@ -8,6 +8,7 @@ import pytest
 from tests.inputs.jobs import LINUX, WINDOWS, read, refusal, roots, write
 from tests.support.tools import wheelhouse
 from tests.support.wheels import write_wheel
+from wheelhouse import bundle, lock
 from wheelhouse.errors import UsageError
 
 SETTINGS = f"""
@@ -99,3 +100,13 @@ def test_wheelhouse_toml_goes_before_pyproject_and_says_so():
     job, warnings = read()
     assert [line.name for line in job.request.roots] == ["a"]
     assert warnings == ("wheelhouse.toml goes before [tool.wheelhouse] in pyproject.toml",)
+
+
+def test_the_form_of_a_bundle_is_in_the_settings_too(index):
+    index.add("app", "1.0")
+    settings = 'requirements = ["app"]\noutput = "b.tar"\nsplit = "200kB"\ninstaller = "pip"\nwith-advisories = false\n'
+    Path("wheelhouse.toml").write_text(settings, encoding="utf-8")
+    assert bundle().shipment.volumes > 1
+    assert lock(output="locks").closures[0].packages[0].name == "app"
+    with pytest.raises(TypeError, match="unknown options: split"):
+        lock(output="locks", split="1MB")

@@ -47,7 +47,7 @@ def target_of(interpreter):
 
 
 def carried_wheels():
-    return [path for path in _downloaded() if not path.name.startswith("setuptools-")]
+    return [path for path in _downloaded() if path.name.startswith(("pip-", "virtualenv-"))]
 
 
 def build_tool_wheels():

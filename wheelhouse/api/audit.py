@@ -27,13 +27,12 @@ from wheelhouse.errors import UsageError, WheelhouseError
 from wheelhouse.index.settings import IndexOptions, settle
 from wheelhouse.index.urls import as_url, local_path
 from wheelhouse.inputs.project_config import find_config, read_config
+from wheelhouse.model import StrPath
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.targets.target import Target
 
 if TYPE_CHECKING:
     from wheelhouse.index.repository import Repository
-
-StrPath = str | os.PathLike[str]
 
 
 class PolicyOptions(TypedDict, total=False):

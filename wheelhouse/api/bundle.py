@@ -1,6 +1,5 @@
 """`wheelhouse.bundle`."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,16 +7,17 @@ from pathlib import Path
 from typing import Unpack
 
 from wheelhouse.api.cargo import Stower, prepare_cargo
-from wheelhouse.api.job import Job, JobOptions, StrPath, read_job
+from wheelhouse.api.job import BundleOptions, Job, read_job
 from wheelhouse.api.resolution import Resolution
 from wheelhouse.bundling.libraries import Library
 from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.shipping import Shipment, Shipping
 from wheelhouse.bundling.tools import Toolkit
 from wheelhouse.cargo.records import Cargo
+from wheelhouse.errors import UsageError
 from wheelhouse.index.repository import Repository
 from wheelhouse.index.settings import cache_dir_of
-from wheelhouse.model import Closure
+from wheelhouse.model import Closure, StrPath
 from wheelhouse.observer import Observer, Recorder
 
 
@@ -37,13 +37,9 @@ def bundle(
     requirements: Iterable[StrPath] = (),
     *,
     output: StrPath | None = None,
-    with_advisories: bool | StrPath = False,
-    since: Iterable[StrPath] | StrPath = (),
-    split: str | int | None = None,
-    sign: StrPath | None = None,
     dry_run: bool = False,
     observer: Observer | None = None,
-    **options: Unpack[JobOptions],
+    **options: Unpack[BundleOptions],
 ) -> BundleResult:
     """Resolve for each target, download, prove, and write a bundle that installs with no network.
 
@@ -51,22 +47,27 @@ def bundle(
     `with_advisories` adds a database for `audit`: the one named or, given True, the policy's or the last fetched.
     """
     recorder = Recorder(observer)
-    job = read_job(requirements, output, options, recorder)
-    shipping = Shipping(job.output, since, split, sign)
+    job = read_job(requirements, output, options, recorder, BundleOptions.__optional_keys__)
+    if job.options.get("installer", "pip") not in ("pip", "uv"):
+        raise UsageError("the installer is either pip or uv")
+    shipping = Shipping(job.output, job.options.get("since", ()), job.options.get("split"), job.options.get("sign"))
     advisories = None
-    if with_advisories:
+    if with_advisories := job.options.get("with_advisories"):
         from wheelhouse.api.advisories import advisories_to_carry
 
         named = None if with_advisories is True else with_advisories
         advisories = advisories_to_carry(named, job.config, cache_dir_of(job.options.get("cache_dir")), recorder)
     stow = prepare_cargo(job, options, [each.path for each in shipping.history], recorder)
-    with shipping.pins(job.targets) as locks:
-        pinned = dataclasses.replace(job, output=locks)  # a resolution keeps the pins that it finds in the output
-        if dry_run:
-            if stow:
-                recorder.warn("the size leaves out what --file, --bazel and --apt add")
-            return _estimate(pinned, shipping, advisories, recorder)
-        return _make(job, pinned, shipping, advisories, stow, recorder)
+    if not dry_run:
+        return _make(job, shipping, advisories, stow, recorder)
+    if stow:
+        recorder.warn("the size leaves out what --file, --bazel and --apt add")
+    return _estimate(job, shipping, advisories, recorder)
+
+
+def _toolkits(job: Job, repository: Repository) -> list[Toolkit]:
+    installer = job.options.get("installer", "pip") if job.has_packages else None
+    return [Toolkit(repository, target, installer) for target in job.targets]
 
 
 def _estimate(job: Job, shipping: Shipping, advisories: Path | None, recorder: Recorder) -> BundleResult:
@@ -74,12 +75,10 @@ def _estimate(job: Job, shipping: Shipping, advisories: Path | None, recorder: R
 
     with (
         Repository(job.settings, recorder, wants_wheels=False) as repository,
-        Resolution(job, repository, recorder, download=False) as resolution,
+        Resolution(job, repository, recorder, shipping.pins, download=False) as resolution,
     ):
         resolution.start()
-        toolkits = [
-            Toolkit(repository, target, needed=bool(job.request.roots or job.request.sources)) for target in job.targets
-        ]
+        toolkits = _toolkits(job, repository)
         solved = resolution.solve()
         tools = [kit.completed(kit.choose(recorder), solved[n], recorder) for n, kit in enumerate(toolkits)]
     closures, shipment = estimate(solved, tools, shipping, job.settings, recorder, [advisories] if advisories else [])
@@ -87,18 +86,16 @@ def _estimate(job: Job, shipping: Shipping, advisories: Path | None, recorder: R
 
 
 def _make(
-    job: Job, pinned: Job, shipping: Shipping, advisories: Path | None, stow: Stower | None, recorder: Recorder
+    job: Job, shipping: Shipping, advisories: Path | None, stow: Stower | None, recorder: Recorder
 ) -> BundleResult:
     with (
         Repository(job.settings, recorder, wants_wheels=True) as repository,
         shipping.staging() as staging,
-        Resolution(pinned, repository, recorder, download=True) as resolution,
+        Resolution(job, repository, recorder, shipping.pins, download=True) as resolution,
         closing(Packer(resolution.builder.workshop, staging)) as packer,
     ):
         resolution.start()
-        toolkits = [
-            Toolkit(repository, target, needed=bool(job.request.roots or job.request.sources)) for target in job.targets
-        ]
+        toolkits = _toolkits(job, repository)
         closures = resolution.solve_and_build()
         usual = [toolkit.choose(recorder) for toolkit in toolkits]
         while True:

@@ -3,12 +3,11 @@
 import contextlib
 import os
 import re
-import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from packaging.utils import canonicalize_name
 
@@ -25,16 +24,14 @@ from wheelhouse.inputs.project_config import Config, find_config, read_config
 from wheelhouse.inputs.reader import Reader
 from wheelhouse.inputs.request import InputOptions, read_request
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.model import Request
+from wheelhouse.model import Request, StrPath
 from wheelhouse.observer import Observer
 from wheelhouse.targets.target import Target
-
-StrPath = str | os.PathLike[str]
 
 _BESIDE_PACKAGES = ("files", "bazel", "apt")
 
 
-class JobOptions(InputOptions, IndexOptions, CargoOptions, total=False):
+class JobOptions(InputOptions, IndexOptions, total=False):
     targets: Sequence[str]
     pre: bool
     exclude_newer: str | date
@@ -44,8 +41,16 @@ class JobOptions(InputOptions, IndexOptions, CargoOptions, total=False):
     no_binary: Sequence[str]
     trust_setup: Sequence[str]
     build_on_server: Sequence[str]
-    config: str | os.PathLike[str]
+    config: StrPath
     no_config: bool
+
+
+class BundleOptions(JobOptions, CargoOptions, total=False):
+    since: Sequence[StrPath] | StrPath
+    split: str | int
+    sign: StrPath
+    with_advisories: bool | StrPath
+    installer: Literal["pip", "uv"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +63,25 @@ class Job:
     exclude_newer: datetime | None
     upgrade: bool
     upgrade_packages: frozenset[str]
-    options: JobOptions  # the caller's, the project's and the input files', merged
+    options: BundleOptions  # the caller's, the project's and the input files', merged
     config: Config | None
 
+    @property
+    def has_packages(self) -> bool:
+        """False for a job that is only for other files."""
+        return bool(self.request.roots or self.request.sources)
 
-def read_job(requirements: Iterable[StrPath], output: StrPath | None, options: JobOptions, observer: Observer) -> Job:
-    hints = typing.get_type_hints(JobOptions)
-    if unknown := sorted(options.keys() - hints.keys()):
+
+def read_job(
+    requirements: Iterable[StrPath],
+    output: StrPath | None,
+    options: JobOptions,
+    observer: Observer,
+    accepted: Set[str] = JobOptions.__optional_keys__,
+) -> Job:
+    """The caller may give the `accepted` options. The project's settings serve both verbs, so they may have any."""
+    hints = BundleOptions.__annotations__
+    if unknown := sorted(options.keys() - accepted):
         raise TypeError(f"unknown options: {', '.join(unknown)}")
     own: dict[str, Any] = {
         key: [value] if takes_a_list(hints[key]) and isinstance(value, str | os.PathLike) else value
@@ -86,7 +103,7 @@ def read_job(requirements: Iterable[StrPath], output: StrPath | None, options: J
     indexes = Indexes(is_default_index, bool(merged.get("index_url")), merged.get("no_index", False))
     gathering = Gathering(reader, targets, choice, indexes, all_extras=merged.get("all_extras", False))
     reading = read_request(given, cast(JobOptions, merged), gathering, pip_constraint_files(cast(JobOptions, merged)))
-    final = cast(JobOptions, with_settings(merged, reading.settings, reader))
+    final = cast(BundleOptions, with_settings(merged, reading.settings, reader))
     reader.finish("the requirements cannot be read")
 
     request = reading.request

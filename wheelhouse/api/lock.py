@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from wheelhouse.api.job import JobOptions, StrPath, read_job
+from wheelhouse.api.job import JobOptions, read_job
 from wheelhouse.api.resolution import Resolution
 from wheelhouse.bundling.files import arrivals, is_vouched_for, with_measures
-from wheelhouse.bundling.pylock import lock_name, render_pylock, source_location
+from wheelhouse.bundling.pylock import lock_name, pins_in, render_pylock, source_location
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.index.masking import PLACEHOLDER
 from wheelhouse.index.repository import Repository
-from wheelhouse.model import Closure
+from wheelhouse.model import Closure, StrPath
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.offline.integrity import SUMS
 from wheelhouse.offline.manifest import MANIFEST
@@ -43,7 +43,7 @@ def lock(
         raise UsageError(f"{job.output} is {kind}", hint="Give -o a folder for the locks.")
     with (
         Repository(job.settings, recorder, wants_wheels=False) as repository,
-        Resolution(job, repository, recorder, download=False) as resolution,
+        Resolution(job, repository, recorder, pins_in(job.output), download=False) as resolution,
     ):
         resolution.start()
         solved = list(zip(resolution.solve(), resolution.catalogs, strict=True))

@@ -10,7 +10,7 @@ from wheelhouse.api.index_advice import advice_on_failure, marker_warnings
 from wheelhouse.api.job import Job
 from wheelhouse.bundling.building import Builder
 from wheelhouse.bundling.planning import Plan
-from wheelhouse.bundling.pylock import lock_name, read_pins
+from wheelhouse.bundling.pylock import Pins
 from wheelhouse.closure import Rules, walk
 from wheelhouse.errors import ResolutionError
 from wheelhouse.index.repository import Repository
@@ -23,7 +23,8 @@ from wheelhouse.targets.target import PATCH_LEVELS, Target
 class Resolution:
     """`start` sets every target fetching, so that they wait on the network together."""
 
-    def __init__(self, job: Job, repository: Repository, observer: Observer, *, download: bool) -> None:
+    def __init__(self, job: Job, repository: Repository, observer: Observer, pins: Pins, *, download: bool) -> None:
+        self._pins = pins
         self._job, self._repository, self._observer, self._download = job, repository, observer, download
         self._formats = Formats.read(job.options.get("only_binary", ()), job.options.get("no_binary", ()))
         trusted = frozenset(map(canonicalize_name, job.options.get("trust_setup", ())))
@@ -62,7 +63,7 @@ class Resolution:
             else:
                 for warning in marker_warnings(self._repository, closures[-1]):
                     self._observer.warn(warning)
-                if self._job.request.roots or self._job.request.sources:  # or else it is only for other files
+                if self._job.has_packages:
                     _warn_of_gaps(plan.catalog, closures[-1], self._observer)
         if len(errors) > 1:
             hints = dict.fromkeys(line for error in errors for line in error.hint.splitlines())
@@ -81,7 +82,7 @@ class Resolution:
 
     def _policy(self, target: Target) -> Policy:
         job = self._job
-        pins = {} if job.upgrade else read_pins(job.output / lock_name(target))
+        pins = {} if job.upgrade else self._pins(target)
         kept = {name: version for name, version in pins.items() if name not in job.upgrade_packages}
         return Policy(job.pre, job.exclude_newer, kept, self._formats)
 

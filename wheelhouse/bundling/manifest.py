@@ -26,7 +26,7 @@ class Load:
     """What a bundle carries for one target."""
 
     closure: Closure
-    tools: Mapping[str, Package]  # by role: "pip", "legacy-pip", "virtualenv"
+    tools: Mapping[str, Package]  # by role: "pip", "legacy-pip", "virtualenv", "uv"
     libraries: tuple[Library, ...] = ()
     optional_libraries: tuple[Library, ...] = ()
     legacy_wheels: frozenset[str] = frozenset()  # the file names that only the legacy pip installs

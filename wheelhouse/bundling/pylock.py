@@ -18,6 +18,8 @@ from wheelhouse.targets.target import LAST_PATCH, Target
 
 FORMAT_VERSION = 1  # of the [tool.wheelhouse] tables
 
+Pins = Callable[[Target], Mapping[str, Version]]  # the versions that an earlier run chose
+
 
 def lock_name(target: Target) -> str:
     return f"pylock.{target.slug}.toml"
@@ -117,8 +119,11 @@ def _load(path: Path) -> dict[str, Any]:
     return lock
 
 
-def read_pins(path: Path) -> dict[str, Version]:
-    """The versions in a lock, or none where there is no such file."""
+def pins_in(folder: Path) -> Pins:
+    return lambda target: _read_pins(folder / lock_name(target))
+
+
+def _read_pins(path: Path) -> dict[str, Version]:
     if not path.is_file():
         return {}
     try:

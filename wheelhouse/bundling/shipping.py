@@ -3,25 +3,24 @@
 import contextlib
 import dataclasses
 import os
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import tomli_w
+from packaging.version import Version
 
 from wheelhouse.bundling import deltas, signing
 from wheelhouse.bundling.destination import archive_files, archive_suffix, check_destination
-from wheelhouse.bundling.pylock import lock_name
+from wheelhouse.bundling.manifest import reading
+from wheelhouse.bundling.pylock import pins_in
 from wheelhouse.bundling.staging import Staging
 from wheelhouse.bundling.volumes import parse_size
 from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.model import StrPath
 from wheelhouse.observer import Observer
 from wheelhouse.offline.delta import render_sums
 from wheelhouse.offline.manifest import read_manifest
 from wheelhouse.targets.target import Target
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,24 +57,14 @@ class Shipping:
         with contextlib.suppress(BundleError, UsageError):  # there is none yet, or it is damaged
             self._replaced = deltas.read_history([output])
 
-    @property
-    def earlier(self) -> Sequence[deltas.Earlier]:
-        """The bundles whose choices are kept; a later one overrules an earlier one."""
-        return [*self._replaced, *self.history]
-
-    @contextlib.contextmanager
-    def pins(self, targets: Iterable[Target]) -> Iterator[Path]:
-        """A folder of locks with the versions to keep."""
+    def pins(self, target: Target) -> Mapping[str, Version]:
+        """The versions to keep. A base overrules the bundle that is being replaced."""
         if not self.history and not archive_suffix(self.output):
-            yield self.output
-            return
-        with tempfile.TemporaryDirectory(prefix="wheelhouse-") as folder:
-            for target in targets:
-                record = {"name": target.name, "machine": dataclasses.asdict(target)}
-                kept = deltas.installed_before(self.earlier, record).values()
-                packages = [{"name": each["name"], "version": each["version"]} for each in kept]
-                Path(folder, lock_name(target)).write_bytes(tomli_w.dumps({"packages": packages}).encode())
-            yield Path(folder)
+            return pins_in(self.output)(target)
+        record = {"name": target.name, "machine": dataclasses.asdict(target)}
+        with reading(self.output):
+            kept = deltas.installed_before([*self._replaced, *self.history], record)
+            return {name: Version(each["version"]) for name, each in kept.items()}
 
     def staging(self) -> Staging:
         return Staging(self.output, self.volume_size)

@@ -19,6 +19,7 @@ from wheelhouse.targets.target import Target
 _WITHOUT = {
     "pip": "the server's own pip will be used, and an old one may refuse these wheels",
     "virtualenv": "--venv will work only if the server has virtualenv; --python will work without",
+    "uv": "pip will install there",
 }
 
 
@@ -33,10 +34,11 @@ def refused_wheels(repository: Repository, closure: Closure, tools: Mapping[str,
 class Toolkit:
     """One target's tools. Neither --exclude-newer nor the user's constraints apply to them."""
 
-    def __init__(self, repository: Repository, target: Target, *, needed: bool = True) -> None:
+    def __init__(self, repository: Repository, target: Target, installer: str | None) -> None:
+        """With no installer, it is empty. pip goes along with uv, for whatever uv cannot do."""
         self._repository, self._target = repository, target
-        self._solvers = {"pip": self._solver("pip")} if needed else {}
-        if needed and target.python == (2, 7):  # the last virtualenv that is one wheel with no dependencies
+        self._solvers = {role: self._solver(role) for role in dict.fromkeys(("pip", installer) if installer else ())}
+        if installer and target.python == (2, 7):  # the last virtualenv that is one wheel with no dependencies
             self._solvers["virtualenv"] = self._solver("virtualenv>=15,<17")
 
     def choose(self, observer: Observer) -> dict[str, Closure]:
@@ -77,7 +79,7 @@ class Toolkit:
     def _candidates(self, role: str) -> Iterator[Solver]:
         requirement = f"pip<{legacy.STRICT_PIP}" if role == legacy.ROLE else role
         yield self._solvers.get(role) or self._solver(requirement)
-        if role != "virtualenv":
+        if role in ("pip", legacy.ROLE):
             yield from (self._solver(requirement, wheel.as_uri()) for wheel in host_pip_wheels())
 
     def _solver(self, requirement: str, url: str | None = None) -> Solver:

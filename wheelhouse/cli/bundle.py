@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Only resolve, and give the size.")
 @click.option("--with-advisories", is_flag=True, help="Carry the vulnerability database, for `audit` to use there.")
 @click.option("--advisories", metavar="ZIP|DIR", help="Carry this one.  [default: the last fetched]")
+@click.option(
+    "--installer",
+    type=click.Choice(["pip", "uv"]),
+    help="With uv, carry that too, for a quicker install.  [default: pip]",
+)
 @cargo_options
 @job_options
 def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:

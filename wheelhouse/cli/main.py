@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import os
 import sys
 from typing import Any
 
@@ -13,8 +12,10 @@ from wheelhouse.errors import WheelhouseError
 from wheelhouse.version import __version__
 
 # Each is the function of that name in the module of that name. In the order of the job.
-_NAMES = "bundle lock install verify merge audit show why diff sbom targets probe advisories mirror serve cache"
-_COMMANDS = [name for name in _NAMES.split() if os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py"))]
+_COMMANDS = (
+    *("bundle", "lock", "install", "verify", "merge", "audit", "show", "why", "diff", "sbom"),
+    *("targets", "probe", "advisories", "mirror", "serve", "cache"),
+)
 
 
 class _Commands(click.Group):

@@ -48,12 +48,13 @@ class Builder(object):
         self._bundle, self._python, self._machine, self._tools = bundle, python, machine, tools
         self._pips, self._scratch, self._say = pips, scratch, say
 
-    def wheel(self, package, path):
-        # type: (dict[str, Any], str) -> str
-        """The file at `path` itself or, if that is an sdist, the wheel built from it."""
+    def wheel(self, package):
+        # type: (dict[str, Any]) -> str
+        """The package's file or, if that is an sdist, the wheel built from it."""
+        path = bundle_path(self._bundle, package["path"])
         if "build" not in package:
             return path
-        needed = [self.wheel(each, bundle_path(self._bundle, each["path"])) for each in package["build"]["requires"]]
+        needed = [self.wheel(each) for each in package["build"]["requires"]]
         label = "%s %s" % (package["name"], package["version"])
         self._say("Building " + label)
         folder = tempfile.mkdtemp(prefix="build-", dir=self._scratch)

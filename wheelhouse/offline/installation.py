@@ -22,7 +22,6 @@ from .pythons import locate, target_for
 from .rollback import roll_back
 from .space import require_room
 from .staging import stage
-from .supply import wheels_for
 from .transaction import INSTALL, REPAIR, ROLLBACK, note_arrivals, recover, transact
 from .workspace import Workspace
 
@@ -180,8 +179,8 @@ class Installation(object):
         work = workspace.scratch()
         pips = self._pips(destination)
         builder = Builder(self._bundle, self._python, self._machine, self._tools, pips, work, self._report.say)
-        wheels = [(each, builder.wheel(each, path)) for each, path in wheels_for(self._bundle, seed + plan.install)]
-        tree = stage(destination, wheels, pips, work)
+        wheels = [(each, builder.wheel(each)) for each in seed + plan.install]
+        tree = stage(destination, wheels, pips, self._tools.get("uv"), work, self._report)
         change = Change(destination, plan.outgoing, plan.staying, tree)
         owned = {path for each in plan.staying for path in each.files()} if change.overwritten else set()
         unowned = [path for path in change.overwritten if path not in owned and not path.endswith(".pyc")]

@@ -1,4 +1,4 @@
-"""Runs another Python, deaf to the server's pip and Python settings."""
+"""Runs another Python, deaf to the server's pip, uv and Python settings."""
 
 import json
 import locale
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_SILENCED = ("PIP_", "_PIP_", "VIRTUALENV_", "PYTHON", "__PYVENV")
+_SILENCED = ("PIP_", "_PIP_", "UV_", "VIRTUALENV_", "PYTHON", "__PYVENV")
 # These say which Python it is, and where --user installs.
 _HEARD = ("PYTHONUSERBASE", "PYTHONNOUSERSITE")
 # Through -c with the working folder dropped from sys.path, so that no neighbour shadows the standard library.

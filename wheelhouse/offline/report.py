@@ -12,7 +12,7 @@ class Report(object):
         # type: (bool, Callable[[str], None], Callable[[str], None]) -> None
         self.say, self._warn = say, warn
         self.facts = {"changed": False, "dry_run": dry_run, "warnings": []}  # type: dict[str, Any]
-        self.facts.update(installed=[], removed=[], unchanged=0, missing_libraries=[])
+        self.facts.update(installed=[], removed=[], unchanged=0, missing_libraries=[], installer=None)
 
     def warn(self, text):
         # type: (str) -> None

@@ -1,6 +1,6 @@
-"""Has pip unpack wheels beside the destination, which it neither reads nor changes.
+"""Has pip or uv unpack wheels beside the destination, which it neither reads nor changes.
 
-So pip cannot leave the destination half-changed, nor choke on the legacy metadata of a package that is there.
+So it cannot leave the destination half-changed, nor choke on the legacy metadata of a package that is there.
 """
 
 import itertools
@@ -17,6 +17,7 @@ from .inventory import Distribution
 from .receipt import RECEIPT, render_receipt
 from .record import read_rows, row_for, write_rows
 from .shebangs import needs_shell, start_through_shell
+from .uv import Uv
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,13 +25,14 @@ if TYPE_CHECKING:
 
     from .destination import Destination
     from .pips import Pips
+    from .report import Report
 
 _OPTIONS = "install --quiet --isolated --no-index --no-deps --ignore-installed --no-compile --no-cache-dir"
 _DOING = "unpack the wheels; nothing was changed"
 
 
 class _Batch(object):
-    """One call of pip, with a folder of its own. `tree` is the part of it that mirrors the destination's anchor."""
+    """One call of an installer, with a folder of its own. In that, `tree` mirrors the destination's anchor."""
 
     def __init__(self, destination, folder, wheels):
         # type: (Destination, str, list[tuple[dict[str, Any], str]]) -> None
@@ -42,7 +44,8 @@ class _Batch(object):
         else:
             place = ["--root", folder] + ["--user"] * destination.user
             self.tree = os.path.join(folder, os.path.splitdrive(destination.anchor)[1].lstrip(os.sep)).rstrip(os.sep)
-        self.arguments = _OPTIONS.split() + ["--disable-pip-version-check"] + place + [path for _, path in wheels]
+        self.wheels = [path for _, path in wheels]
+        self.arguments = _OPTIONS.split() + ["--disable-pip-version-check"] + place + self.wheels
 
     def staged(self, path):
         # type: (str) -> str
@@ -50,7 +53,7 @@ class _Batch(object):
 
     def newly_unpacked(self):
         # type: () -> list[tuple[str, str]]
-        """The modules of the packages that pip has finished since the last call, each with its final name."""
+        """The modules of the packages that have been finished since the last call, each with its final name."""
         modules = []  # type: list[str]
         sites = self._destination.sites + list(self._destination.aliases)
         for site in sites:
@@ -69,9 +72,26 @@ class _Batch(object):
         return [(path, name) for path, name in named if any(is_within(name, site) for site in sites)]
 
 
-def stage(destination, wheels, pips, work):
-    # type: (Destination, list[tuple[dict[str, Any], str]], Pips, str) -> str
+def stage(destination, wheels, pips, uv_wheel, work, report):
+    # type: (Destination, list[tuple[dict[str, Any], str]], Pips, str | None, str, Report) -> str
     """Unpack and compile the wheels, dependencies first. Gives a tree that mirrors the destination's anchor."""
+    if uv_wheel and wheels and destination.virtual:  # uv can stage no other layout
+        scratch = os.path.join(work, "uv")
+        os.mkdir(scratch)
+        try:
+            batches = _unpack(destination, wheels, pips, Uv(uv_wheel, destination.python, scratch), scratch)
+        except Failure as failure:  # uv is stricter than pip, and asks more of the system
+            report.warn("pip takes over from uv: " + "\n".join(failure.problems or [failure.summary]))
+            trees.remove(scratch)
+        else:
+            report.facts["installer"] = "uv"
+            return _merged(destination, batches, work)
+    report.facts["installer"] = "pip" if wheels else None
+    return _merged(destination, _unpack(destination, wheels, pips, None, work), work)
+
+
+def _unpack(destination, wheels, pips, uv, work):
+    # type: (Destination, list[tuple[dict[str, Any], str]], Pips, Uv | None, str) -> list[_Batch]
     by_role = {}  # type: dict[str, list[_Batch]]
     batches = []  # type: list[_Batch]
     for _, layer in itertools.groupby(wheels, lambda wheel: wheel[0]["layer"]):
@@ -84,16 +104,26 @@ def stage(destination, wheels, pips, work):
     compilers = Compilers(destination.python, work)
     try:
         for role in sorted(by_role):
-            _run_pip(destination.python, pips.unpacked(role, work), by_role[role], compilers, work)
+            if uv and role == "pip":
+                for batch in by_role[role]:
+                    uv.unpack(batch.wheels, batch.tree)
+                    compilers.add(batch.newly_unpacked())
+            else:
+                _run_pip(destination.python, pips.unpacked(role, work), by_role[role], compilers, work)
         missing = [name for batch in batches for name in sorted(batch.waiting)]
         if missing:
-            raise Failure("pip reported success, but did not put these in " + destination.sites[0], missing)
+            raise Failure("the installer reported success, but did not put these in " + destination.sites[0], missing)
         for batch in batches:
             for package, info in batch.infos:
                 _finish_package(package, info, destination)
         compilers.finish()
     finally:
         compilers.stop()
+    return batches
+
+
+def _merged(destination, batches, work):
+    # type: (Destination, list[_Batch], str) -> str
     tree = os.path.join(work, "new")
     trees.make_folder(tree)
     for batch in batches:
@@ -155,6 +185,7 @@ def _finish_package(package, info, destination):
     site, folder = os.path.split(info)
     # With this, `pip freeze` would give the path of the stick that the bundle came on, and no version.
     trees.remove(os.path.join(info, "direct_url.json"))
+    trees.remove(os.path.join(info, "uv_cache.json"))
     receipt = render_receipt(package)
     with open(os.path.join(info, RECEIPT), "wb") as file:
         file.write(receipt)
