@@ -1,7 +1,6 @@
 """Resolves a job for all of its targets, over one repository."""
 
 import dataclasses
-import functools
 from typing import Self
 
 from packaging.utils import canonicalize_name
@@ -9,6 +8,7 @@ from packaging.utils import canonicalize_name
 from wheelhouse.api.index_advice import advice_on_failure, marker_warnings
 from wheelhouse.api.job import Job
 from wheelhouse.bundling.building import Builder
+from wheelhouse.bundling.files import DownloadAhead
 from wheelhouse.bundling.planning import Plan
 from wheelhouse.bundling.pylock import Pins
 from wheelhouse.closure import Rules, walk
@@ -16,7 +16,7 @@ from wheelhouse.errors import ResolutionError
 from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure
 from wheelhouse.observer import Observer
-from wheelhouse.resolve.catalog import Catalog, Formats, Policy, Release
+from wheelhouse.resolve.catalog import Catalog, Formats, Policy
 from wheelhouse.targets.target import PATCH_LEVELS, Target
 
 
@@ -44,10 +44,10 @@ class Resolution:
 
     def start(self) -> None:
         request = dataclasses.replace(self._job.request, deps_only=self._job.options.get("deps_only", False))
-        self._plans = [
-            Plan(self.builder.workshop, request, target, self._policy(target), functools.partial(self._pinned, target))
-            for target in self._job.targets
-        ]
+        self._plans = []
+        for target in self._job.targets:
+            leads = DownloadAhead(self._repository, target) if self._download else None
+            self._plans.append(Plan(self.builder.workshop, request, target, self._policy(target), leads))
 
     def solve(self) -> list[Closure]:
         """A closure for each target, or one error that covers every target that has none."""
@@ -75,10 +75,6 @@ class Resolution:
 
     def solve_and_build(self) -> list[Closure]:
         return [self.builder.realise(*each) for each in zip(self.solve(), self.catalogs, strict=True)]
-
-    def _pinned(self, target: Target, release: Release) -> None:
-        if self._download and release.file.is_wheel:
-            self._repository.fetch_ahead((target.name, release.name), release.file)
 
     def _policy(self, target: Target) -> Policy:
         job = self._job

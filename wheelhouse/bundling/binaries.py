@@ -4,11 +4,12 @@ import posixpath
 import re
 import struct
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wheelhouse.bundling.members import reader
+from wheelhouse.bundling.members import inflating, reader
 from wheelhouse.bundling.sonames import is_glibc, is_musl, is_usual
 from wheelhouse.errors import BadWheelError
 from wheelhouse.metadata import open_wheel
@@ -24,12 +25,43 @@ _PLUG_IN = re.compile(r"(?:^|/)(?:[\w-]*plug-?ins?|qml|tests?|examples?)/", re.I
 _GLIBC_FEATURES = {"GLIBC_ABI_DT_RELR": (2, 36)}
 
 
-def read_binaries(wheel: Path, filename: str) -> "dict[str, Linkage]":
-    """The libraries that each shared object and installed program needs, by member."""
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """One member, read before the rest of its wheel was known."""
+
+    linkage: "Linkage | None"
+    assumed: tuple[str, ...]  # it holds only if these libraries are harmless
+
+
+def preview(wheel: Path, header_offset: int, size: int) -> Preview:
+    from wheelhouse.bundling.elf import read_linkage
+
+    assumed: list[str] = []
+
+    def assume_harmless(name: str) -> bool:
+        assumed.append(name)
+        return True
+
+    with wheel.open("rb") as raw:
+        return Preview(read_linkage(inflating(raw, header_offset, size), assume_harmless), tuple(assumed))
+
+
+def read_binaries(wheel: Path, filename: str, previews: Mapping[int, Preview] | None = None) -> "dict[str, Linkage]":
+    """The libraries that each shared object and installed program needs, by member.
+
+    `previews`, by header offset, only save time.
+    """
     with open_wheel(wheel, filename) as archive:
-        entries = [each for each in archive.infolist() if _is_loaded(each.filename)]
+        entries = [each for each in archive.infolist() if is_loaded(each.filename)]
         own = {posixpath.basename(entry.filename) for entry in entries}
-        return dict(_linkages(wheel, archive, entries, lambda name: name in own or is_usual(name)))
+
+        def is_harmless(name: str) -> bool:
+            return name in own or is_usual(name)
+
+        known = {at: each.linkage for at, each in (previews or {}).items() if all(map(is_harmless, each.assumed))}
+        read = dict(_linkages(wheel, archive, [e for e in entries if e.header_offset not in known], is_harmless))
+    found = ((each.filename, known.get(each.header_offset) or read.get(each.filename)) for each in entries)
+    return {member: linkage for member, linkage in found if linkage}
 
 
 def entry_points(members: list[str]) -> list[str]:
@@ -51,7 +83,7 @@ def misfits(wheel: Path, target: Target, filename: str = "") -> list[str]:
         entries = [
             each
             for each in archive.infolist()
-            if each.file_size and (_is_loaded(each.filename) or "." not in posixpath.basename(each.filename))
+            if each.file_size and (is_loaded(each.filename) or "." not in posixpath.basename(each.filename))
         ]
         found = dict(_linkages(wheel, archive, entries, None))
     # Some packages carry a helper for each CPU and libc, and choose among them.
@@ -68,7 +100,7 @@ def misfits(wheel: Path, target: Target, filename: str = "") -> list[str]:
     return lines
 
 
-def _is_loaded(member: str) -> bool:
+def is_loaded(member: str) -> bool:
     return bool((".so" in member and SHARED_OBJECT.search(member)) or _SCRIPT.match(member))
 
 

@@ -9,6 +9,21 @@ from wheelhouse.errors import FetchError, WheelhouseError
 from wheelhouse.index.download import Fetched
 from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure, DistFile
+from wheelhouse.resolve.catalog import Release
+from wheelhouse.resolve.solver import Leads
+from wheelhouse.targets.target import Target
+
+
+class DownloadAhead(Leads):
+    def __init__(self, repository: Repository, target: Target) -> None:
+        self._repository, self._target = repository, target
+
+    def guessed(self, release: Release) -> None:
+        self._repository.fetch_ahead((self._target.name, release.name), release.file, replacing=False)
+
+    def pinned(self, release: Release) -> None:
+        if release.file.is_wheel:
+            self._repository.fetch_ahead((self._target.name, release.name), release.file)
 
 
 def arrivals(

@@ -1,6 +1,7 @@
 """Fills a staging folder with wheels, proves them, and adds the files that make it a bundle."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from wheelhouse import offline
 from wheelhouse.bundling import legacy, proof, texts
 from wheelhouse.bundling.cargo_texts import readme_part
 from wheelhouse.bundling.files import arrivals, with_measures
+from wheelhouse.bundling.incoming import LARGE, Incoming
 from wheelhouse.bundling.libraries import library_warnings, outside_libraries
 from wheelhouse.bundling.manifest import Load, carried, render_manifest, tool_member, wheel_member
 from wheelhouse.bundling.overlaps import overlap_warnings
@@ -18,6 +20,7 @@ from wheelhouse.bundling.tools import refused_wheels
 from wheelhouse.cargo.records import Cargo
 from wheelhouse.errors import BundleError
 from wheelhouse.index.download import Fetched
+from wheelhouse.index.transfer import Echo
 from wheelhouse.model import Closure, DistFile
 from wheelhouse.offline.manifest import MANIFEST
 from wheelhouse.resolve.catalog import Catalog
@@ -30,9 +33,23 @@ class Packer:
         self._fetched: dict[str, Fetched] = {}  # by URL
         self.words: dict[str, proof.OwnWord] = {}  # by file name
         self._survey = Survey(self._repository.cache)
+        self._incoming: dict[str, Incoming] = {}  # by URL
+        self._draft_names = map(str, itertools.count())
+        self._repository.echo_for = self._expect
 
     def close(self) -> None:
         self._survey.close()
+        while self._incoming:
+            self._incoming.popitem()[1].close()
+
+    def _expect(self, file: DistFile) -> Echo | None:
+        if not file.is_wheel or (file.size or LARGE) < LARGE:
+            return None
+        if abandoned := self._incoming.get(file.url):
+            abandoned.close()
+        begin_preview = self._survey.begin_preview if self._survey.covers(file) else None
+        self._incoming[file.url] = Incoming(self._staging.drafts / next(self._draft_names), begin_preview)
+        return self._incoming[file.url].echo
 
     def stage(self, closures: Iterable[Closure], tools: Iterable[Closure]) -> None:
         """Make the staged wheels exactly these, reading each as soon as it has arrived."""
@@ -45,10 +62,13 @@ class Packer:
             self._staging.discard(member)
         for file, fetched in arrivals(self._repository, (file for _, file in wanted)):
             self._fetched[file.url] = fetched
-            self._survey.begin(file, fetched)
+            incoming = self._incoming.pop(file.url, None)
+            draft = incoming.path if incoming and incoming.close() == fetched.size > 0 else None
+            self._survey.begin(file, fetched, incoming.previews() if incoming and draft else {})
             for member in members[file.url]:
                 if member not in self._staging.sums:
-                    staged = self._staging.copy(member, fetched.path, fetched.sha256)
+                    place = self._staging.adopt if draft else self._staging.copy
+                    staged, draft = place(member, draft or fetched.path, fetched.sha256), None
                     self.words[file.filename] = self._own_word(file, staged)
                 elif self._staging.sums[member] != fetched.sha256:
                     raise BundleError(f"two different files are both named {file.filename}")

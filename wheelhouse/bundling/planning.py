@@ -1,7 +1,6 @@
 """One request on one target: names its sources, follows dependencies given by URL, and resolves."""
 
 import dataclasses
-from collections.abc import Callable
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -14,7 +13,7 @@ from wheelhouse.metadata import Metadata, dependencies
 from wheelhouse.model import Closure, Line, Package, Request, Source
 from wheelhouse.observer import Observer
 from wheelhouse.resolve.catalog import Catalog, Policy, Release, UrlNeededError
-from wheelhouse.resolve.solver import Solver
+from wheelhouse.resolve.solver import Leads, Solver
 from wheelhouse.sources.workshop import Workshop
 from wheelhouse.targets.target import Target
 
@@ -28,9 +27,9 @@ class Plan:
         request: Request,
         target: Target,
         policy: Policy,
-        on_pin: Callable[[Release], None] = lambda release: None,
+        leads: Leads | None = None,
     ) -> None:
-        self._workshop, self._target, self._policy, self._on_pin = workshop, target, policy, on_pin
+        self._workshop, self._target, self._policy, self._leads = workshop, target, policy, leads
         self._start(self._with_sources_named(request))
 
     def solve(self, observer: Observer) -> Closure:
@@ -46,7 +45,7 @@ class Plan:
 
     def _start(self, request: Request) -> None:
         self.catalog = Catalog(self._workshop, Rules(request, self._target), self._policy)
-        self._solver = Solver(self.catalog, self._on_pin)
+        self._solver = Solver(self.catalog, self._leads)
 
     def _with_sources_named(self, request: Request) -> Request:
         markers = {**self._target.markers(), "extra": ""}

@@ -15,8 +15,6 @@ from wheelhouse.offline.integrity import SUMS
 from wheelhouse.offline.locking import FileLock
 from wheelhouse.offline.signature import SIGNATURE
 
-__all__ = ["Staging", "check_destination"]
-
 
 class Staging:
     """A hidden folder beside the destination, which `publish` moves into its place or packs into an archive."""
@@ -29,6 +27,7 @@ class Staging:
         self._retired = self._work / "old"
         self._packed = self._work / "packed"
         self.folder = self._work / "new"
+        self.drafts = self._work / "drafts"  # for files that may become members
         self.sums: dict[str, str] = {}
         self.published: tuple[Path, ...] = ()  # the folder, the archive, or the volumes and their companions
 
@@ -38,6 +37,7 @@ class Staging:
             raise BundleError(f"another wheelhouse is writing {self._destination}")
         self._clear()  # of what a killed run left
         self.folder.mkdir()
+        self.drafts.mkdir()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -50,6 +50,9 @@ class Staging:
         path = self._place(member, sha256)
         shutil.copyfile(source, path)
         return path
+
+    def adopt(self, member: str, draft: Path, sha256: str) -> Path:
+        return draft.replace(self._place(member, sha256))
 
     def write(self, member: str, content: str | bytes) -> None:
         raw = content.encode("utf-8") if isinstance(content, str) else content
@@ -116,5 +119,5 @@ class Staging:
     def _clear(self) -> None:
         if self._retired.exists() and not self._destination.exists():  # stopped between the two renames
             self._retired.rename(self._destination)
-        for folder in (self.folder, self._retired, self._packed):
+        for folder in (self.folder, self.drafts, self._retired, self._packed):
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,10 +1,11 @@
 """Reads wheels' ELF files in the background while others still download, and remembers them by hash."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
+from pathlib import Path
 
-from wheelhouse.bundling.binaries import misfits, read_binaries
+from wheelhouse.bundling.binaries import Preview, misfits, preview, read_binaries
 from wheelhouse.bundling.libraries import Needs, is_unaudited
 from wheelhouse.index.cache import Cache
 from wheelhouse.index.download import Fetched
@@ -23,9 +24,16 @@ class Survey:
     def close(self) -> None:
         self._workers.close()
 
-    def begin(self, file: DistFile, fetched: Fetched) -> None:
-        if file.is_wheel and "linux" in file.filename.rpartition("-")[2] and file.url not in self._wheels:
-            future = self._workers.submit(lambda: self._read(file, fetched), urgency=fetched.size)
+    @staticmethod
+    def covers(file: DistFile) -> bool:
+        return file.is_wheel and "linux" in file.filename.rpartition("-")[2]
+
+    def begin_preview(self, wheel: Path, header_offset: int, size: int) -> Future[Preview]:
+        return self._workers.submit(lambda: preview(wheel, header_offset, size), urgency=size)
+
+    def begin(self, file: DistFile, fetched: Fetched, previews: Mapping[int, Preview]) -> None:
+        if self.covers(file) and file.url not in self._wheels:
+            future = self._workers.submit(lambda: self._read(file, fetched, previews), urgency=fetched.size)
             self._wheels[file.url] = fetched, future
 
     def needs(self, closure: Closure) -> dict[str, Needs]:
@@ -46,11 +54,13 @@ class Survey:
                 for reason in misfits(self._wheels[file.url][0].path, closure.target, file.filename):
                     yield f"{file.filename} will not load: {reason}. Build it on a system like the server"
 
-    def _read(self, file: DistFile, fetched: Fetched) -> dict[str, tuple[str, list[str]]]:
+    def _read(
+        self, file: DistFile, fetched: Fetched, previews: Mapping[int, Preview]
+    ) -> dict[str, tuple[str, list[str]]]:
         key = _CACHE_KEY.format(fetched.sha256)
         if stored := self._cache.read("metadata", key):
             return {member: (cpu, needed) for member, (cpu, needed) in json.loads(stored).items()}
-        binaries = read_binaries(fetched.path, file.filename)
+        binaries = read_binaries(fetched.path, file.filename, previews)
         found = {member: (each.cpu, list(each.needed)) for member, each in binaries.items()}
         self._cache.write("metadata", key, json.dumps(found).encode())
         return found

@@ -14,7 +14,7 @@ from wheelhouse.errors import FetchError
 from wheelhouse.index.cache import Cache, mark_used
 from wheelhouse.index.freshness import Freshness, freshness_of
 from wheelhouse.index.http import AbandonedError, Client
-from wheelhouse.index.transfer import Digests, Transfer, algorithms_for
+from wheelhouse.index.transfer import Digests, Echo, Transfer, algorithms_for
 from wheelhouse.index.urls import local_path
 from wheelhouse.model import DistFile
 from wheelhouse.observer import Observer
@@ -41,8 +41,10 @@ class _Seen(msgspec.Struct):
 
 
 class Download:
-    def __init__(self, file: DistFile, client: Client, cache: Cache, observer: Observer) -> None:
-        self._file, self._client, self._cache, self._observer = file, client, cache, observer
+    def __init__(
+        self, file: DistFile, client: Client, cache: Cache, observer: Observer, echo: Echo | None = None
+    ) -> None:
+        self._file, self._client, self._cache, self._observer, self._echo = file, client, cache, observer, echo
         self._key = client.mask.reveal(file.url)
         self.abandoned = threading.Event()
 
@@ -171,16 +173,18 @@ class Download:
                 sink,
                 begun,
                 on_answer=lambda freshness: self._cache.write_record("urls", note, freshness),
-                on_bytes=self._advanced,
+                on_chunk=self._advanced,
             )
             if sink.tell():
                 self._observer.detail(f"resuming {self._file.filename} after {sink.tell()} bytes")
             transfer.run(past_caches=afresh)
         return transfer.digests.result(), transfer.freshness
 
-    def _advanced(self, received: int) -> None:
+    def _advanced(self, offset: int, chunk: bytes) -> None:
         self._go_on()
-        self._observer.download_advanced(self._file.filename, received)
+        if self._echo:
+            self._echo(offset, chunk)
+        self._observer.download_advanced(self._file.filename, offset + len(chunk))
 
     def _mismatch(self, hashes: Mapping[str, str], hint: str = "") -> FetchError | None:
         for name, digest in sorted(hashes.items()):

@@ -16,6 +16,7 @@ from wheelhouse.index.pages import Pages
 from wheelhouse.index.routes import MAX_CONNECTIONS_PER_HOST
 from wheelhouse.index.settings import Settings
 from wheelhouse.index.simple_api import Page, digests_in, safe_filename
+from wheelhouse.index.transfer import Echo
 from wheelhouse.index.urls import filename_in
 from wheelhouse.index.wheel_metadata import MetadataReader
 from wheelhouse.index.workers import Workers
@@ -26,7 +27,7 @@ from wheelhouse.observer import Observer
 T = TypeVar("T")
 
 _DOWNLOADERS = 8
-_MAX_GUESSES = 2  # a project that the solver keeps changing its mind about is not downloaded ahead
+_MAX_GUESSES = 3  # a project that the solver keeps changing its mind about is not downloaded ahead
 
 
 class Repository:
@@ -49,6 +50,8 @@ class Repository:
         self._needed: set[str] = set()
         self._guesses: dict[Hashable, str] = {}
         self._guess_counts: Counter[Hashable] = Counter()
+        self._settled = False
+        self.echo_for: Callable[[DistFile], Echo | None] = lambda file: None
         # Queued before any listing, so that a listing that waits for them cannot starve them.
         self._links = [self._start_links(adopt(url)) for url in settings.find_links]
 
@@ -128,9 +131,11 @@ class Repository:
             self._needed.add(file.url)
             return self._start_download(file)
 
-    def fetch_ahead(self, slot: Hashable, file: DistFile) -> None:
-        """Start on a file that will probably be needed, in place of the last guess for this slot."""
+    def fetch_ahead(self, slot: Hashable, file: DistFile, *, replacing: bool = True) -> None:
+        """Start on a file that will probably be needed: in place of the last guess for this slot, or as its first."""
         with self._lock:
+            if not replacing and (slot in self._guess_counts or self._settled):
+                return
             earlier = self._guesses.pop(slot, None)
             self._guess_counts[slot] += earlier != file.url
             if self._guess_counts[slot] <= _MAX_GUESSES:
@@ -141,7 +146,7 @@ class Repository:
     def drop_guesses(self) -> None:
         """Stop the downloads that `fetch` was never asked for."""
         with self._lock:
-            guessed, self._guesses = self._guesses.values(), {}
+            guessed, self._guesses, self._settled = self._guesses.values(), {}, True
             self._abandon(guessed)
 
     def _abandon(self, urls: Iterable[str]) -> None:
@@ -161,7 +166,7 @@ class Repository:
     def _download(self, file: DistFile) -> Download:
         if file.index is None:  # it may have come straight from the user, secrets and all
             file = dataclasses.replace(file, url=self._client.adopt(file.url))
-        return Download(file, self._client, self.cache, self._observer)
+        return Download(file, self._client, self.cache, self._observer, self.echo_for(file))
 
     def _once(self, key: Hashable, task: Callable[[], T]) -> Future[T]:
         future = self._futures.get(key)

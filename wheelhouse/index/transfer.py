@@ -9,6 +9,8 @@ from wheelhouse.index.freshness import Freshness, freshness_of
 from wheelhouse.index.http import Client, Response, TransientError
 from wheelhouse.model import DistFile
 
+Echo = Callable[[int, bytes], None]  # is given each piece as it arrives, after its offset
+
 _OVERLAP = 4096
 _SLACK = 2**20  # how far a file may run past twice its listed size
 
@@ -45,10 +47,10 @@ class Transfer:
         freshness: Freshness,
         *,
         on_answer: Callable[[Freshness], None],
-        on_bytes: Callable[[int], None],
+        on_chunk: Echo,
     ) -> None:
         self._file, self._client, self._sink = file, client, sink
-        self._on_answer, self._on_bytes = on_answer, on_bytes
+        self._on_answer, self._on_chunk = on_answer, on_chunk
         self.freshness = freshness
         self.digests = Digests(algorithms_for(file), sink)
         self._furthest = sink.tell()
@@ -104,7 +106,7 @@ class Transfer:
         for chunk in response.chunks():
             self._sink.write(chunk)
             self.digests.update(chunk)
-            self._on_bytes(self._sink.tell())
+            self._on_chunk(self._sink.tell() - len(chunk), chunk)
             if listed and self._sink.tell() > 2 * listed + _SLACK:
                 self._empty()
                 raise FetchError(f"{self._file.url} is far larger than the {listed} bytes that are listed for it")

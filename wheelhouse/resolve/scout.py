@@ -20,8 +20,8 @@ _TRIES_BEFORE_BATCHING = 3
 
 
 class Scout:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, catalog: Catalog, on_guess: Callable[[Release], None] = lambda release: None) -> None:
+        self._catalog, self._on_guess = catalog, on_guess
         self._seen: set[object] = set()
         self.tried: set[Release] = set()  # by the solver, not by guessing
         self._tries: Counter[str] = Counter()
@@ -52,6 +52,7 @@ class Scout:
         release = next(self._catalog.choices(need.name, [need.specifier]), None)
         if release and release.file.is_wheel and self._first_time((release, need.extras)):
             self._after(self._catalog.repository.metadata(release.file), self._expand, release, need.extras)
+            self._on_guess(release)
 
     def _expand(self, release: Release, extras: tuple[str, ...]) -> None:
         for extra in ("", *extras):

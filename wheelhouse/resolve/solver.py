@@ -1,6 +1,6 @@
 """From a catalog to a closure that has been checked, or to the reason that there is none."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from wheelhouse.closure import Need, Reach, faults_by_patch, walk
 from wheelhouse.errors import ResolutionError, WheelhouseError
@@ -15,12 +15,23 @@ from wheelhouse.resolve.scout import Scout
 _MAX_PROBLEMS = 200
 
 
+class Leads:
+    """Hears of the releases that the answer will probably have."""
+
+    def guessed(self, release: Release) -> None:
+        """From any thread, perhaps after the solver has chosen another."""
+
+    def pinned(self, release: Release) -> None:
+        """Again, each time that the solver changes its mind."""
+
+
 class Solver:
     """Starts fetching when it is made, so that the solvers of several targets wait on the network together."""
 
-    def __init__(self, catalog: Catalog, on_pin: Callable[[Release], None] = lambda release: None) -> None:
-        self.catalog, self._on_pin = catalog, on_pin
-        self._scout = Scout(catalog)
+    def __init__(self, catalog: Catalog, leads: Leads | None = None) -> None:
+        leads = leads or Leads()
+        self.catalog, self._on_pin = catalog, leads.pinned
+        self._scout = Scout(catalog, leads.guessed)
         self._scout.follow(catalog.rules.roots)
 
     def solve(self, observer: Observer) -> Closure:

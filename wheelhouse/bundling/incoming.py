@@ -1,0 +1,60 @@
+"""A large wheel is copied for the bundle, and its ELF files are read, while it downloads.
+
+Afterwards both would take seconds, with the link idle. Whatever goes wrong here only means that they are done then.
+"""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import IO
+
+from wheelhouse.bundling.binaries import Preview, is_loaded
+from wheelhouse.bundling.members import Vanguard
+
+LARGE = 4 * 2**20
+
+
+class Incoming:
+    def __init__(self, path: Path, begin_preview: Callable[[Path, int, int], Future[Preview]] | None) -> None:
+        self.path, self._begin_preview = path, begin_preview
+        self._lock = threading.Lock()
+        self._file: IO[bytes] | None = None
+        self._held: int | None = 0  # None once this is of no use
+        self._previews: dict[int, Future[Preview]] = {}
+
+    def echo(self, offset: int, chunk: bytes) -> None:
+        """Only one unbroken pass counts: any other may not be the one whose hash was checked."""
+        with self._lock:
+            unbroken, self._held = offset == self._held, None
+            if unbroken:
+                with contextlib.suppress(OSError):
+                    self._append(offset, chunk)
+                    self._held = offset + len(chunk)
+
+    def close(self) -> int | None:
+        """Returns how much of the file it holds."""
+        with self._lock:
+            held, self._held = self._held, None
+            with contextlib.suppress(OSError):
+                if self._file:
+                    self._file.close()
+                return held
+        return None
+
+    def previews(self) -> dict[int, Preview]:
+        """Waits for them, after which nothing has the file open."""
+        return {at: each.result() for at, each in self._previews.items() if each.exception() is None}
+
+    def _append(self, offset: int, chunk: bytes) -> None:
+        if self._file is None:
+            self._file = self.path.open("w+b")
+            self._vanguard = Vanguard(self._file)
+        self._file.seek(offset)
+        self._file.write(chunk)
+        self._file.flush()
+        if self._begin_preview:
+            for name, at, size in self._vanguard.complete(offset + len(chunk)):
+                if is_loaded(name):
+                    self._previews[at] = self._begin_preview(self.path, at, size)
