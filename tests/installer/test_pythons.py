@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -43,7 +44,8 @@ def test_install_upgrade_and_roll_back_on_a_bare_server(for_all, version, tmp_pa
 
     assert str(inside) in install(old, "--venv", venv, "--check-import", "app", **options).stdout
     assert seen(inside) == OLD
-    assert list(site(venv).glob("app/**/cli*.pyc"))
+    said = run(inside, "-B", "-v", "-c", "import app.cli").stderr
+    assert re.search(r"cli[\w.-]*\.pyc matches", said), "the bytecode is not used"
     assert snapshot(old) == bundle_before
     before = snapshot(venv, but=[".wheelhouse"])
 

@@ -5,15 +5,13 @@ So it cannot leave the destination half-changed, nor choke on the legacy metadat
 
 import itertools
 import os
-import threading
-import time
 
 from . import trees
 from .bytecode import Compilers
 from .failure import Failure
-from .filenames import is_within, rebased, to_bytes
-from .interpreter import finish, script_command, start, stop
-from .inventory import Distribution
+from .filenames import rebased, to_bytes
+from .interpreter import finish, script_command, start
+from .inventory import distributions
 from .receipt import RECEIPT, render_receipt
 from .record import read_rows, row_for, write_rows
 from .shebangs import needs_shell, start_through_shell
@@ -37,39 +35,27 @@ class _Batch(object):
     def __init__(self, destination, folder, wheels):
         # type: (Destination, str, list[tuple[dict[str, Any], str]]) -> None
         self._destination = destination
-        self.waiting = {package["name"]: package for package, _ in wheels}
-        self.infos = []  # type: list[tuple[dict[str, Any], str]]
+        self.wheels = wheels
         if os.name == "nt" and not destination.user:  # --root would double the length of each path
             place, self.tree = ["--prefix", folder], folder
         else:
             place = ["--root", folder] + ["--user"] * destination.user
             self.tree = os.path.join(folder, os.path.splitdrive(destination.anchor)[1].lstrip(os.sep)).rstrip(os.sep)
-        self.wheels = [path for _, path in wheels]
-        self.arguments = _OPTIONS.split() + ["--disable-pip-version-check"] + place + self.wheels
+        self.arguments = _OPTIONS.split() + ["--disable-pip-version-check"] + place + [path for _, path in wheels]
 
     def staged(self, path):
         # type: (str) -> str
         return rebased(path, self._destination.anchor, self.tree)
 
-    def newly_unpacked(self):
-        # type: () -> list[tuple[str, str]]
-        """The modules of the packages that have been finished since the last call, each with its final name."""
-        modules = []  # type: list[str]
-        sites = self._destination.sites + list(self._destination.aliases)
-        for site in sites:
-            staged = self.staged(site)
-            for entry in os.listdir(staged) if self.waiting and os.path.isdir(staged) else []:
-                info = os.path.join(staged, entry)
-                if not (entry.endswith(".dist-info") and os.path.exists(os.path.join(info, "INSTALLER"))):
-                    continue
-                package = self.waiting.pop(Distribution(info).name, None)
-                if package is None:
-                    continue
-                self.infos.append((package, info))
-                if not package.get("seed"):  # a new environment's pip compiles itself, if it is ever used
-                    modules += _modules(info)
-        named = [(path, rebased(path, self.tree, self._destination.anchor)) for path in modules]
-        return [(path, name) for path, name in named if any(is_within(name, site) for site in sites)]
+    def unpacked(self):
+        # type: () -> list[tuple[dict[str, Any], str]]
+        """Each package with its .dist-info folder."""
+        sites = [self.staged(site) for site in self._destination.sites + list(self._destination.aliases)]
+        infos = {each.name: each.info for each in distributions(sites) if each.info.endswith(".dist-info")}
+        missing = [package["name"] for package, _ in self.wheels if package["name"] not in infos]
+        if missing:
+            raise Failure("the installer reported success, but left these out of " + sites[0], missing)
+        return [(package, infos[package["name"]]) for package, _ in self.wheels]
 
 
 def stage(destination, wheels, pips, uv_wheel, work, report):
@@ -103,19 +89,19 @@ def _unpack(destination, wheels, pips, uv, work):
             by_role.setdefault(role, []).append(batches[-1])
     compilers = Compilers(destination.python, work)
     try:
+        # A new environment's pip compiles itself, if it is ever used.
+        own = [(path, batch.tree) for batch in batches for package, path in batch.wheels if not package.get("seed")]
+        compilers.begin(own, destination)
         for role in sorted(by_role):
             if uv and role == "pip":
                 for batch in by_role[role]:
-                    uv.unpack(batch.wheels, batch.tree)
-                    compilers.add(batch.newly_unpacked())
+                    uv.unpack([path for _, path in batch.wheels], batch.tree)
             else:
-                _run_pip(destination.python, pips.unpacked(role, work), by_role[role], compilers, work)
-        missing = [name for batch in batches for name in sorted(batch.waiting)]
-        if missing:
-            raise Failure("the installer reported success, but did not put these in " + destination.sites[0], missing)
+                _run_pip(destination.python, pips.unpacked(role, work), by_role[role], work)
+        compilers.use_every_core()
         for batch in batches:
-            for package, info in batch.infos:
-                _finish_package(package, info, destination)
+            for package, info in batch.unpacked():
+                _finish_package(package, info, destination, compilers.stamp)
         compilers.finish()
     finally:
         compilers.stop()
@@ -133,54 +119,14 @@ def _merged(destination, batches, work):
     return tree
 
 
-def _run_pip(python, pip, batches, compilers, work):
-    # type: (str, str, list[_Batch], Compilers, str) -> None
+def _run_pip(python, pip, batches, work):
+    # type: (str, str, list[_Batch], str) -> None
     calls = b"\0\n".join(b"\0".join(map(to_bytes, batch.arguments)) for batch in batches)
-    process = start(script_command(python, "errands/pip_driver.py", pip), _DOING, work)
-    errors = []  # type: list[Exception]
-
-    def wait():
-        # type: () -> None
-        try:
-            finish(process, _DOING, calls)
-        except Exception as error:
-            errors.append(error)
-
-    thread = threading.Thread(target=wait)
-    thread.start()
-    try:
-        running = True
-        while running:
-            thread.join(0.05)
-            running = thread.is_alive()
-            for batch in batches:
-                compilers.add(batch.newly_unpacked())
-                if batch.waiting and running:
-                    break
-    except BaseException:
-        stop(process)
-        thread.join()
-        raise
-    if errors:
-        raise errors[0]
+    finish(start(script_command(python, "errands/pip_driver.py", pip), _DOING, work), _DOING, calls)
 
 
-def _modules(info):
-    # type: (str) -> list[str]
-    """pip rewrites the RECORD just after it has written INSTALLER, so that is waited for."""
-    for _ in range(200):
-        try:
-            rows = read_rows(info)
-            if any(row[0].endswith("INSTALLER") for row in rows):
-                break
-        except EnvironmentError:
-            rows = []
-        time.sleep(0.005)
-    return [os.path.normpath(os.path.join(os.path.dirname(info), row[0])) for row in rows if row[0].endswith(".py")]
-
-
-def _finish_package(package, info, destination):
-    # type: (dict[str, Any], str, Destination) -> None
+def _finish_package(package, info, destination, stamp):
+    # type: (dict[str, Any], str, Destination, int) -> None
     """Add the receipt, and make the RECORD true: later runs tell damage by it, and wheels do get it wrong."""
     site, folder = os.path.split(info)
     # With this, `pip freeze` would give the path of the stick that the bundle came on, and no version.
@@ -196,6 +142,8 @@ def _finish_package(package, info, destination):
         if name == rows[0][0] or not os.path.isfile(path):
             continue
         mended = start_through_shell(path, destination.python) if awkward and name.startswith("..") else None
+        if name.endswith(".py"):
+            os.utime(path, (stamp, stamp))
         rows.append(row_for(name, mended) if mended else [name, digest, size and str(os.path.getsize(path))])
     write_rows(info, sorted(rows))
 

@@ -1,22 +1,62 @@
-"""Writes bytecode. Each line of input has pairs of a file and the name that it will have, all parted by NUL."""
+"""Writes bytecode for modules that are still in their wheels. The argument is the time that their files will have.
+
+A line of input has a wheel, then for each module its number in the wheel, its draft path and its final path, all parted
+by NUL.
+"""
 
 import errno
 import gc
+import importlib
+import marshal
 import os
-import py_compile
+import struct
 import sys
 import warnings
+import zipfile
+
+
+def _bytecode(source, name, stamp):
+    # type: (bytes, str, int) -> bytes
+    """As py_compile writes it, which can only read a source from its place on disk."""
+    code = marshal.dumps(compile(source, name, "exec", 0, True))
+    if sys.version_info[0] == 2:
+        return bytes(importlib.import_module("imp").get_magic() + struct.pack("<I", stamp) + code)
+    flags = b"\0" * 4 if sys.version_info[:2] >= (3, 7) else b""
+    magic = importlib.import_module("importlib.util").MAGIC_NUMBER
+    return bytes(magic + flags + struct.pack("<II", stamp, len(source)) + code)
+
+
+def _write(module, content):
+    # type: (str, bytes) -> None
+    path = module + "c"
+    if sys.version_info[0] > 2:
+        path = importlib.import_module("importlib.util").cache_from_source(module)
+    if not os.path.isdir(os.path.dirname(path)):
+        try:
+            os.makedirs(os.path.dirname(path))
+        except OSError as error:
+            if error.errno != errno.EEXIST:  # pip, or another compiler, is making them too
+                raise
+    draft = "bytecode-%d" % os.getpid()
+    with open(draft, "wb") as file:
+        file.write(content)
+    os.rename(draft, path)
+
 
 if __name__ == "__main__":
     gc.set_threshold(100000)
     warnings.simplefilter("ignore")
     decode = getattr(os, "fsdecode", str)
+    wheel = None  # type: zipfile.ZipFile | None
     for line in iter(os.fdopen(0, "rb").readline, b""):
-        names = [decode(name) for name in line.rstrip(b"\r\n").split(b"\0")]
+        words = [decode(word) for word in line.rstrip(b"\r\n").split(b"\0")]
+        if wheel is None or wheel.filename != words[0]:
+            wheel = zipfile.ZipFile(words[0])
         answer = "ok"
-        for number in range(0, len(names), 2):
+        for at in range(1, len(words), 3):
             try:
-                py_compile.compile(names[number], dfile=names[number + 1], doraise=True)
+                text = wheel.read(wheel.infolist()[int(words[at])])
+                _write(words[at + 1], _bytecode(text, words[at + 2], int(sys.argv[1])))
             except Exception as error:  # wheels hold templates, and files for other Pythons
                 if getattr(error, "errno", None) in (errno.ENOSPC, getattr(errno, "EDQUOT", errno.ENOSPC)):
                     answer = "full"

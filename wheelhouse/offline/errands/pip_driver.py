@@ -40,6 +40,7 @@ def _allow_names_outside_ascii():
 
 if __name__ == "__main__":
     gc.set_threshold(100000)
+    os.fsync = lambda fd: None  # these are drafts; the transaction flushes them all at once
     if sys.version_info[0] == 2:
         _allow_names_outside_ascii()
     decode = getattr(os, "fsdecode", str)
