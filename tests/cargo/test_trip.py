@@ -13,7 +13,7 @@ import wheelhouse
 from tests.cargo.support import commit, contents, sha256, write
 from tests.cargo.test_apt import HERE
 from tests.support.tools import air_gap, python, run
-from wheelhouse.cli.main import wheelhouse as command
+from wheelhouse.cli.commands import wheelhouse as command
 from wheelhouse.offline import command as installer
 
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import wheelhouse
 from tests.support.wheels import write_wheel
 from wheelhouse.bundling import survey
-from wheelhouse.cli.main import wheelhouse as command
+from wheelhouse.cli.commands import wheelhouse as command
 
 TAG = "cp311-cp311-manylinux2014_x86_64"
 MODULE = ".cpython-311-x86_64-linux-gnu.so"

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import wheelhouse
 from tests.support.tools import air_gap, program, python, run, target_of
 from wheelhouse.api.targets import probe, read_targets
-from wheelhouse.cli.main import wheelhouse as command
+from wheelhouse.cli.commands import wheelhouse as command
 from wheelhouse.errors import InputError
 from wheelhouse.offline import probe as server_side
 

@@ -41,6 +41,11 @@ def main(bundle, arguments, verb=None):
     return 1
 
 
+def option_names(verb):
+    # type: (str) -> list[str]
+    return sorted(set(re.findall(r"\[(--[a-z-]+)", _parser(verb).format_usage())))
+
+
 def _parser(verb):
     # type: (str | None) -> argparse.ArgumentParser
     verifying = verb == "verify"

@@ -1,0 +1,32 @@
+"""What the shell offers for values. click itself offers commands, options and choices."""
+
+import re
+
+import click
+from click.shell_completion import CompletionItem
+
+_NAMES_A_FILE = re.compile(r"FILE|DIR|PATH|BUNDLE|LOCK|BASE|OLD|NEW|KEY|EXE|REQUIREMENT|ARGUMENTS")
+
+
+def teach(command: click.Command) -> None:
+    """Values are plain text until a verb reads them, so their kind is told by the name that --help gives them."""
+    for parameter in command.params:
+        shown = parameter.metavar or (parameter.name or "").upper() * isinstance(parameter, click.Argument)
+        if shown == "TARGET":
+            parameter.type = _Target()
+        elif _NAMES_A_FILE.search(shown):
+            parameter.type = click.Path()
+    for inner in getattr(command, "commands", {}).values():
+        teach(inner)
+
+
+class _Target(click.Path):
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        from wheelhouse.targets.systems import presets
+
+        names = {each.name: each.title for each in presets()}
+        if "-" in incomplete:
+            pairs = ((each, ".".join(python.split(".")[:2])) for each in presets() for python in each.pythons)
+            names = {f"{each.name}-py{python}": each.title for each, python in pairs}
+        found = [CompletionItem(name, help=title) for name, title in names.items() if name.startswith(incomplete)]
+        return found or super().shell_complete(ctx, param, incomplete)
