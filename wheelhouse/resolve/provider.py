@@ -17,6 +17,7 @@ from wheelhouse.specifiers import pins_exactly
 # the exact search is the quicker way.
 _MAX_CHECKS = 150_000
 _MAX_SETBACKS = 40
+_MAX_PROJECTS = 250
 
 Key = tuple[str, str]  # a project, and one of its extras or ""
 
@@ -65,6 +66,8 @@ class _Provider(AbstractProvider[_Demand, _Candidate, Key]):
         ]
         for demand in found:
             self._order.setdefault(demand.key, len(self._order))
+        if len(self._order) > _MAX_PROJECTS:
+            raise _OverBudgetError
         return found
 
     def identify(self, requirement_or_candidate: _Demand | _Candidate) -> Key:
