@@ -1,6 +1,6 @@
 """Every failure that wheelhouse can explain."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class WheelhouseError(Exception):
@@ -47,3 +47,12 @@ class ResolutionError(WheelhouseError):
 
 class BundleError(WheelhouseError):
     """A bundle or lock cannot be written, proved or read."""
+
+
+def not_fetched(errors: Sequence[WheelhouseError]) -> WheelhouseError:
+    """One error for all the files that failed."""
+    if len(errors) == 1:
+        return errors[0]
+    problems = sorted("\n  ".join([error.summary, *error.problems]) for error in errors)
+    hints = dict.fromkeys(error.hint for error in errors if error.hint)
+    return FetchError(f"{len(errors)} files could not be fetched", problems, "\n".join(hints))

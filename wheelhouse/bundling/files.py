@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import as_completed
 
-from wheelhouse.errors import FetchError, WheelhouseError
+from wheelhouse.errors import FetchError, WheelhouseError, not_fetched
 from wheelhouse.index.download import Fetched
 from wheelhouse.index.repository import Repository
 from wheelhouse.model import Closure, DistFile
@@ -41,11 +41,8 @@ def arrivals(
             errors.append(error)
         else:
             yield futures[future], fetched
-    if len(errors) > 1:
-        problems = sorted("\n  ".join([error.summary, *error.problems]) for error in errors)
-        raise FetchError(f"{len(errors)} files could not be fetched", problems, errors[0].hint)
     if errors:
-        raise errors[0]
+        raise not_fetched(errors)
 
 
 def is_vouched_for(file: DistFile, listed: frozenset[str] | None) -> bool:

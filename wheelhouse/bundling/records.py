@@ -1,18 +1,11 @@
 """Targets and closures as plain data, the same in a manifest and in a lock."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from wheelhouse.model import Closure, Package, Provenance
-from wheelhouse.targets.target import Target
-
-
-def patch_ranges(patches: Iterable[int]) -> list[list[int]]:
-    """Runs of consecutive patch levels, each as [first, last]."""
-    runs = itertools.groupby(enumerate(sorted(patches)), key=lambda pair: pair[1] - pair[0])
-    return [[run[0][1], run[-1][1]] for run in (list(group) for _, group in runs)]
+from wheelhouse.targets.target import Target, patch_ranges
 
 
 def closure_record(closure: Closure) -> dict[str, Any]:

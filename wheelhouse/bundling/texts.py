@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from wheelhouse.bundling.manifest import Load, carried, machine_needs
-from wheelhouse.bundling.records import patch_ranges
 from wheelhouse.cargo.records import Cargo
 from wheelhouse.model import Closure
 from wheelhouse.offline.matching import in_words
-from wheelhouse.targets.target import PATCH_LEVELS, Target
+from wheelhouse.targets.target import PATCH_LEVELS, Target, patch_ranges
 
 
 def human_size(size: float) -> str:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from wheelhouse.cargo import stores
 from wheelhouse.cargo.options import STORE_PACKAGES, scheme_of, shown
 from wheelhouse.cargo.records import Cargo
-from wheelhouse.errors import FetchError, WheelhouseError
+from wheelhouse.errors import FetchError, WheelhouseError, not_fetched
 from wheelhouse.index.cache import mark_used, sha256_of
 from wheelhouse.index.download import Fetched
 from wheelhouse.index.repository import Repository
@@ -39,15 +39,8 @@ def each_of(wanted: Iterable[T], fetch: Callable[[T], R]) -> list[R]:
                 errors.append(error)
     finally:
         workers.close()
-    if len(errors) > 1:
-        problems = ["\n  ".join([error.summary, *error.problems]) for error in errors]
-        raise FetchError(
-            f"{len(errors)} files could not be fetched",
-            problems,
-            "\n".join(dict.fromkeys(filter(None, (error.hint for error in errors)))),
-        )
     if errors:
-        raise errors[0]
+        raise not_fetched(errors)
     return results
 
 

@@ -10,7 +10,7 @@ from .archive import Archive, Folder, Members, is_plain
 from .archive_scratch import scratch
 from .delta import DELTA, Delta
 from .failure import Failure
-from .integrity import SUMS, Findings, read_sums, strays
+from .integrity import LITTER, SUMS, Findings, read_sums, strays
 from .manifest import MANIFEST, read_manifest
 from .signature import SIGNATURE, check_digest, check_signature
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from typing import Any, Iterable, Iterator
 
 ZIP_MAIN = "__main__.py"  # what Python runs in a zip: a copy of install.py, so that one digest fits every form
-_LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$")
 
 
 def is_packed(path):
@@ -131,7 +130,7 @@ class Bundle(object):
     def strays(self):
         # type: () -> list[str]
         names = sorted(set(self.members.names) - set(self.sums) - {SUMS, SIGNATURE, ZIP_MAIN})
-        return [name for name in names if not _LITTER.search(name)]
+        return [name for name in names if not LITTER.search(name)]
 
     def check(self, only=None):
         # type: (Iterable[str] | None) -> Findings

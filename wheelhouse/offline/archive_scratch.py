@@ -8,6 +8,7 @@ import time
 
 from .failure import Failure
 from .locking import FileLock
+from .space import free_room
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def _claim(size, near):
     for place in _places(size, near):
         try:
             _sweep(place)
-            free = _free(place)
+            free = free_room(place)[0]
             if free is None or free >= size:
                 return tempfile.mkdtemp(prefix=_PREFIX, dir=place)
             reasons.append("%s has %d MB free" % (place, free // 10**6))
@@ -62,14 +63,6 @@ def _places(size, near):
     places = [os.environ.get("TMPDIR")] + (usual + roomy if size < _SMALL else roomy + usual)
     found = [os.path.abspath(place) for place in places + [os.path.expanduser("~"), "."] if place]
     return sorted(set(found), key=found.index)
-
-
-def _free(place):
-    # type: (str) -> int | None
-    if hasattr(os, "statvfs"):
-        facts = os.statvfs(place)
-        return facts.f_bavail * facts.f_frsize
-    return shutil.disk_usage(place).free if hasattr(shutil, "disk_usage") else None
 
 
 def _sweep(place):

@@ -7,9 +7,11 @@ import sys
 
 from .cargo_bazel import BAZELRC, bazelrc_lines, quoted, unpack
 from .failure import Failure
+from .filenames import utf8
 from .integrity import sha256_of
 from .locking import FileLock
 from .manifest import bundle_path
+from .space import free_room
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ def place_files(bundle, items, folder, dry_run=False):
     places = {_place(folder, item["destination"]): item for item in items}
     lines = bazelrc_lines(items, folder)
     if lines:
-        text = _encoded("".join(line + "\n" for line in lines))
+        text = utf8("".join(line + "\n" for line in lines))
         bazelrc = {"kind": "text", "text": text, "size": len(text), "sha256": hashlib.sha256(text).hexdigest()}
         places[os.path.join(folder, BAZELRC)] = bazelrc
     due = sorted(path for path in places if not _is_in_place(path, places[path]))
@@ -72,11 +74,6 @@ def _as_on_disk(name):
     return name
 
 
-def _encoded(text):
-    # type: (Any) -> bytes
-    return text if isinstance(text, bytes) else bytes(text.encode("utf-8", "surrogateescape"))
-
-
 def _is_in_place(path, item):
     # type: (str, dict[str, Any]) -> bool
     if item["kind"] == "repository":
@@ -116,12 +113,8 @@ def _nearest(path):
 
 def _check_room(folder, needed):
     # type: (str, int) -> None
-    if sys.platform == "win32":
-        free = shutil.disk_usage(_nearest(folder)).free if hasattr(shutil, "disk_usage") else needed
-    else:
-        disk = os.statvfs(_nearest(folder))
-        free = disk.f_bavail * disk.f_frsize if disk.f_blocks else needed
-    if free < needed:
+    free = free_room(_nearest(folder))[0]
+    if free is not None and free < needed:
         sizes = (folder, free // 10**6, -(-needed // 10**6))
         raise Failure("%s has %d MB free, and the files need %d MB; nothing was changed" % sizes)
 
@@ -187,7 +180,7 @@ def _beside(path, role):
     # type: (str, str) -> str
     """A name of fixed length, as the file's own may be as long as a name can be."""
     folder, name = os.path.split(path)
-    return os.path.join(folder, ".wheelhouse-%s-%s" % (role, hashlib.sha256(_encoded(name)).hexdigest()[:16]))
+    return os.path.join(folder, ".wheelhouse-%s-%s" % (role, hashlib.sha256(utf8(name)).hexdigest()[:16]))
 
 
 def _make_folder(path, made):

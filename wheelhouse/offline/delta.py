@@ -6,6 +6,7 @@ import json
 
 from .archive import Archive
 from .failure import Failure
+from .filenames import native, utf8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ DELTA_FORMAT_VERSION = 1
 
 def render_sums(sums):
     # type: (dict[str, str]) -> bytes
-    return _encoded("".join("%s  %s\n" % (sums[name], name) for name in sorted(sums)))
+    return utf8("".join("%s  %s\n" % (sums[name], name) for name in sorted(sums)))
 
 
 class Delta(object):
@@ -29,7 +30,7 @@ class Delta(object):
         # type: (Members, dict[str, str]) -> None
         self._members, self._sums = members, sums
         try:
-            record = json.loads(self._intact(DELTA).decode("utf-8"))
+            record = native(json.loads(self._intact(DELTA).decode("utf-8")))
             if record["format"] != DELTA_FORMAT:
                 raise KeyError("format")
             if record["format_version"] > DELTA_FORMAT_VERSION:
@@ -37,10 +38,10 @@ class Delta(object):
                     "%s is a delta of a newer format than this wheelhouse reads" % members.label,
                     hint="Use its own install.py, or a newer wheelhouse.",
                 )
-            self.since = [_native(digest) for digest in record["since"]]
-            self.omitted = {_native(name): _native(sha256) for name, sha256 in record["omitted"].items()}
-            self.packed = {_native(name): _native(sha256) for name, sha256 in record["packed"].items()}
-            self.signature = _native(record["signature"] or "")  # of the whole bundle
+            self.since = list(record["since"])  # type: list[str]
+            self.omitted = dict(record["omitted"])  # type: dict[str, str]
+            self.packed = dict(record["packed"])  # type: dict[str, str]
+            self.signature = str(record["signature"] or "")  # of the whole bundle
         except (ValueError, KeyError, TypeError, AttributeError):
             raise Failure("the %s of %s is damaged" % (DELTA, members.label), hint="Copy it again.")
         self.whole = {name: sha256 for name, sha256 in sums.items() if name not in (DELTA, PACKED)}
@@ -59,14 +60,3 @@ class Delta(object):
             problem = ("missing: " if content is None else "changed: ") + name
             raise Failure("%s is damaged" % self._members.label, [problem], "Copy it again.")
         return content
-
-
-def _native(text):
-    # type: (Any) -> str
-    native = text if isinstance(text, str) else text.encode("utf-8")  # type: str
-    return native
-
-
-def _encoded(text):
-    # type: (Any) -> bytes
-    return text if isinstance(text, bytes) else bytes(text.encode("utf-8"))

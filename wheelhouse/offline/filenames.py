@@ -3,6 +3,10 @@
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 def to_bytes(path):
     # type: (str) -> bytes
@@ -18,6 +22,23 @@ def from_bytes(name):
         return os.fsdecode(name)
     else:
         return name
+
+
+def utf8(text):
+    # type: (Any) -> bytes
+    return text if isinstance(text, bytes) else bytes(text.encode("utf-8", "surrogateescape"))
+
+
+def native(value):
+    # type: (Any) -> Any
+    """Parsed JSON with byte strings on Python 2: joined to a unicode one, a path with Chinese would not decode."""
+    if sys.version_info[0] > 2:
+        return value
+    if isinstance(value, dict):
+        return {native(key): native(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [native(item) for item in value]
+    return value.encode("utf-8") if hasattr(value, "encode") else value
 
 
 def portable(path):

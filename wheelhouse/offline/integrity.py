@@ -9,7 +9,7 @@ from .manifest import bundle_path
 
 SUMS = "SHA256SUMS"
 # What file managers leave in any folder that they show.
-_LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|__pycache__/.*)$")
+LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|__pycache__/.*)$")
 
 
 class Findings(object):
@@ -65,14 +65,11 @@ def strays(bundle, listed):
         path = os.path.join(bundle, folder)
         for entry in os.listdir(path) if os.path.isdir(path) else []:
             name = folder + "/" + entry if folder else entry
-            if (
-                name == "wheels"
-                and os.path.isdir(os.path.join(path, entry))
-                and not os.listdir(os.path.join(path, entry))
-            ):
+            is_folder = os.path.isdir(os.path.join(path, entry))
+            if name == "wheels" and is_folder and not os.listdir(os.path.join(path, entry)):
                 continue  # a bundle with no packages
-            name += "/" if name not in folders and os.path.isdir(os.path.join(path, entry)) else ""
-            if name not in listed and name not in folders and name != SUMS and not _LITTER.search(name):
+            name += "/" if is_folder and name not in folders else ""
+            if name not in listed and name not in folders and name != SUMS and not LITTER.search(name):
                 found.append(name)
     return sorted(found)
 

@@ -3,9 +3,9 @@
 import io
 import json
 import os
-import sys
 
 from .failure import Failure
+from .filenames import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def read_manifest(bundle):
         raise Failure("%s is not a bundle: it has no %s" % (bundle, MANIFEST))
     try:
         with io.open(path, encoding="utf-8") as file:
-            manifest = _native(json.load(file))  # type: dict[str, Any]
+            manifest = native(json.load(file))  # type: dict[str, Any]
         known, version = manifest["format"] == FORMAT, int(manifest["format_version"])
     except (ValueError, KeyError, TypeError):
         known = False
@@ -44,18 +44,6 @@ def bundle_path(bundle, member):
     if any(part in ("", ".", "..") or "\\" in part or ":" in part for part in parts):
         raise Failure("the bundle names a file outside itself: %r" % member)
     return os.path.join(bundle, *parts)
-
-
-def _native(value):
-    # type: (Any) -> Any
-    """On Python 2, byte strings: joined to a unicode one, a path with Chinese in it would not decode."""
-    if sys.version_info[0] > 2:
-        return value
-    if isinstance(value, dict):
-        return {_native(key): _native(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_native(item) for item in value]
-    return value.encode("utf-8") if hasattr(value, "encode") else value
 
 
 def files_of(targets):

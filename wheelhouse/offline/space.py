@@ -28,7 +28,7 @@ def require_room(folder, wheels):
         files += len(sizes)
     while not os.path.exists(folder):
         folder = os.path.dirname(folder)
-    free_size, free_files = _free(folder)
+    free_size, free_files = free_room(folder)
     if free_size is not None and free_size < size:
         lack = "about %d MB are needed, and %d MB are free" % (size // 10**6 + 1, free_size // 10**6)
     elif free_files is not None and free_files < files:
@@ -41,7 +41,7 @@ def require_room(folder, wheels):
     )
 
 
-def _free(folder):
+def free_room(folder):
     # type: (str) -> tuple[int | None, int | None]
     """Bytes and files; None where the system does not say."""
     if sys.platform == "win32":

@@ -2,7 +2,9 @@
 
 import dataclasses
 import functools
+import itertools
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from packaging.version import Version
@@ -94,3 +96,9 @@ class Target:
     def _darwin_release(self) -> str:
         major, minor = self.system_version or (11, 0)
         return f"{minor + 4 if major == 10 else major + 9 if major < 26 else major - 1}.0.0"
+
+
+def patch_ranges(patches: Iterable[int]) -> list[list[int]]:
+    """Runs of consecutive patch levels, each as [first, last]."""
+    runs = itertools.groupby(enumerate(sorted(patches)), key=lambda pair: pair[1] - pair[0])
+    return [[run[0][1], run[-1][1]] for run in (list(group) for _, group in runs)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wheelhouse.closure import python_misfit, runs_on
 from wheelhouse.inputs.locks.markers import either, holds
 from wheelhouse.inputs.locks.records import Choice, Lock, LockEntry
-from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
+from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target, patch_ranges
 
 
 def misfit(lock: Lock, target: Target) -> str:
@@ -26,7 +26,7 @@ def chosen(
     for target in covered:
         identity = _identity(target, targets)
         for entry, patches in _patches(lock, text, choice, target).items():
-            for first, last in _runs(patches):
+            for first, last in patch_ranges(patches):
                 bounds = [f'python_full_version >= "{target.minor_version}.{first}"'] * (first > 0)
                 bounds += [f'python_full_version <= "{target.minor_version}.{last}"'] * (last < LAST_PATCH)
                 places.setdefault(entry, []).append(" and ".join([*identity, *bounds]))
@@ -62,8 +62,3 @@ def _patches(lock: Lock, text: str, choice: Choice, target: Target) -> dict[Lock
             if entry.name not in present and LAST_PATCH in patches:
                 patches.update(PATCH_LEVELS[own:])
     return found
-
-
-def _runs(patches: set[int]) -> list[tuple[int, int]]:
-    firsts = sorted(patch for patch in patches if patch - 1 not in patches)
-    return list(zip(firsts, sorted(patch for patch in patches if patch + 1 not in patches), strict=True))
