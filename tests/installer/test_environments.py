@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -205,3 +206,13 @@ def test_compiled_packages_under_lib64_as_on_red_hat(env, linked, tmp_path):
     install(Path("out2.0"), "--venv", env, "--rollback")
     assert seen("env/bin/python", "mixed_native", "native") == {**OLD, "mixed_native": "1.0", "native": "1.0"}
     assert list(env.glob("lib64/*/site-packages/__pycache__/mixed_native.*.pyc"))
+
+
+def test_bytecode_is_never_that_of_another_wheels_copy():
+    for name in ("one", "two"):
+        files = {"shared/__init__.py": f"OWNER = {name!r}\n", f"{name}-1.0.data/purelib/{name}_more.py": "x = 1\n"}
+        write_wheel(Path("wheels"), name, "1.0", files=files)
+    install(make_bundle("bundle", "wheels", "one", "two"), "--venv", "env")
+    said = run("env/bin/python", "-B", "-v", "-c", "import shared, one_more; print('OWNER = %r' % shared.OWNER)")
+    assert said.stdout == (site() / "shared/__init__.py").read_text(encoding="utf-8")
+    assert re.search(r"one_more[\w.-]*\.pyc matches", said.stderr)

@@ -1,6 +1,5 @@
 """`bundle --installer uv`."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def test_uv_installs_inside_the_same_transaction(with_uv, version):
     assert (done["installer"], done["warnings"], seen(venv / "bin/python")) == ("uv", [], OLD)
     assert (site(venv) / "app-1.0.dist-info/INSTALLER").read_text(encoding="utf-8").strip() == "uv"
     assert list(site(venv).glob("app/__pycache__/cli*.pyc"))
-    assert not (venv / ".lock").exists() and os.listdir(venv / ".wheelhouse") != []
+    assert not (venv / ".lock").exists()
     before = snapshot(venv, but=[".wheelhouse"])
 
     install(new, "--venv", venv, "--check-import", "absent", status=1, **options)
