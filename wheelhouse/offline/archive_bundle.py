@@ -129,6 +129,7 @@ class Bundle(object):
 
     def strays(self):
         # type: () -> list[str]
+        """Cached bytecode counts here: it is no damage, but no signature or digest covers it."""
         names = sorted(set(self.members.names) - set(self.sums) - {SUMS, SIGNATURE, ZIP_MAIN})
         return [name for name in names if not LITTER.search(name)]
 

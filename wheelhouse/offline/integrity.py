@@ -9,7 +9,7 @@ from .manifest import bundle_path
 
 SUMS = "SHA256SUMS"
 # What file managers leave in any folder that they show.
-LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|__pycache__/.*)$")
+LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$")
 
 
 class Findings(object):
@@ -69,7 +69,8 @@ def strays(bundle, listed):
             if name == "wheels" and is_folder and not os.listdir(os.path.join(path, entry)):
                 continue  # a bundle with no packages
             name += "/" if is_folder and name not in folders else ""
-            if name not in listed and name not in folders and name != SUMS and not LITTER.search(name):
+            harmless = LITTER.search(name) or "__pycache__" in name.split("/")[:-1]
+            if name not in listed and name not in folders and name != SUMS and not harmless:
                 found.append(name)
     return sorted(found)
 
