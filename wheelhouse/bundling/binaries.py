@@ -4,7 +4,7 @@ import posixpath
 import re
 import struct
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,20 +46,23 @@ def preview(wheel: Path, header_offset: int, size: int) -> Preview:
         return Preview(read_linkage(inflating(raw, header_offset, size), assume_harmless), tuple(assumed))
 
 
-def read_binaries(wheel: Path, filename: str, previews: Mapping[int, Preview] | None = None) -> "dict[str, Linkage]":
-    """The libraries that each shared object and installed program needs, by member.
+def read_binaries(
+    wheel: Path, filename: str, entries: Sequence[zipfile.ZipInfo], previews: Mapping[int, Preview]
+) -> "dict[str, Linkage]":
+    """The libraries that each of these shared objects and installed programs needs, by member.
 
     `previews`, by header offset, only save time.
     """
-    with open_wheel(wheel, filename) as archive:
-        entries = [each for each in archive.infolist() if is_loaded(each.filename)]
-        own = {posixpath.basename(entry.filename) for entry in entries}
+    own = {posixpath.basename(entry.filename) for entry in entries}
 
-        def is_harmless(name: str) -> bool:
-            return name in own or is_usual(name)
+    def is_harmless(name: str) -> bool:
+        return name in own or is_usual(name)
 
-        known = {at: each.linkage for at, each in (previews or {}).items() if all(map(is_harmless, each.assumed))}
-        read = dict(_linkages(wheel, archive, [e for e in entries if e.header_offset not in known], is_harmless))
+    known = {at: each.linkage for at, each in previews.items() if all(map(is_harmless, each.assumed))}
+    read = {}
+    if unread := [each for each in entries if each.header_offset not in known]:
+        with open_wheel(wheel, filename) as archive:
+            read = dict(_linkages(wheel, archive, unread, is_harmless))
     found = ((each.filename, known.get(each.header_offset) or read.get(each.filename)) for each in entries)
     return {member: linkage for member, linkage in found if linkage}
 

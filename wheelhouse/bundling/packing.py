@@ -64,7 +64,7 @@ class Packer:
             self._fetched[file.url] = fetched
             incoming = self._incoming.pop(file.url, None)
             draft = incoming.path if incoming and incoming.close() == fetched.size > 0 else None
-            self._survey.begin(file, fetched, incoming.previews() if incoming and draft else {})
+            previews = incoming.previews() if incoming and draft else {}
             for member in members[file.url]:
                 if member not in self._staging.sums:
                     place = self._staging.adopt if draft else self._staging.copy
@@ -72,6 +72,7 @@ class Packer:
                     self.words[file.filename] = self._own_word(file, staged)
                 elif self._staging.sums[member] != fetched.sha256:
                     raise BundleError(f"two different files are both named {file.filename}")
+            self._survey.begin(file, fetched, self.words[file.filename].binaries, previews)
 
     def _own_word(self, file: DistFile, staged: Path) -> proof.OwnWord:
         if not file.is_wheel:

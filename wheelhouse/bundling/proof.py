@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from zipfile import ZipInfo
 
 from packaging.version import InvalidVersion, Version
 
+from wheelhouse.bundling.binaries import is_loaded
 from wheelhouse.bundling.overlaps import installed_files
 from wheelhouse.closure import Rules, walk
 from wheelhouse.errors import BadWheelError
@@ -21,6 +23,7 @@ class OwnWord:
     raw: bytes
     metadata: Metadata
     files: Mapping[str, int] = field(default_factory=dict)  # what it installs, with checksums
+    binaries: tuple[ZipInfo, ...] = ()  # kept, since a large wheel's directory is slow to read again
 
 
 def read_own_word(path: Path, *, unvouched: bool = False) -> OwnWord:
@@ -33,11 +36,12 @@ def read_own_word(path: Path, *, unvouched: bool = False) -> OwnWord:
         read_dist_info(archive, path.name, "RECORD")
         escaping = [name for name in archive.namelist() if name.startswith("/") or ".." in name.split("/")]
         files = installed_files(archive)
+        binaries = tuple(entry for entry in archive.infolist() if is_loaded(entry.filename))
     if wheel_format.partition(".")[0] != "1":
         raise BadWheelError(f"{path.name} has the wheel format {wheel_format or 'unstated'}, and pip installs only 1.x")
     if escaping:
         raise BadWheelError(f"{path.name} would write outside its environment: {escaping[0]}")
-    return OwnWord(raw, parse_metadata(raw, path.name), files)
+    return OwnWord(raw, parse_metadata(raw, path.name), files, binaries)
 
 
 def faults(closure: Closure, rules: Rules, words: Mapping[str, OwnWord]) -> list[str]:

@@ -1,9 +1,10 @@
 """Reads wheels' ELF files in the background while others still download, and remembers them by hash."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
+from zipfile import ZipInfo
 
 from wheelhouse.bundling.binaries import Preview, misfits, preview, read_binaries
 from wheelhouse.bundling.libraries import Needs, is_unaudited
@@ -31,9 +32,11 @@ class Survey:
     def begin_preview(self, wheel: Path, header_offset: int, size: int) -> Future[Preview]:
         return self._workers.submit(lambda: preview(wheel, header_offset, size), urgency=size)
 
-    def begin(self, file: DistFile, fetched: Fetched, previews: Mapping[int, Preview]) -> None:
+    def begin(
+        self, file: DistFile, fetched: Fetched, entries: Sequence[ZipInfo], previews: Mapping[int, Preview]
+    ) -> None:
         if self.covers(file) and file.url not in self._wheels:
-            future = self._workers.submit(lambda: self._read(file, fetched, previews), urgency=fetched.size)
+            future = self._workers.submit(lambda: self._read(file, fetched, entries, previews), urgency=fetched.size)
             self._wheels[file.url] = fetched, future
 
     def needs(self, closure: Closure) -> dict[str, Needs]:
@@ -55,12 +58,12 @@ class Survey:
                     yield f"{file.filename} will not load: {reason}. Build it on a system like the server"
 
     def _read(
-        self, file: DistFile, fetched: Fetched, previews: Mapping[int, Preview]
+        self, file: DistFile, fetched: Fetched, entries: Sequence[ZipInfo], previews: Mapping[int, Preview]
     ) -> dict[str, tuple[str, list[str]]]:
         key = _CACHE_KEY.format(fetched.sha256)
         if stored := self._cache.read("metadata", key):
             return {member: (cpu, needed) for member, (cpu, needed) in json.loads(stored).items()}
-        binaries = read_binaries(fetched.path, file.filename, previews)
+        binaries = read_binaries(fetched.path, file.filename, entries, previews)
         found = {member: (each.cpu, list(each.needed)) for member, each in binaries.items()}
         self._cache.write("metadata", key, json.dumps(found).encode())
         return found
