@@ -1,0 +1,102 @@
+"""The README's commands, every page of help, and shell completion."""
+
+import os
+import re
+import shlex
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import wheelhouse as library
+from tests.support.tools import ROOT, program, python, run, wheelhouse
+from tests.support.wheels import write_wheel
+from wheelhouse.cli.overview import COMMANDS
+
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+SETTING_UP = ("pip install .", "scripts/demo", "scripts/test")  # these fetch from the user's own index
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a line in bash, where `wheelhouse` is this checkout."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    script = f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(ROOT))} exec {shlex.quote(sys.executable)} -m wheelhouse "$@"\n'
+    (folder / "wheelhouse").write_text(script, encoding="utf-8")
+    (folder / "wheelhouse").chmod(0o755)
+    (folder / "python3").symlink_to(sys.executable)
+    (folder / "python3.6").symlink_to(python("3.6"))
+    path = {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    return lambda line: run(program("bash"), "-ec", line, env=path).stdout
+
+
+def test_the_readme_commands_work_in_their_order(index, shell):
+    index.add_tools()
+    index.add("flask", "1.0")
+    index.add("pandas", "1.0")
+    Path("requirements.txt").write_text("flask\n", encoding="utf-8")
+    record = '{"id": "A-1", "affected": [{"package": {"ecosystem": "PyPI", "name": "flask"}, "versions": ["0.1"]}]}'
+    with zipfile.ZipFile("advisories.zip", "w") as archive:
+        archive.writestr("A-1.json", record)
+
+    for line in "".join(re.findall(r"```sh\n(.*?)```", README, re.DOTALL)).splitlines():
+        if "--since" in line:
+            index.add("flask", "2.0")
+        if line and not line.startswith(SETTING_UP):
+            shell(line)
+    assert run("env/bin/python", "-c", "import flask, pandas; print(flask.VERSION)").stdout == "1.0\n"
+    assert [each.version for each in library.show("whole.tar.001").closures[0].packages] == ["2.0"]
+    assert len(list(Path("mirror").rglob("flask-*.whl"))) == 2
+
+
+def test_the_readme_example_prints_what_it_shows(index, shell):
+    write_wheel(Path(), "tensorflow", "0.12.0", ["mock>=2.0.0"], tag="cp27-cp27mu-manylinux1_x86_64")
+    index.add("mock", "2.0.0", ["funcsigs>=1; python_version < '3.3'"], uploaded="2016-04-06T00:00:00Z")
+    index.add("funcsigs", "1.0.2", uploaded="2016-04-25T00:00:00Z")
+    (block,) = re.findall(r"```console\n(.*?)```", README, re.DOTALL)
+    for step in block.replace("\\\n", "").split("$ ")[1:]:
+        line, _, shown = step.partition("\n")
+        assert shell(line).endswith(shown)
+
+
+def test_the_manual_has_no_dead_link():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+    assert all(f"(docs/{page.name})" in README for page in ROOT.glob("docs/*.md"))
+
+
+@pytest.mark.parametrize("words", ["", *COMMANDS, "advisories update", "advisories show", "cache info", "cache prune"])
+def test_each_help_has_an_example(words):
+    examples = wheelhouse(*words.split(), "--help").stdout.partition("Example")[2]
+    assert f"wheelhouse {words}" in examples
+
+
+def test_the_first_page_of_help_is_the_same_by_either_way():
+    assert wheelhouse("--help").stdout == wheelhouse(status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("bu", ["bundle"]),
+        ("cache p", ["prune"]),
+        ("bundle --exclude-", ["--exclude-newer"]),
+        ("bundle --installer u", ["uv"]),
+        ("lock -t debian1", ["debian11", "debian12", "debian13"]),
+        ("lock -t rhel9-py3.1", ["rhel9-py3.11", "rhel9-py3.12"]),
+        ("install b --ro", ["--rollback"]),
+        ("bundle -r ", ["files"]),
+        ("verify ", ["files"]),
+    ],
+)
+def test_completion_in_bash(shell, typed, offered):
+    words = ["wheelhouse", *typed.split(" ")]
+    said = shell(
+        'eval "$(_WHEELHOUSE_COMPLETE=bash_source wheelhouse)"; compopt() { echo files; }; '
+        f"COMP_WORDS=({shlex.join(words)}); COMP_CWORD={len(words) - 1}; "
+        '_wheelhouse_completion wheelhouse; echo "${COMPREPLY[@]}"'
+    )
+    assert said.split() == offered
