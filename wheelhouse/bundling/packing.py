@@ -67,8 +67,11 @@ class Packer:
             previews = incoming.previews() if incoming and draft else {}
             for member in members[file.url]:
                 if member not in self._staging.sums:
-                    place = self._staging.adopt if draft else self._staging.copy
-                    staged, draft = place(member, draft or fetched.path, fetched.sha256), None
+                    if draft:
+                        staged = self._staging.adopt(member, draft, fetched.sha256)
+                        draft = None  # it has moved, so a second member is copied
+                    else:
+                        staged = self._staging.copy(member, fetched.path, fetched.sha256)
                     self.words[file.filename] = self._own_word(file, staged)
                 elif self._staging.sums[member] != fetched.sha256:
                     raise BundleError(f"two different files are both named {file.filename}")
