@@ -1,6 +1,5 @@
 """Cuts an archive into volumes, and writes their checksums and the script that joins them."""
 
-import hashlib
 import io
 import re
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import Any
 
 from wheelhouse import offline
 from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.offline.integrity import sha256_of
 from wheelhouse.offline.volumes import MAX_VOLUMES, companions, volume_path
 
 _SMALLEST = 1000
@@ -70,10 +70,7 @@ class VolumeWriter(io.RawIOBase):
 
 
 def write_companions(archive: Path, volumes: Sequence[Path]) -> list[Path]:
-    checksums = []
-    for path in volumes:
-        with path.open("rb") as file:
-            checksums.append(hashlib.file_digest(file, "sha256").hexdigest())
+    checksums = [sha256_of(str(path)) for path in volumes]
     listing, script = map(Path, companions(str(archive)))
     listing.write_bytes("".join(f"{a}  {b.name}\n" for a, b in zip(checksums, volumes, strict=True)).encode())
     script.write_bytes(_join_script(archive.name, checksums).encode())

@@ -10,13 +10,14 @@ from wheelhouse.cargo import stores
 from wheelhouse.cargo.options import STORE_PACKAGES, scheme_of, shown
 from wheelhouse.cargo.records import Cargo
 from wheelhouse.errors import FetchError, WheelhouseError, not_fetched
-from wheelhouse.index.cache import mark_used, sha256_of
+from wheelhouse.index.cache import mark_used
 from wheelhouse.index.download import Fetched
 from wheelhouse.index.repository import Repository
 from wheelhouse.index.urls import filename_in, local_path, split_credentials
 from wheelhouse.index.workers import Workers
 from wheelhouse.model import DistFile
 from wheelhouse.observer import Observer
+from wheelhouse.offline.integrity import sha256_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -67,7 +68,7 @@ class Fetcher:
 
     def cached(self, sha256: str) -> Fetched | None:
         path = self.cache.file(sha256)
-        if not (re.fullmatch(r"[0-9a-f]{64}", sha256) and path.is_file() and sha256_of(path) == sha256):
+        if not (re.fullmatch(r"[0-9a-f]{64}", sha256) and path.is_file() and sha256_of(str(path)) == sha256):
             return None
         mark_used(path)
         return Fetched(path, sha256, path.stat().st_size)
@@ -129,7 +130,7 @@ class Fetcher:
     def _one(self, place: str, expected: Mapping[str, str], *, held: bool) -> Fetched:
         if path := path_of(place):
             try:
-                return Fetched(path, sha256_of(path), path.stat().st_size)
+                return Fetched(path, sha256_of(str(path)), path.stat().st_size)
             except OSError as error:
                 raise FetchError(f"cannot read {path}: {error.strerror}") from None
         if scheme_of(place) in STORE_PACKAGES:

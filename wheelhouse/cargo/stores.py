@@ -7,9 +7,10 @@ from typing import Any
 
 from wheelhouse.cargo.options import STORE_PACKAGES, scheme_of
 from wheelhouse.errors import FetchError
-from wheelhouse.index.cache import Cache, mark_used, sha256_of
+from wheelhouse.index.cache import Cache, mark_used
 from wheelhouse.index.download import Fetched
 from wheelhouse.observer import Observer
+from wheelhouse.offline.integrity import sha256_of
 from wheelhouse.offline.locking import FileLock
 
 _CHUNK = 2**23
@@ -41,7 +42,7 @@ def fetch(url: str, cache: Cache, observer: Observer) -> Fetched:
         partial, name = cache.partial(key), url.rpartition("/")[2]
         with FileLock(f"{partial}.lock"):
             known = (version and cache.read("metadata", key)) or b""
-            if known and (kept := cache.file(known.decode())).is_file() and sha256_of(kept) == known.decode():
+            if known and (kept := cache.file(known.decode())).is_file() and sha256_of(str(kept)) == known.decode():
                 mark_used(kept)
                 return Fetched(kept, known.decode(), size)
             observer.download_started(name, size)
@@ -59,7 +60,7 @@ def fetch(url: str, cache: Cache, observer: Observer) -> Fetched:
                 if partial.stat().st_size != size or _identity(store.info(path)) != (size, version):
                     partial.unlink()
                     raise FetchError(f"{url} changed while it was being fetched", hint="Run the command again.")
-                sha256 = sha256_of(partial)
+                sha256 = sha256_of(str(partial))
                 partial.replace(cache.file(sha256))
                 complete = True
             finally:

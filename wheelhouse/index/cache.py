@@ -20,11 +20,6 @@ RUNS = "runs"  # a lock for each run in progress
 GATE = "gate.lock"  # held while a run begins, and for as long as pruning lasts
 
 
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def mark_used(path: Path) -> None:
     """Pruning goes by the time of last use."""
     with contextlib.suppress(OSError):

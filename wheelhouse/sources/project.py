@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.errors import BuildError
-from wheelhouse.index.cache import Cache, sha256_of
+from wheelhouse.index.cache import Cache
 from wheelhouse.metadata import Metadata, parse_metadata
 from wheelhouse.model import DistFile, Provenance
 from wheelhouse.observer import Observer
+from wheelhouse.offline.integrity import sha256_of
 from wheelhouse.sources import declarations, repack
 from wheelhouse.sources.backend import Backend, Supplier
 from wheelhouse.sources.traits import disarm, read_traits
@@ -124,13 +125,13 @@ class Project:
     def _product(self, what: str, make: Callable[[], Path]) -> DistFile:
         def keep() -> bytes:
             made = make()
-            sha256 = sha256_of(made)
+            sha256 = sha256_of(str(made))
             shutil.move(made, self._bench.cache.file(sha256))
             return f"{sha256} {made.name}".encode()
 
         def intact(record: bytes) -> bool:
             path = self._bench.cache.file(record[:64].decode())
-            return path.is_file() and sha256_of(path) == record[:64].decode()
+            return path.is_file() and sha256_of(str(path)) == record[:64].decode()
 
         sha256, _, filename = self._remembered(what, keep, intact).decode().partition(" ")
         path = self._bench.cache.file(sha256)

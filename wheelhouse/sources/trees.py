@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wheelhouse.errors import BuildError, InputError
-from wheelhouse.index.cache import sha256_of
+from wheelhouse.offline.integrity import sha256_of
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_MEMBERS = 500_000
@@ -86,7 +86,7 @@ def folder_digest(root: Path, skip: Path) -> str:
     for path in project_files(root, skip):
         name = path.relative_to(root).as_posix()
         if ".git" not in name.split("/") and path.is_file():
-            digest.update(f"{sha256_of(path)}  {name}\n".encode("utf-8", "surrogateescape"))
+            digest.update(f"{sha256_of(str(path))}  {name}\n".encode("utf-8", "surrogateescape"))
     return digest.hexdigest()
 
 

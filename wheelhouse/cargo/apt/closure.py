@@ -14,10 +14,10 @@ from wheelhouse.cargo.hold import Hold
 from wheelhouse.cargo.options import Order
 from wheelhouse.cargo.records import Item, System
 from wheelhouse.errors import FetchError, ResolutionError, UsageError, WheelhouseError
-from wheelhouse.index.cache import sha256_of
 from wheelhouse.index.download import Fetched
 from wheelhouse.observer import Observer
 from wheelhouse.offline import machine
+from wheelhouse.offline.integrity import sha256_of
 from wheelhouse.targets.facts import SystemPackage
 from wheelhouse.targets.target import Target
 
@@ -164,7 +164,7 @@ def _download(apt: PrivateApt, stanzas: Sequence[str], fetcher: Fetcher) -> list
             )
         finally:
             for deb in (apt.folder / "debs").glob("*.deb"):
-                if (sha256 := sha256_of(deb)) in found:
+                if (sha256 := sha256_of(str(deb))) in found:
                     draft = fetcher.cache.partial(str(deb))
                     shutil.copyfile(deb, draft)
                     found[sha256] = Fetched(draft.replace(fetcher.cache.file(sha256)), sha256, deb.stat().st_size)

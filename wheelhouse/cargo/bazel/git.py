@@ -15,8 +15,8 @@ from wheelhouse.cargo.bazel.rules import Checkout
 from wheelhouse.cargo.fetching import Fetcher, pin_of
 from wheelhouse.cargo.options import shown
 from wheelhouse.errors import FetchError
-from wheelhouse.index.cache import sha256_of
 from wheelhouse.index.download import Fetched
+from wheelhouse.offline.integrity import sha256_of
 
 _BOUNDARIES = {"WORKSPACE", "WORKSPACE.bazel"}  # Bazel takes no folder as a repository without one
 _MAX_NESTING = 8
@@ -40,7 +40,7 @@ def pack_checkout(rule: Checkout, fetcher: Fetcher) -> tuple[Fetched, str, str]:
             git = _Git(Path(work), what)
             commit = git.stage(rule.remote, revision, "", _MAX_NESTING * rule.submodules)
             packed = git.pack(rule)
-            sha256 = sha256_of(packed)
+            sha256 = sha256_of(str(packed))
             fetched = Fetched(fetcher.cache.file(sha256), sha256, packed.stat().st_size)
             packed.replace(fetched.path)
         fetcher.cache.write("metadata", f"{key} {commit if pin else revision}", f"{sha256} {commit}".encode())
