@@ -1,6 +1,6 @@
 import random
 
-from wheelhouse.graph import discoverers, install_layers
+from wheelhouse.model.graph import discoverers, install_layers
 
 
 def test_a_cycle_is_installed_together_after_what_it_needs():

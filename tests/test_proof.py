@@ -11,7 +11,7 @@ import pytest
 import wheelhouse
 from tests.support.wheels import wheel_bytes, wheel_name
 from wheelhouse.contents.assets import Assets, System
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 from wheelhouse.resolve.solver import Solver
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from wheelhouse.text import parse_toml
+from wheelhouse.host.text import parse_toml
 
 
 @pytest.mark.parametrize("part", ["a.", '"a.b" . ', "''.", r'"\"".'])

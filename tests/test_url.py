@@ -1,6 +1,6 @@
 import pytest
 
-from wheelhouse.url import Url, redact, without_logins
+from wheelhouse.model.url import Url, redact, without_logins
 
 
 @pytest.mark.parametrize(

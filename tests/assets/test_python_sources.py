@@ -14,8 +14,8 @@ from tests.assets.support import contents, write
 from tests.support.tools import run, target_of
 from wheelhouse.assets.python.targets import names_with_python, with_python
 from wheelhouse.errors import FetchError, InputError, ResolutionError, UsageError
+from wheelhouse.host.zstd import zstd
 from wheelhouse.targets.reading import read_targets
-from wheelhouse.zstd import zstd
 
 
 @pytest.fixture

@@ -174,7 +174,7 @@ def test_a_failure_after_the_system_packages_says_that_something_changed(site, a
 def test_the_library_warning_ends_once_its_package_is_carried():
     from wheelhouse.bundling.checks.native import library_warnings
     from wheelhouse.contents.assets import Assets, System
-    from wheelhouse.model import Library
+    from wheelhouse.model.records import Library
     from wheelhouse.targets.reading import read_targets
 
     needed = [Library("libGL.so.1", ("vision",), "libgl1", "mesa-libGL")]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.checks.servers import warnings_for
 from wheelhouse.bundling.checks import downloads
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
 
 ROWS = {row["projects"][0]: row for row in table(downloads.__file__, "downloads")["data"]}
 

@@ -10,7 +10,7 @@ import wheelhouse
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import IndexOptions
 from wheelhouse.job.precedence import read_options
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 
 
 class Heard(wheelhouse.Observer):

@@ -13,7 +13,7 @@ from tests.support.tools import run, wheelhouse
 from tests.support.wheels import write_wheel
 from wheelhouse.errors import InputError, UsageError
 from wheelhouse.job import pip_config
-from wheelhouse.url import Url
+from wheelhouse.model.url import Url
 
 
 def write(path, text, encoding="utf-8"):

@@ -24,10 +24,10 @@ from tests.index.driving import (
 )
 from tests.support import tools
 from wheelhouse.errors import FetchError, UsageError
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
+from wheelhouse.model.url import Url
 from wheelhouse.network.masking import Mask
 from wheelhouse.network.tokens import likely_tokens
-from wheelhouse.url import Url
 
 SECRET = "s3cr3t-t0ken"
 

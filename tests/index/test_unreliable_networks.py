@@ -175,7 +175,7 @@ _FETCH = """
 import sys
 from tests.index.driving import fetch
 from wheelhouse.errors import FetchError
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 try:
     fetch(DistFile("data.bin", sys.argv[1], {"sha256": sys.argv[2]} if sys.argv[2] else {}))
 except FetchError as error:

@@ -11,10 +11,10 @@ import pytest
 from tests.index.driving import repository
 from wheelhouse.errors import FetchError
 from wheelhouse.index.simple_api import parse_page
-from wheelhouse.model import Listing
+from wheelhouse.model.records import Listing
+from wheelhouse.model.url import origin_of
 from wheelhouse.network.freshness import freshness_of
 from wheelhouse.network.masking import Mask
-from wheelhouse.url import origin_of
 
 BASE = "https://example.com/simple/a/"
 WHEEL = "a-1-py3-none-any.whl"

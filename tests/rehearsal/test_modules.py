@@ -5,9 +5,9 @@ import json
 import pytest
 
 from wheelhouse.contents.layout import BundledTarget
-from wheelhouse.model import Closure, DistFile, Package
+from wheelhouse.model.records import Closure, DistFile, Package
 from wheelhouse.rehearsal.causes import Attempt, Explainer
-from wheelhouse.rehearsal.installed import Distribution, Installed
+from wheelhouse.rehearsal.installed import Installed, RehearsedPackage
 from wheelhouse.targets.names import parse_target
 
 
@@ -34,7 +34,7 @@ def package(name, requires=(), requested=True):
     ],
 )
 def test_the_modules_of_a_package(name, files, modules):
-    assert Distribution(**record(name, files)).modules() == modules.split()
+    assert RehearsedPackage(**record(name, files)).modules() == modules.split()
 
 
 def test_a_package_that_only_gathers_others_has_theirs_tried():

@@ -2,14 +2,14 @@
 
 from packaging.requirements import Requirement
 
-from wheelhouse.closure import Rules
-from wheelhouse.model import DistFile, FileList, Line, Listing, Request
+from wheelhouse.host.workers import settled
+from wheelhouse.model.closure import Rules
+from wheelhouse.model.records import DistFile, FileList, Line, Listing, Request
 from wheelhouse.observer import Observer
-from wheelhouse.resolve.catalog import Catalog, Policy
+from wheelhouse.resolve.catalog import Catalog, Preferences
 from wheelhouse.resolve.solver import Solver
 from wheelhouse.targets.names import parse_target
 from wheelhouse.wheels.metadata import Metadata
-from wheelhouse.workers import settled
 
 TARGET = parse_target("cp3.11.7-manylinux_2_28_x86_64")
 
@@ -38,7 +38,7 @@ def catalog_of(graph, roots, constraints=()):
     def lines(texts):
         return tuple(Line(Requirement(text), "the test") for text in texts)
 
-    return Catalog(Memory(graph), Rules(Request(lines(roots), constraints=lines(constraints)), TARGET), Policy())
+    return Catalog(Memory(graph), Rules(Request(lines(roots), constraints=lines(constraints)), TARGET), Preferences())
 
 
 def solve(graph, roots, constraints=()):

@@ -11,7 +11,7 @@ from tests.resolve.test_choices import LINUX, locked, versions
 from wheelhouse.errors import BuildError, FetchError, ResolutionError, UsageError
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import LockOptions
-from wheelhouse.model import Line
+from wheelhouse.model.records import Line
 from wheelhouse.planning.job import read_job
 from wheelhouse.planning.pins import pins_of
 from wheelhouse.planning.resolution import Resolution

@@ -12,7 +12,7 @@ from wheelhouse.assets.rpm.closure import rpm_closure
 from wheelhouse.assets.rpm.installed import installed_packages
 from wheelhouse.assets.rpm.metadata import read_primary
 from wheelhouse.assets.rpm.pool import Pool
-from wheelhouse.assets.rpm.search import Rule
+from wheelhouse.assets.rpm.search import Clause
 from wheelhouse.errors import ResolutionError
 from wheelhouse.targets.facts import SystemPackage
 
@@ -46,7 +46,7 @@ def closure(packages, installed, wanted):
     probed = [SystemPackage(package.name, str(package.evr), package.arch) for package in installed]
     pool = Pool([*packages], installed_packages(probed, packages), "x86_64")
     try:
-        return rpm_closure(pool, [Rule((), tuple(pool.named(name))) for name in wanted])
+        return rpm_closure(pool, [Clause((), tuple(pool.named(name))) for name in wanted])
     except ResolutionError:
         return None
 

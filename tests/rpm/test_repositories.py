@@ -16,8 +16,8 @@ from tests.rpm.generated import primary, record, write_repository
 from tests.rpm.support import WebServer
 from wheelhouse.assets.rpm.sources import release_of, sources_for
 from wheelhouse.errors import FetchError, InputError, ResolutionError, UsageError
+from wheelhouse.host.zstd import zstd
 from wheelhouse.targets.reading import read_targets
-from wheelhouse.zstd import zstd
 
 LISTING = primary([record("app", "0:1-1", requires=["absent"])]).encode()
 

@@ -13,10 +13,10 @@ import pytest
 from tests.sandbox.images import layer, printed, shell_members, write_image
 from tests.support.tools import run
 from wheelhouse.errors import OfflineError, UsageError
+from wheelhouse.host.zstd import zstd
 from wheelhouse.sandbox.layers import unpack_layer
 from wheelhouse.sandbox.registry import is_image_name
 from wheelhouse.sandbox.shell import SandboxError
-from wheelhouse.zstd import zstd
 
 LOOK = "echo $GREETING /app/* /app/cache/*; cat /app/version"
 SEEN = "hello /app/cache /app/version /app/cache/new\n2"

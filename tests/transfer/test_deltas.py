@@ -15,7 +15,7 @@ from wheelhouse.api.mirror import mirror
 from wheelhouse.bundling.output.deltas import crossed_before
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.model import Closure, DistFile, Package, ServerBuild
+from wheelhouse.model.records import Closure, DistFile, Package, ServerBuild
 from wheelhouse.targets.names import parse_target
 
 NEW_SIX = "six-1.17.0-py2.py3-none-any.whl"

@@ -18,11 +18,11 @@ from wheelhouse.contents.history import copy_earlier
 from wheelhouse.contents.layout import ADVISORIES
 from wheelhouse.errors import BundleError, ResolutionError
 from wheelhouse.job.options import BundleOptions
-from wheelhouse.model import Closure, Line, Package
+from wheelhouse.model.records import Closure, Line, Package
+from wheelhouse.model.url import Url, is_remote, local_path
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.bazelrc import BAZELRC
 from wheelhouse.planning.job import Job
-from wheelhouse.url import Url, is_remote, local_path
 
 _ALL_OF_IT = "--add resolves every project of a mirror or folder as one set. To carry only what is new, leave it out."
 _NOT_ASSETS = ("", "tools", "wheels", "sources", "build")

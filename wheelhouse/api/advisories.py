@@ -14,7 +14,7 @@ from wheelhouse.auditing.findings import AuditError
 from wheelhouse.auditing.policy_file import options_with_policy
 from wheelhouse.contents.layout import ADVISORIES
 from wheelhouse.errors import FetchError, UsageError
-from wheelhouse.hashing import sha256_of
+from wheelhouse.host.hashing import sha256_of
 from wheelhouse.job.options import (
     BundleOptions,
     CacheOptions,
@@ -24,10 +24,10 @@ from wheelhouse.job.options import (
     UpdateOptions,
 )
 from wheelhouse.job.precedence import read_options
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
+from wheelhouse.model.url import Url, as_url, scheme_of
 from wheelhouse.observer import Observer
 from wheelhouse.offline.system.renaming import replace
-from wheelhouse.url import Url, as_url, scheme_of
 
 if TYPE_CHECKING:
     from wheelhouse.bundling.output.staging import Staging

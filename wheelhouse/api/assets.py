@@ -12,11 +12,11 @@ from wheelhouse.bundling.output.staging import Staging
 from wheelhouse.bundling.proof import check_unchanged
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import Contents
-from wheelhouse.contents.opening import open_contents
+from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import WheelhouseError
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 from wheelhouse.observer import Observer
 from wheelhouse.planning.job import Job
 from wheelhouse.targets.target import Target
@@ -29,7 +29,7 @@ def carry_pythons(job: Job[BundleOptions], history: Iterable[Contents], observer
     if not job.options.with_python or job.options.dry_run:
         return job
     from wheelhouse.assets.fetching import Fetcher
-    from wheelhouse.assets.python.loading import load_pythons
+    from wheelhouse.assets.python.packing import load_pythons
 
     options = job.options
     if archive_suffix(job.output) == ".zip" and not all(map(_can_unzip, job.targets)):

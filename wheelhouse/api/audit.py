@@ -20,17 +20,17 @@ from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.policy_file import options_with_policy, passed_by
 from wheelhouse.auditing.reports.fix_command import fix_command
 from wheelhouse.auditing.reports.report import AuditReport, BestFix
+from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.auditing.subjects.environments import environment_subject
-from wheelhouse.auditing.subjects.opening import opened, wheel_folders
 from wheelhouse.auditing.subjects.others import licensed
 from wheelhouse.auditing.subjects.subject import Chains, Subject
 from wheelhouse.errors import UsageError, WheelhouseError
+from wheelhouse.host.text import counted, some_of
 from wheelhouse.job.options import AuditOptions, CacheOptions, IndexOptions, LinkOptions, LockOptions, PolicyOptions
-from wheelhouse.model import StrPath
+from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.targets.reading import read_targets
 from wheelhouse.targets.target import Target
-from wheelhouse.text import counted, some_of
 
 
 def audit(path: StrPath | None = None, *, observer: Observer | None = None, **options: object) -> AuditReport:
@@ -174,14 +174,14 @@ def _command(
 def _against_requirements(
     subject: Subject, files: Sequence[str], targets: Sequence[Target], observer: Observer
 ) -> list[Finding]:
-    from wheelhouse.inputs.gathering import Gathering
+    from wheelhouse.inputs.gathering import Gathering, GroupSelection
     from wheelhouse.inputs.locks.pins import Indexes
     from wheelhouse.inputs.locks.records import Choice
     from wheelhouse.inputs.reader import Reader
     from wheelhouse.inputs.request import read_request
 
     reader, targets = Reader(observer), targets or read_targets(())
-    gathering = Gathering(reader, tuple(targets), Choice(), Indexes(none=True))
+    gathering = Gathering(reader, tuple(targets), GroupSelection(Choice()), Indexes(none=True))
     request = read_request(gathering, (), files).request
     reader.finish("the requirements cannot be read")
     machines = [subject.markers] if subject.markers else [target.markers() for target in targets]

@@ -10,26 +10,26 @@ from pathlib import Path
 from wheelhouse.api.adding import added_to, with_kept_assets
 from wheelhouse.api.assets import carry_pythons, prepare_assets
 from wheelhouse.api.revising import revise
+from wheelhouse.assets.auto_packages import AutoPackages
 from wheelhouse.bundling.checks.forecast import forecast
 from wheelhouse.bundling.incoming import IncomingWheels
 from wheelhouse.bundling.output.publishing import Publisher, Shipment
 from wheelhouse.bundling.output.staging import Staging
 from wheelhouse.bundling.packing import Packer
+from wheelhouse.bundling.rehearsing import complete_and_rehearse
 from wheelhouse.bundling.wheel_scans import WheelScans
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
-from wheelhouse.model import Closure, Library, StrPath
+from wheelhouse.model.records import Closure, Library, StrPath
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.planning.job import Job
+from wheelhouse.planning.like import open_job
 from wheelhouse.planning.pins import pins_of
 from wheelhouse.planning.resolution import Resolution
 from wheelhouse.planning.tools import Toolkit
-from wheelhouse.rehearsal.auto_packages import AutoPackages
-from wheelhouse.rehearsal.like import open_job
 from wheelhouse.rehearsal.report import Degree, Rehearsal, RehearsalError, degree_reached
-from wheelhouse.rehearsal.staged import complete_and_rehearse
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,7 @@ def prune_cache(
         raise FetchError(f"cannot prune the cache: {error.strerror}: {error.filename}") from None
 
 
-def _summed(folder: Path, entries: Iterable[upkeep.Entry]) -> CacheContents:
+def _summed(folder: Path, entries: Iterable[upkeep.CacheEntry]) -> CacheContents:
     counts, sizes = Counter[str](), Counter[str]()
     for entry in entries:
         if entry.path.suffix != ".lock":

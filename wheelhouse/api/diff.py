@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import read_database
 from wheelhouse.auditing.reports.comparison import Difference, compare
-from wheelhouse.auditing.subjects.opening import opened, wheel_folders
+from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.job.options import DiffOptions, LinkOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.observer import Observer

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.api.revising import revise
-from wheelhouse.contents.opening import kind_of
+from wheelhouse.contents.paths import kind_of
 from wheelhouse.contents.writer import write_locks
 from wheelhouse.errors import UsageError
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import LockOptions
-from wheelhouse.model import Closure, StrPath
+from wheelhouse.model.records import Closure, StrPath
+from wheelhouse.model.url import PLACEHOLDER
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.planning.downloads import arrivals, is_vouched_for, with_measures
 from wheelhouse.planning.job import Job
+from wheelhouse.planning.like import open_job
 from wheelhouse.planning.pins import pins_of
 from wheelhouse.planning.resolution import Resolution
-from wheelhouse.rehearsal.like import open_job
-from wheelhouse.url import PLACEHOLDER
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,11 @@ from wheelhouse.bundling.output.destination import check_destination
 from wheelhouse.bundling.output.staging import Staging
 from wheelhouse.contents.history import oldest_first
 from wheelhouse.contents.merging import gather_whole
-from wheelhouse.contents.opening import kind_of, open_bundle
+from wheelhouse.contents.paths import kind_of, open_bundle
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.job.options import PackingOptions
 from wheelhouse.job.precedence import read_options
-from wheelhouse.model import as_paths
+from wheelhouse.model.records import as_paths
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.offline.bundle.signature import SIGNATURE
 from wheelhouse.offline.bundle.sums import render_sums

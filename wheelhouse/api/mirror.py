@@ -14,9 +14,9 @@ from wheelhouse.job.precedence import read_options
 from wheelhouse.mirroring.intake import Intake
 from wheelhouse.mirroring.offers import offers_of, open_holders
 from wheelhouse.mirroring.store import Store, check_root
-from wheelhouse.model import StrPath, as_paths
+from wheelhouse.model.records import StrPath, as_paths
+from wheelhouse.model.url import Url, scheme_of
 from wheelhouse.observer import Observer, Recorder
-from wheelhouse.url import Url, scheme_of
 
 _EXAMPLE = "http://mirror.example.com:8080/"
 

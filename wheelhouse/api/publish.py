@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.errors import BundleError, FetchError, UsageError
-from wheelhouse.hashing import digest_of
+from wheelhouse.host.hashing import digest_of
+from wheelhouse.host.text import counted, some_of
 from wheelhouse.job.declaring import options_of
 from wheelhouse.job.options import IndexOptions, NetworkOptions, PublishOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.mirroring.offers import Offer, is_rebuild, local_files, offers_of, open_holders
 from wheelhouse.mirroring.remote_index import RemoteIndex
 from wheelhouse.mirroring.upload_address import read_address
-from wheelhouse.model import DistFile, StrPath, as_paths
+from wheelhouse.model.records import DistFile, StrPath, as_paths
 from wheelhouse.network.client import Client
 from wheelhouse.observer import Observer, Recorder
-from wheelhouse.text import counted, some_of
 
 _PATIENCE = 300  # seconds: an index answers only once it has stored and read a large wheel
 

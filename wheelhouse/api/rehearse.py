@@ -9,18 +9,18 @@ from pathlib import Path
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.forms import BundleContents
 from wheelhouse.contents.merging import gather_whole
-from wheelhouse.contents.opening import kind_of, open_bundle
+from wheelhouse.contents.paths import kind_of, open_bundle
 from wheelhouse.errors import BundleError
+from wheelhouse.host.text import some_of
 from wheelhouse.job.options import CacheOptions, RehearsalOptions, RehearseOptions
 from wheelhouse.job.precedence import read_options
-from wheelhouse.model import StrPath
+from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.offline.bundle.sums import SUMS, render_sums
 from wheelhouse.rehearsal.fitting import host_for
 from wheelhouse.rehearsal.report import Rehearsal
 from wheelhouse.rehearsal.trip import Checks, rehearse_folder
 from wheelhouse.sandbox.stand_in import StandIn, open_stand_in
-from wheelhouse.text import some_of
 
 
 @dataclass(frozen=True, slots=True)

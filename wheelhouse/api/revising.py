@@ -9,12 +9,12 @@ from packaging.version import Version
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import installed_before, read_history
 from wheelhouse.errors import BundleError, WheelhouseError
+from wheelhouse.host.text import some_of
 from wheelhouse.inputs.requirements.line import name_in
 from wheelhouse.job.options import BundleOptions, LockOptions
-from wheelhouse.model import Closure, Listing, Package
+from wheelhouse.model.records import Closure, Listing, Package
 from wheelhouse.observer import Observer
 from wheelhouse.planning.resolution import Resolution
-from wheelhouse.text import some_of
 
 
 def revise(resolution: Resolution, options: LockOptions, history: Sequence[Contents], observer: Observer) -> None:

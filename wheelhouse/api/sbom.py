@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wheelhouse.auditing.reports.sbom import render_sbom
-from wheelhouse.auditing.subjects.opening import opened, wheel_folders
+from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.job.options import LinkOptions, SbomOptions
 from wheelhouse.job.precedence import read_options

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wheelhouse.api.mirror import mirror
 from wheelhouse.contents.mirrors import is_mirror
-from wheelhouse.contents.opening import as_bundle_error, kind_of, open_bundle
+from wheelhouse.contents.paths import as_bundle_error, kind_of, open_bundle
 from wheelhouse.errors import BundleError, UsageError, WheelhouseError
 from wheelhouse.job.options import ServeOptions
 from wheelhouse.job.precedence import read_options

@@ -11,12 +11,12 @@ from packaging.utils import canonicalize_name
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import BundleContents, FolderContents
 from wheelhouse.contents.listing import described, listed_packages
-from wheelhouse.contents.opening import open_contents
+from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.graph import discoverers, path_to
 from wheelhouse.job.options import ShowOptions
 from wheelhouse.job.precedence import read_options
-from wheelhouse.model import Closure, Library, Package
+from wheelhouse.model.graph import discoverers, path_to
+from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.observer import Observer
 
 
@@ -52,7 +52,7 @@ def show(path: str | os.PathLike[str], *, target: str | None = None, observer: O
     place, wanted = Path(path), read_options(ShowOptions, {"target": target}, Observer()).target
     with open_contents(place, observer) as contents:
         if wanted is not None and isinstance(contents, FolderContents) and contents.loose:
-            from wheelhouse.api.folder_fit import fitted
+            from wheelhouse.planning.folder_fit import fitted
             from wheelhouse.targets.reading import read_targets
 
             (machine,) = read_targets([wanted])

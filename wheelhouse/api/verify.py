@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelhouse.contents.opening import open_bundle
+from wheelhouse.contents.paths import open_bundle
 from wheelhouse.job.options import VerifyOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.observer import Observer

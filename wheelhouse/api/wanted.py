@@ -6,7 +6,7 @@ from pathlib import Path
 from wheelhouse.contents.forms import MirrorContents
 from wheelhouse.contents.mirrors import insist_on_mirror, projects_in, render_inventory
 from wheelhouse.mirroring.misses import log_of, read_misses
-from wheelhouse.model import StrPath, as_paths
+from wheelhouse.model.records import StrPath, as_paths
 from wheelhouse.observer import Observer
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from wheelhouse.contents.assets import Asset, Assets, PackedPython, System
-from wheelhouse.model import Fetched
+from wheelhouse.model.records import Fetched
 
 _UNPORTABLE = re.compile(
     r'[\x00-\x1f\x7f<>:"\\|?*]|[. ](?=/|$)|(?i:(?<=/)(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)).)'

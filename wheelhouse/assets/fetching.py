@@ -17,13 +17,13 @@ from wheelhouse.errors import (
     OfflineError,
     UnreachableError,
 )
-from wheelhouse.hashing import digests_of, measure
+from wheelhouse.host.hashing import digests_of, measure
+from wheelhouse.host.workers import fetch_all
 from wheelhouse.index.repository import Repository
-from wheelhouse.model import DistFile, Fetched
+from wheelhouse.model.records import DistFile, Fetched
+from wheelhouse.model.url import Url, filename_in, is_remote, local_path, redact, scheme_of
 from wheelhouse.network import sign_in
 from wheelhouse.observer import Observer
-from wheelhouse.url import Url, filename_in, is_remote, local_path, redact, scheme_of
-from wheelhouse.workers import fetch_all
 
 _WEB_PAGES = (".html", ".htm", ".xhtml")
 

@@ -15,10 +15,10 @@ from wheelhouse.assets.fetching import Fetcher, path_of, pin_of
 from wheelhouse.assets.request import STORE_PACKAGES, AssetRequest, WantedFile
 from wheelhouse.contents.assets import Asset
 from wheelhouse.errors import FetchError, InputError
+from wheelhouse.host.workers import fetch_all
+from wheelhouse.model.url import Url, filename_in, scheme_of
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.targets.target import Target
-from wheelhouse.url import Url, filename_in, scheme_of
-from wheelhouse.workers import fetch_all
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,11 +13,11 @@ import msgspec
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, HashMismatchError, NotFoundError, OfflineError, WheelhouseError
-from wheelhouse.model import Fetched
+from wheelhouse.model.records import Fetched
+from wheelhouse.model.url import redact
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.offline.system.locking import FileLock
-from wheelhouse.url import redact
 
 _ADDRESS = re.compile(
     r"hf://(?:(?P<kind>model|dataset|space)s/)?(?P<name>[^/@]+(?:/[^/@]+)?)"

@@ -29,7 +29,7 @@ class AssetLoader:
         self._apt_targets = apt_targets(self._request, observer) if self._request.packages else []
         self._rpms = None
         if options.rpm or options.rpm_repos:
-            from wheelhouse.assets.rpm.loading import RpmLoader
+            from wheelhouse.assets.rpm.carrying import RpmLoader
 
             self._rpms = RpmLoader(options, targets, observer)
 

@@ -10,9 +10,9 @@ from wheelhouse.assets.request import WantedModel
 from wheelhouse.assets.weights import chosen_files, is_weights
 from wheelhouse.contents.assets import Asset
 from wheelhouse.errors import UsageError
+from wheelhouse.host.text import some_of
+from wheelhouse.host.workers import fetch_all
 from wheelhouse.observer import Observer
-from wheelhouse.text import some_of
-from wheelhouse.workers import fetch_all
 
 
 def load_models(models: Sequence[WantedModel], fetcher: Fetcher, assets: AssetSet) -> None:

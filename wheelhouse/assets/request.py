@@ -10,10 +10,10 @@ from pathlib import Path
 from wheelhouse.errors import UsageError
 from wheelhouse.job.options import BundleOptions, FileEntry
 from wheelhouse.job.system_packages import apt_words
+from wheelhouse.model.url import Url, scheme_of
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.names import escapes, is_plain
 from wheelhouse.targets.target import Target
-from wheelhouse.url import Url, scheme_of
 
 STORE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "oss": "ossfs", "hf": "huggingface_hub"}
 _MODEL = re.compile(r"(?!.*(--|\.\.))(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)

@@ -8,10 +8,10 @@ from typing import Any
 from wheelhouse.assets.request import STORE_PACKAGES
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError
-from wheelhouse.model import Fetched
+from wheelhouse.model.records import Fetched
+from wheelhouse.model.url import scheme_of
 from wheelhouse.observer import Observer
 from wheelhouse.offline.system.locking import FileLock
-from wheelhouse.url import scheme_of
 
 _CHUNK = 2**23
 _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "LastModified", "mtime")  # as the stores' clients name them

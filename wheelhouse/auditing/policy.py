@@ -12,11 +12,11 @@ from wheelhouse.auditing.findings import RULES, UNCHECKED, Finding
 from wheelhouse.auditing.licences import UNREAD, Licence, is_allowed
 from wheelhouse.auditing.subjects.others import Licensed
 from wheelhouse.auditing.subjects.subject import Component
-from wheelhouse.hashing import sha256_of
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.text import some_of
 from wheelhouse.job.declaring import options_of
 from wheelhouse.job.options import THRESHOLDS, PolicyOptions, Waiver
-from wheelhouse.specifiers import matches_pattern
-from wheelhouse.text import some_of
+from wheelhouse.model.specifiers import matches_pattern
 
 _LISTS = ("allow-licences", "deny-licences", "allow-packages", "deny-packages")
 

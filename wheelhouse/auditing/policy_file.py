@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wheelhouse.auditing.policy import Policy
-from wheelhouse.contents.opening import kind_of
+from wheelhouse.contents.paths import kind_of
 from wheelhouse.job.options import AuditOptions
 from wheelhouse.job.precedence import Precedence
 from wheelhouse.job.settings_file import settings_in

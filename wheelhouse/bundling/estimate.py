@@ -15,10 +15,10 @@ from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.contents.writer import installer_texts
 from wheelhouse.errors import FetchError
 from wheelhouse.job.options import IndexOptions
-from wheelhouse.model import Closure, DistFile, Package
+from wheelhouse.model.records import Closure, DistFile, Package
+from wheelhouse.model.url import local_path
 from wheelhouse.network.client import Client
 from wheelhouse.observer import Observer
-from wheelhouse.url import local_path
 
 _TEXT_PER_PACKAGE = 1400  # bytes in the manifest, the two locks and the lists
 _ARCHIVE_PER_MEMBER = {".tar": 768, ".zip": 150, None: 0}

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 from wheelhouse.network.transfer import Echo
 from wheelhouse.wheels.scan import Scanned, scan_early
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from wheelhouse.contents.assets import Assets
-from wheelhouse.model import Closure, Library, Package
+from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.targets.tags import wheel_tags
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.native import sonames

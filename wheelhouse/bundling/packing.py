@@ -12,7 +12,7 @@ from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget, carried, tool_member
 from wheelhouse.contents.writer import bundle_texts
 from wheelhouse.errors import BundleError
-from wheelhouse.model import Closure, DistFile, Fetched
+from wheelhouse.model.records import Closure, DistFile, Fetched
 from wheelhouse.planning.downloads import arrivals, with_measures
 from wheelhouse.planning.tools import refused_wheels
 from wheelhouse.resolve.catalog import Catalog

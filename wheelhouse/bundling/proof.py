@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZipInfo
 
-from wheelhouse.closure import Rules, walk
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import carried
 from wheelhouse.errors import BundleError
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import Closure, DistFile, Fetched
-from wheelhouse.specifiers import same_version
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.text import some_of
+from wheelhouse.model.closure import Rules, walk
+from wheelhouse.model.records import Closure, DistFile, Fetched
+from wheelhouse.model.specifiers import same_version
+from wheelhouse.model.url import local_path
 from wheelhouse.targets.tags import ranking_for
-from wheelhouse.text import some_of
-from wheelhouse.url import local_path
 from wheelhouse.wheels.metadata import Metadata
 from wheelhouse.wheels.reader import open_wheel
 from wheelhouse.wheels.refusals import Refusal, refusals, unwritable

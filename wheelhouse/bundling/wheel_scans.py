@@ -6,9 +6,9 @@ from wheelhouse.bundling.libraries import outside_libraries
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import BadWheelError
-from wheelhouse.model import Closure, DistFile, Fetched, Library
+from wheelhouse.host.workers import Workers
+from wheelhouse.model.records import Closure, DistFile, Fetched, Library
 from wheelhouse.wheels.scan import Scanned, WheelScan, scan_wheel
-from wheelhouse.workers import Workers
 
 _READERS = 2
 _CACHE_KEY = "scan-2:{}"  # raise the number when what is read changes

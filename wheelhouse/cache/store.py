@@ -13,10 +13,10 @@ from typing import TypeVar
 
 import msgspec
 
-from wheelhouse.disk import NO_ROOM
 from wheelhouse.errors import FetchError
-from wheelhouse.hashing import measure, sha256_of
-from wheelhouse.model import Fetched
+from wheelhouse.host.disk import NO_ROOM
+from wheelhouse.host.hashing import measure, sha256_of
+from wheelhouse.model.records import Fetched
 from wheelhouse.offline.system.locking import FileLock
 from wheelhouse.offline.system.renaming import replace
 

@@ -14,7 +14,7 @@ from wheelhouse.offline.system.locking import FileLock
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CacheEntry:
     """A file or a folder, one level below its kind."""
 
     kind: str
@@ -23,7 +23,7 @@ class Entry:
     used: float
 
 
-def entries(root: Path) -> Iterator[Entry]:
+def entries(root: Path) -> Iterator[CacheEntry]:
     kinds = sorted(root.iterdir()) if root.is_dir() else []
     for kind in kinds:
         if kind.is_dir() and not kind.is_symlink() and kind.name != RUNS:
@@ -32,10 +32,10 @@ def entries(root: Path) -> Iterator[Entry]:
                     inner = () if path.is_symlink() else os.walk(path)
                     parts = [path, *(Path(folder, name) for folder, _, names in inner for name in names)]
                     facts = [part.lstat() for part in parts]
-                    yield Entry(kind.name, path, sum(f.st_size for f in facts), max(f.st_mtime for f in facts))
+                    yield CacheEntry(kind.name, path, sum(f.st_size for f in facts), max(f.st_mtime for f in facts))
 
 
-def prune(root: Path, unused_for: float) -> list[Entry]:
+def prune(root: Path, unused_for: float) -> list[CacheEntry]:
     """Remove what has not been used for that many seconds. Returns what went."""
     if not root.is_dir():
         return []

@@ -48,7 +48,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            from wheelhouse.disk import full_disk
+            from wheelhouse.host.disk import full_disk
 
             place = error.filename2 or error.filename  # of a copy, the side that is written
             complain(str(full_disk(error) or (f"{error.strerror}: {place}" if error.strerror and place else error)))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from wheelhouse.job.declaring import Option, options_of
-from wheelhouse.job.kinds import Among
+from wheelhouse.job.values import Among
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,7 +38,9 @@ def _option(key: str, option: Option, default: object, group: str) -> Callable[[
         multiple=option.repeats,
         required=is_required,
         metavar=option.metavar,
-        type=click.Choice(option.kind.choices, case_sensitive=False) if isinstance(option.kind, Among) else None,
+        type=click.Choice(option.value_type.choices, case_sensitive=False)
+        if isinstance(option.value_type, Among)
+        else None,
         help=f"{option.help}  [default: {default}]" if default and not is_required else option.help,
     )
 

@@ -51,7 +51,7 @@ def style_for(output: str, style: str) -> str:
 def guard_inputs(output: str, values: Iterable[object]) -> None:
     """`values` are the command's other arguments, of which some name what it reads."""
     from wheelhouse.contents.mirrors import is_mirror
-    from wheelhouse.contents.opening import kind_of
+    from wheelhouse.contents.paths import kind_of
 
     place = Path(os.path.realpath(output))
     for text in (item for value in values for item in (value if isinstance(value, tuple) else [value])):

@@ -12,11 +12,11 @@ from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import copy_earlier, earlier_targets, installed_before, read_history
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.model import Line, Request
-from wheelhouse.specifiers import split_marker
+from wheelhouse.model.records import Line, Request
+from wheelhouse.model.specifiers import split_marker
+from wheelhouse.model.url import local_path
 from wheelhouse.targets.names import parse_target
 from wheelhouse.targets.target import Target
-from wheelhouse.url import local_path
 
 _TOOLS = ("pip", "virtualenv", "uv")  # a mirror has them because bundles carry them
 _MACHINE = ("python_version", "sys_platform", "platform_machine", "implementation_name")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from wheelhouse.contents.assets import Asset, Assets
+from wheelhouse.host.text import counted, human_size
 from wheelhouse.offline.bundle.bazelrc import bazelrc_lines
-from wheelhouse.text import counted, human_size
 
 
 def asset_lines(assets: Assets, bundle: str, *, gaps: bool = True) -> list[str]:

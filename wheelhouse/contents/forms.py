@@ -13,8 +13,16 @@ from wheelhouse.contents import mirrors
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.contents.manifest import read_manifest
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import SDIST_SUFFIXES, Closure, DistFile, Package, Provenance, name_and_version, sdist_release
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.model.records import (
+    SDIST_SUFFIXES,
+    Closure,
+    DistFile,
+    Package,
+    Provenance,
+    name_and_version,
+    sdist_release,
+)
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.opening import Bundle
 

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from packaging.version import Version
 
-from wheelhouse.closure import runs_on
 from wheelhouse.contents.forms import BundleContents, Contents, FolderContents, InventoryContents, MirrorContents
 from wheelhouse.contents.layout import BundledTarget, carried
-from wheelhouse.contents.opening import kind_of, open_bundle, open_contents
+from wheelhouse.contents.paths import kind_of, open_bundle, open_contents
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import Package, Provenance
-from wheelhouse.specifiers import parse_version
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.model.closure import runs_on
+from wheelhouse.model.records import Package, Provenance
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.targets.target import Target
 

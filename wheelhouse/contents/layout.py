@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from wheelhouse.contents.records import Needs
-from wheelhouse.model import Closure, Library, Package
+from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.targets.tags import parse_platform, ranking_for, wheel_tags
 from wheelhouse.targets.target import patch_ranges
 

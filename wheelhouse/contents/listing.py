@@ -7,12 +7,12 @@ from packaging.version import Version
 
 from wheelhouse.contents.forms import Contents, FolderContents, LockContents
 from wheelhouse.errors import BadWheelError
-from wheelhouse.graph import discoverers, install_layers
-from wheelhouse.model import DistFile, Package
+from wheelhouse.host.text import counted
+from wheelhouse.model.graph import discoverers, install_layers
+from wheelhouse.model.records import DistFile, Package
+from wheelhouse.model.specifiers import parse_version
+from wheelhouse.model.url import Url, local_path
 from wheelhouse.observer import Observer
-from wheelhouse.specifiers import parse_version
-from wheelhouse.text import counted
-from wheelhouse.url import Url, local_path
 from wheelhouse.wheels.metadata import Metadata, names_needed
 from wheelhouse.wheels.reader import metadata_of
 

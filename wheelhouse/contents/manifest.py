@@ -13,7 +13,7 @@ from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget, machine_needs, tool_member, wheel_member
 from wheelhouse.contents.records import ClosureRecord, Count, Needs, NodeRecord, closure_fields, node_fields
 from wheelhouse.errors import BundleError
-from wheelhouse.model import DistFile, Library, Package, ServerBuild
+from wheelhouse.model.records import DistFile, Library, Package, ServerBuild
 from wheelhouse.offline.bundle.manifest import ASSETS, FORMAT
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.version import __version__

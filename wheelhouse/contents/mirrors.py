@@ -13,13 +13,13 @@ from packaging.version import Version
 
 from wheelhouse.contents.records import Machine
 from wheelhouse.errors import BundleError
+from wheelhouse.host.text import decode, some_of
 from wheelhouse.offline.bundle.gates import LITTER
 from wheelhouse.offline.bundle.members import MAX_TEXT_BYTES
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.offline.bundle.records import parse_record
 from wheelhouse.offline.system.failure import Failure
 from wheelhouse.targets.target import Target
-from wheelhouse.text import decode, some_of
 
 MARKER = "mirror.json"
 FORMAT = "wheelhouse-mirror"

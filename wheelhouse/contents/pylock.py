@@ -14,9 +14,9 @@ from packaging.version import Version
 from wheelhouse.contents.records import ClosureRecord, NodeRecord, closure_fields, node_fields
 from wheelhouse.inputs.locks import Lock
 from wheelhouse.inputs.locks.pylock import FORMAT_VERSION
-from wheelhouse.model import Closure, DistFile, Package
+from wheelhouse.model.records import Closure, DistFile, Package
+from wheelhouse.model.url import local_path, scheme_of
 from wheelhouse.targets.target import LAST_PATCH, Target
-from wheelhouse.url import local_path, scheme_of
 
 
 class _LockRecord(ClosureRecord, kw_only=True):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from wheelhouse.model import Closure, DistFile, Package, Provenance, ServerBuild
+from wheelhouse.model.records import Closure, DistFile, Package, Provenance, ServerBuild
 from wheelhouse.targets.target import LAST_PATCH, Target, patch_ranges
 
 Count = Annotated[int, Meta(ge=0)]

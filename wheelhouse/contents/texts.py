@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.launchers import launcher_name
 from wheelhouse.contents.layout import BundledTarget, carried, machine_needs
-from wheelhouse.model import Closure
+from wheelhouse.host.text import counted, human_size
+from wheelhouse.model.records import Closure
 from wheelhouse.offline.bundle.assets import for_files_to
 from wheelhouse.offline.system.matching import in_words
 from wheelhouse.targets.target import PATCH_LEVELS, Target, patch_ranges
-from wheelhouse.text import counted, human_size
 
 
 def python_command(target: Target) -> str:

@@ -14,7 +14,7 @@ from wheelhouse.contents.layout import INSTALLER_CODE, BundledTarget, wheel_memb
 from wheelhouse.contents.manifest import render_manifest
 from wheelhouse.contents.pylock import lock_name, render_pylock, source_location
 from wheelhouse.errors import BundleError
-from wheelhouse.model import Closure
+from wheelhouse.model.records import Closure
 from wheelhouse.offline.bundle.manifest import MANIFEST
 from wheelhouse.offline.system.renaming import replace
 

@@ -11,14 +11,14 @@ from packaging.utils import canonicalize_name
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError
 from wheelhouse.index.simple_api import ACCEPT, Page, is_empty_listing, parse_page, safe_filename
-from wheelhouse.model import DistFile, sdist_release
+from wheelhouse.model.records import DistFile, sdist_release
+from wheelhouse.model.url import filename_in, local_path, origin_of
 from wheelhouse.network import sign_in
 from wheelhouse.network.body import ResumableBody
 from wheelhouse.network.client import Client
 from wheelhouse.network.freshness import Freshness, freshness_of
 from wheelhouse.network.response import TransientError
 from wheelhouse.observer import Observer
-from wheelhouse.url import filename_in, local_path, origin_of
 
 MAX_PAGE_BYTES = 128 * 2**20
 

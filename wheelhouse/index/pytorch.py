@@ -6,7 +6,7 @@ They answer 403 for a name that they lack, and hold old copies of the common pro
 import re
 
 from wheelhouse.index.simple_api import Page
-from wheelhouse.model import Package
+from wheelhouse.model.records import Package
 
 PROJECT = "torch"
 

@@ -11,19 +11,19 @@ from typing import Any, Self, TypeVar
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, WheelhouseError
+from wheelhouse.host.workers import Workers, settled
 from wheelhouse.index.pages import Pages
 from wheelhouse.index.routing import Router
 from wheelhouse.index.simple_api import SharedPage, digests_in, safe_filename
 from wheelhouse.index.wheel_metadata import MetadataReader
 from wheelhouse.job.options import IndexOptions
-from wheelhouse.model import DistFile, Fetched, FileList, Listing
+from wheelhouse.model.records import DistFile, Fetched, FileList, Listing
+from wheelhouse.model.url import Url, filename_in
 from wheelhouse.network.client import Client
 from wheelhouse.network.download import Download
 from wheelhouse.network.transfer import Echo
 from wheelhouse.observer import Observer
-from wheelhouse.url import Url, filename_in
 from wheelhouse.wheels.metadata import Metadata, parse_metadata
-from wheelhouse.workers import Workers, settled
 
 T = TypeVar("T")
 

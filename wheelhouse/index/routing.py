@@ -10,7 +10,7 @@ from wheelhouse.index import pytorch
 from wheelhouse.index.pages import ForbiddenError, Pages
 from wheelhouse.index.simple_api import Page, SharedPage
 from wheelhouse.job.options import IndexOptions
-from wheelhouse.url import Url
+from wheelhouse.model.url import Url
 
 
 class Router:

@@ -12,10 +12,10 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import FetchError
-from wheelhouse.model import DistFile, FileList, release_stem
+from wheelhouse.host.text import decode
+from wheelhouse.model.records import DistFile, FileList, release_stem
+from wheelhouse.model.url import Url, filename_in, origin_of
 from wheelhouse.network.sign_in import looks_like_sign_in
-from wheelhouse.text import decode
-from wheelhouse.url import Url, filename_in, origin_of
 
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.1, text/html;q=0.01"
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import BadWheelError, FetchError
 from wheelhouse.index.remote_wheel import NoRangesError, RemoteWheel
-from wheelhouse.model import DistFile, Fetched
+from wheelhouse.model.records import DistFile, Fetched
+from wheelhouse.model.url import local_path
 from wheelhouse.network.client import Client, ServerFaultError
-from wheelhouse.url import local_path
 from wheelhouse.wheels.metadata import MAX_METADATA_BYTES
 from wheelhouse.wheels.reader import raw_metadata_of
 

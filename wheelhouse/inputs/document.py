@@ -15,11 +15,11 @@ from typing import Any, TypeVar
 import msgspec
 from packaging.markers import UndefinedEnvironmentName
 
+from wheelhouse.host.text import SAVE_AS_UTF8, UNREADABLE, decode, parse_toml
 from wheelhouse.inputs import paths
 from wheelhouse.inputs.characters import plain
 from wheelhouse.inputs.reader import BadInputError, Reader
-from wheelhouse.text import SAVE_AS_UTF8, UNREADABLE, decode, parse_toml
-from wheelhouse.url import redact, scheme_of
+from wheelhouse.model.url import redact, scheme_of
 
 T = TypeVar("T")
 

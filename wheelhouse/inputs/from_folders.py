@@ -10,31 +10,31 @@ from wheelhouse.inputs.from_locks import add_own_lock
 from wheelhouse.inputs.from_projects import add_limits, add_sources
 from wheelhouse.inputs.gathering import Gathering
 from wheelhouse.inputs.markers import Choice
-from wheelhouse.inputs.projects.folders import Folder
+from wheelhouse.inputs.projects.folders import ProjectFolder
 from wheelhouse.inputs.projects.project import under
 from wheelhouse.inputs.requirements.line import name_in
 
 
-def add_folders(gathering: Gathering, folders: Sequence[Folder], *, no_lock: bool, deps_only: bool) -> None:
+def add_folders(gathering: Gathering, folders: Sequence[ProjectFolder], *, no_lock: bool, deps_only: bool) -> None:
     """Those that the command names."""
     locks = [folder.named_lock for folder in folders]
-    if not (no_lock or gathering.lock_names or any(locks)):
+    if not (no_lock or gathering.locks.names or any(locks)):
         locks = _found_locks(gathering, folders)
     for folder, lock in zip(folders, locks, strict=True):
         with gathering.reading(str(folder.path)), parsing("project"):
             _add_folder(gathering, folder, lock, deps_only=deps_only)
 
 
-def add_listed_folders(gathering: Gathering, folders: Sequence[Folder]) -> None:
+def add_listed_folders(gathering: Gathering, folders: Sequence[ProjectFolder]) -> None:
     """Those in a requirements file, which has its own say on versions."""
     for folder in folders:
         with gathering.reading(str(folder.path)), parsing("project"):
             project = folder.read(gathering.reader)
-            gathering.needs += (wanted := folder.needs(project))
+            gathering.stated.needs += (wanted := folder.needs(project))
             add_sources(gathering, project, wanted)
 
 
-def _found_locks(gathering: Gathering, folders: Sequence[Folder]) -> list[Document | None]:
+def _found_locks(gathering: Gathering, folders: Sequence[ProjectFolder]) -> list[Document | None]:
     """A lock that was not named is used only if every folder that has any has that one."""
     reader, document = gathering.reader, None
     found: list[list[Path]] = [[] for _ in folders]
@@ -55,17 +55,17 @@ def _found_locks(gathering: Gathering, folders: Sequence[Folder]) -> list[Docume
     return [document if paths else None for paths in found]
 
 
-def _add_folder(gathering: Gathering, folder: Folder, lock: Document | None, *, deps_only: bool) -> None:
+def _add_folder(gathering: Gathering, folder: ProjectFolder, lock: Document | None, *, deps_only: bool) -> None:
     reader, kind = gathering.reader, lock.kind if lock else ""
     project = folder.read(reader, kind.removesuffix(".lock"))
     if kind in ("", "Pipfile.lock"):
         project = folder.with_pipfile(project, reader, is_locked=bool(kind))
-    offers = Choice(gathering.choice.extras, project.offers.groups) if project.untold else project.offers
-    chosen = gathering.chosen_of(offers)
+    offers = Choice(gathering.selection.choice.extras, project.offers.groups) if project.untold else project.offers
+    chosen = gathering.selection.chosen_of(offers)
     choice = Choice(chosen.extras | folder.extras, chosen.groups)
     wanted = roots = folder.needs(project, choice)
     if project.is_package:
-        (gathering.projects if lock else gathering.roots).append(
+        (gathering.stated.projects if lock else gathering.stated.roots).append(
             dataclasses.replace(folder.statement, extras=choice.extras)
         )
         # Its metadata tells what it needs itself, and not what its groups or its tool add.
@@ -84,6 +84,6 @@ def _add_folder(gathering: Gathering, folder: Folder, lock: Document | None, *, 
         with gathering.reading(lock.name), parsing(kind):
             add_own_lock(gathering, lock, project, choice, wanted)
     else:
-        gathering.needs += wanted
+        gathering.stated.needs += wanted
         add_limits(gathering, project, folder.label)
         add_sources(gathering, project, wanted)

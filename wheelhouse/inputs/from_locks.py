@@ -20,8 +20,8 @@ from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.reader import BadInputError
 from wheelhouse.inputs.requirements.line import name_in
 from wheelhouse.inputs.statements import PUBLIC, Setting, Statement
+from wheelhouse.model.url import is_remote
 from wheelhouse.targets.target import Target
-from wheelhouse.url import is_remote
 
 Chosen = dict[LockEntry, str | None]  # each entry that a target gets, with the marker that holds where it does
 
@@ -35,17 +35,19 @@ def add_named_lock(gathering: Gathering, document: Document) -> None:
     lock, project = parse_lock(document, reader), None
     if not lock.is_own and lock.path.name in (*_RELOCK, "pylock.toml"):
         project = project_beside(document, lock.path.stem, reader)
-    choice = gathering.chosen_of(lock.offers)
+    choice = gathering.selection.chosen_of(lock.offers)
     chosen = _select(gathering, lock, document, choice)
     needed = {name for entry in chosen if not entry.is_project for name in entry.dependencies}
-    gathering.excluded |= {entry.name for entry in chosen if entry.is_project} & needed  # those that are no package
+    gathering.omissions.excluded |= {
+        entry.name for entry in chosen if entry.is_project
+    } & needed  # those that are no package
     if project:
         with contextlib.suppress(BadInputError, ValueError):  # the lock alone must then do
             wanted = project.wanted(choice.extras, choice.groups, base=not project.untold)
             for text in _compare(gathering, lock, chosen, project, wanted):
                 reader.warn(document.name, f"{text}; {_relock(lock)}")
-            gathering.roots += _with_extras(wanted, chosen) if lock.format in _RELOCK else ()
-    gathering.locked += _pins(gathering, lock, chosen, document)
+            gathering.stated.roots += _with_extras(wanted, chosen) if lock.format in _RELOCK else ()
+    gathering.locks.pins += _pins(gathering, lock, chosen, document)
 
 
 def _with_extras(wanted: list[Statement], chosen: Chosen) -> Iterator[Statement]:
@@ -63,7 +65,7 @@ def add_own_lock(
     reader, indexes = gathering.reader, gathering.indexes
     lock = parse_lock(document, reader)
     lock = lock.for_member(project.name) if lock.for_member else lock
-    gathering.has_own_lock = True
+    gathering.locks.has_own = True
     if lock.format == "pdm.lock" and project.is_member:  # it has the groups of the root alone
         choice = Choice(choice.extras & lock.offers.extras, choice.groups & lock.offers.groups)
     chosen = _select(gathering, lock, document, choice)
@@ -71,7 +73,7 @@ def add_own_lock(
         reader.fault(document.name, f"{text}; {_relock(lock)}, or pass --no-lock")
     chosen = {entry: marker for entry, marker in chosen.items() if entry.name != project.name}
     virtual = {entry.name for entry in chosen if entry.is_project}
-    gathering.excluded |= virtual
+    gathering.omissions.excluded |= virtual
     lacks_metadata = lock.no_deps or virtual or (lock.format == "uv.lock" and not project.name)
     is_tied = False
     if lock.format in ("uv.lock", "poetry.lock") and not (indexes.main_is_given or indexes.none):
@@ -79,31 +81,31 @@ def add_own_lock(
         gathering.add_tool_settings(
             setting for setting in project.settings if setting.key not in ("exclude_newer", "pre")
         )
-        gathering.placements += [statement for statement in project.placements if statement.index]
+        gathering.stated.placements += [statement for statement in project.placements if statement.index]
         is_tied = any(setting.key in ("index_url", "extra_index_urls") for setting in project.settings)
         if is_tied:  # for a backend that they lack
-            gathering.settings.append(Setting("supplemental_index_urls", PUBLIC, document.name, document.folder))
+            gathering.stated.settings.append(Setting("supplemental_index_urls", PUBLIC, document.name, document.folder))
     for statement in _pins(gathering, lock, chosen, document):
         if is_tied and not (statement.index or statement.file or " @ " in statement.text):
             statement.index = PUBLIC
-        gathering.locked.append(dataclasses.replace(statement, is_constraint=True))
+        gathering.locks.pins.append(dataclasses.replace(statement, is_constraint=True))
         if lacks_metadata and not statement.is_constraint:  # nothing else would lead to it
             gathering.add_by_name([statement])
     if lock.format == "Pipfile.lock" and project.is_package:  # it was not made from the package's metadata
-        gathering.is_sealed = False
+        gathering.locks.is_sealed = False
 
 
 def add_lock_as_constraints(gathering: Gathering, document: Document) -> None:
     """Its versions. What it takes from another place than its main index must still come from there."""
     lock = parse_lock(document, gathering.reader)
     entries = _unforked(lock, set())
-    gathering.constraints += _versions(entries)
+    gathering.stated.constraints += _versions(entries)
     if not lock.is_own:  # whose files are those of one machine
         indexes = dataclasses.replace(gathering.indexes, main_is_given=True)
         direct = {entry.name for entry in entries if entry.direct}
         for statement in pins(lock, entries, document.folder, indexes, gathering.reader.quiet()):
             if statement.index or name_in(statement.text) in direct:
-                gathering.placements.append(statement)
+                gathering.stated.placements.append(statement)
 
 
 def _unforked(lock: Lock, skipped: set[str]) -> Chosen:
@@ -127,7 +129,7 @@ def _versions(entries: Chosen) -> Iterator[Statement]:
 
 def _select(gathering: Gathering, lock: Lock, document: Document, choice: Choice) -> Chosen:
     for target in gathering.targets:
-        gathering.rejections[target][document.name] = coverage.rejection(lock, target)
+        gathering.locks.rejections.setdefault(target, {})[document.name] = coverage.rejection(lock, target)
     return coverage.chosen(lock, document.text, choice, _covered(gathering, lock), gathering.targets)
 
 
@@ -139,26 +141,28 @@ def _pins(gathering: Gathering, lock: Lock, chosen: Chosen, document: Document) 
     """Gives the gathering all else that the lock says."""
     chosen = {entry: marker for entry, marker in chosen.items() if not entry.is_project}
     present = {entry.name for entry in chosen}
-    if document.name not in gathering.lock_names:
-        gathering.lock_names.append(document.name)
+    if document.name not in gathering.locks.names:
+        gathering.locks.names.append(document.name)
     gathering.reader.logins = {**lock.logins, **gathering.reader.logins}
     gathering.add_tool_settings(lock.settings)
     spare = _unforked(lock, present)
     if _covered(gathering, lock):
-        gathering.spare += pins(lock, spare, document.folder, gathering.indexes, gathering.reader.quiet())
+        gathering.locks.spare += pins(lock, spare, document.folder, gathering.indexes, gathering.reader.quiet())
     else:  # its files are for other machines
-        gathering.spare += _versions(spare)
-    gathering.no_deps |= lock.no_deps
-    gathering.excluded |= lock.excluded
-    gathering.replacements |= lock.replacements
+        gathering.locks.spare += _versions(spare)
+    gathering.omissions.no_deps |= lock.no_deps
+    gathering.omissions.excluded |= lock.excluded
+    gathering.omissions.replacements |= lock.replacements
     for name in sorted(lock.unpinned - present):
-        gathering.locked.append(Statement(name, document.name, (), is_constraint=True))
-    gathering.overrides += [Statement(text, document.name, ()) for text in lock.overrides if name_in(text) in present]
+        gathering.locks.pins.append(Statement(name, document.name, (), is_constraint=True))
+    gathering.stated.overrides += [
+        Statement(text, document.name, ()) for text in lock.overrides if name_in(text) in present
+    ]
     if lock.format == "uv.lock":  # its way to drop a dependency is an override whose marker does not hold
-        gathering.excluded |= {name_in(text) for text in lock.overrides if ";" in text} - present
+        gathering.omissions.excluded |= {name_in(text) for text in lock.overrides if ";" in text} - present
     else:
-        gathering.kept_everywhere |= set(map(name_in, lock.overrides))
-    gathering.excluded |= lock.droppable - present
+        gathering.locks.kept_everywhere |= set(map(name_in, lock.overrides))
+    gathering.omissions.excluded |= lock.droppable - present
     remote = (entry for entry in chosen if not entry.direct and (not entry.files or any(map(is_remote, entry.files))))
     if unhashed := sorted({entry.name for entry in remote if not entry.hashes}):
         gathering.reader.warn(document.name, f"it has no hashes for {', '.join(unhashed)}, so any file will do")

@@ -2,16 +2,16 @@
 
 import dataclasses
 
-from wheelhouse.closure import python_rejection, runs_on
 from wheelhouse.inputs.document import Document
 from wheelhouse.inputs.gathering import Gathering
-from wheelhouse.inputs.locks.records import names
+from wheelhouse.inputs.markers import names
 from wheelhouse.inputs.projects.folders import reach
 from wheelhouse.inputs.projects.pipfile import read_pipfile
 from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.projects.pyproject import read_pyproject, read_script
 from wheelhouse.inputs.projects.setup_cfg import read_setup_cfg
 from wheelhouse.inputs.statements import Statement
+from wheelhouse.model.closure import python_rejection, runs_on
 
 _READERS = {"script": read_script, "setup.cfg": read_setup_cfg, "Pipfile": read_pipfile}
 
@@ -19,17 +19,17 @@ _READERS = {"script": read_script, "setup.cfg": read_setup_cfg, "Pipfile": read_
 def add_project_file(gathering: Gathering, document: Document, *, base: bool = True) -> None:
     """What it needs, and not the project itself."""
     project = _READERS.get(document.kind, read_pyproject)(document, gathering.reader)
-    choice = gathering.chosen_of(project.offers)
+    choice = gathering.selection.chosen_of(project.offers)
     wanted = project.wanted(choice.extras, choice.groups, base=base)
-    gathering.roots += [dataclasses.replace(statement, is_placed=True) for statement in wanted]
+    gathering.stated.roots += [dataclasses.replace(statement, is_placed=True) for statement in wanted]
     add_limits(gathering, project, document.name)
     add_sources(gathering, project, wanted)
 
 
 def add_limits(gathering: Gathering, project: Project, label: str) -> None:
-    gathering.constraints += project.constraints
-    gathering.overrides += project.overrides
-    gathering.excluded |= names(project.excluded)
+    gathering.stated.constraints += project.constraints
+    gathering.stated.overrides += project.overrides
+    gathering.omissions.excluded |= names(project.excluded)
     for origin, text in project.warnings:
         gathering.reader.warn(origin, text)
     for target in gathering.targets:
@@ -43,20 +43,20 @@ def add_sources(gathering: Gathering, project: Project, wanted: list[Statement])
     gathering.add_tool_settings(project.settings)
     needed = reach(wanted, reader, gathering.folders_read)
     others = reach(project.placements, reader.quiet(), gathering.folders_read)
-    gathering.needs += needed.needs
+    gathering.stated.needs += needed.needs
     gathering.add_by_name(needed.of_virtual)
-    gathering.excluded |= needed.virtual
+    gathering.omissions.excluded |= needed.virtual
     placements: dict[object, Statement] = {}  # each member of a workspace repeats those of the others
     for found in (project, *needed.projects, *others.projects):
         placements |= {(line.text, line.folders, line.index, line.index_marker): line for line in found.placements}
         reader.logins |= found.logins
-    gathering.placements += placements.values()
+    gathering.stated.placements += placements.values()
     faults = [*project.refusals]
     for found in needed.projects:
         faults += [*found.refusals, *found.build_faults]
         # A flat index is told from a simple one by being a -f place too.
         tied = {statement.index for statement in found.placements}
-        gathering.settings += [
+        gathering.stated.settings += [
             setting for setting in found.settings if setting.key == "find_links" and setting.value in tied
         ]
     for origin, cause in faults:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.reader import BadInputError, quoted
-from wheelhouse.model import name_and_version
+from wheelhouse.model.records import name_and_version
 
 # Packages of one desktop system, and conda's own, which no index has for a server.
 _LAPTOP_ONLY = re.compile(

@@ -10,10 +10,10 @@ from wheelhouse.inputs.reader import BadInputError, quoted
 from wheelhouse.inputs.requirements.file import RequirementsFile
 from wheelhouse.inputs.requirements.line import MAX_LENGTH, Place, name_in, place_in
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.model import DISTRIBUTION_SUFFIXES
+from wheelhouse.model.records import DISTRIBUTION_SUFFIXES
 
 if TYPE_CHECKING:
-    from wheelhouse.inputs.projects.folders import Folder
+    from wheelhouse.inputs.projects.folders import ProjectFolder
 
 _RUN_IT = "setup.py has to be run; name its folder without -r, with --deps-only to leave the project itself out"
 
@@ -24,21 +24,21 @@ def add_requirements(
     """What the command names, and what -r does."""
     found = [(statement, _folder(gathering, statement)) for statement in given]
     folders = [folder for _, folder in found if folder]
-    gathering.roots += [statement for statement, folder in found if not folder]
+    gathering.stated.roots += [statement for statement, folder in found if not folder]
     named = frozenset(name_in(statement.text) for statement in given)
     for written in files:
         with gathering.reading(written):
             document = open_document(written, gathering.reader)
             with parsing(document.kind):
                 _add_document(gathering, document, folders, named)
-    lines = (statement for statement in gathering.roots if not statement.is_placed and not gathering.lock_names)
+    lines = (statement for statement in gathering.stated.roots if not statement.is_placed and not gathering.locks.names)
     listed = [folder for statement in lines if (folder := _folder(gathering, statement))]
     if folders or listed:
         from wheelhouse.inputs.from_folders import add_folders, add_listed_folders
 
         add_folders(gathering, folders, no_lock=no_lock, deps_only=deps_only)
         add_listed_folders(gathering, listed)
-    if gathering.has_groups_alone:  # as in pip: those of ./pyproject.toml, and nothing else of it
+    if gathering.selection.has_groups_alone:  # as in pip: those of ./pyproject.toml, and nothing else of it
         from wheelhouse.inputs.from_projects import add_project_file
 
         with gathering.reading("pyproject.toml"), parsing("pyproject.toml"):
@@ -52,7 +52,7 @@ def add_constraints(gathering: Gathering, written: str) -> None:
         document = open_document(written, reader)
         with parsing(document.kind):
             if document.kind == "requirements":
-                _sort(gathering, RequirementsFile(reader).read(document, as_constraints=True), gathering.roots)
+                _sort(gathering, RequirementsFile(reader).read(document, as_constraints=True), gathering.stated.roots)
             else:
                 from wheelhouse.inputs.from_locks import add_lock_as_constraints
 
@@ -67,7 +67,9 @@ def overrides_in(gathering: Gathering, written: str) -> list[Statement]:
     return found
 
 
-def _add_document(gathering: Gathering, document: Document, folders: Sequence["Folder"], named: frozenset[str]) -> None:
+def _add_document(
+    gathering: Gathering, document: Document, folders: Sequence["ProjectFolder"], named: frozenset[str]
+) -> None:
     reader, kind = gathering.reader, document.kind
     if kind == "setup.py":
         raise BadInputError(_RUN_IT)
@@ -91,7 +93,7 @@ def _add_document(gathering: Gathering, document: Document, folders: Sequence["F
         add_named_lock(gathering, document)
 
 
-def _folder(gathering: Gathering, statement: Statement) -> "Folder | None":
+def _folder(gathering: Gathering, statement: Statement) -> "ProjectFolder | None":
     place = place_in(statement, gathering.reader)
     if not place or not place.is_local or place.filename.endswith(".whl"):
         return None
@@ -101,9 +103,9 @@ def _folder(gathering: Gathering, statement: Statement) -> "Folder | None":
 
 
 def _sort(gathering: Gathering, file: RequirementsFile, roots: list[Statement]) -> None:
-    gathering.settings += file.settings
+    gathering.stated.settings += file.settings
     for statement in file.statements:
-        (gathering.constraints if statement.is_constraint else roots).append(statement)
+        (gathering.stated.constraints if statement.is_constraint else roots).append(statement)
 
 
 def _add_file(gathering: Gathering, file: RequirementsFile, document: Document) -> None:
@@ -121,13 +123,13 @@ def _add_file(gathering: Gathering, file: RequirementsFile, document: Document) 
     if not wanted and document.kind == "requirements":
         reader.warn(document.name, "it has no requirements")
     is_lock = bool(wanted) and (file.is_generated or (has_hashes and not bare))
-    _sort(gathering, file, gathering.locked if is_lock else gathering.roots)
+    _sort(gathering, file, gathering.locks.pins if is_lock else gathering.stated.roots)
     if is_lock:
-        gathering.lock_names.append(document.name)
-        gathering.no_deps |= file.no_deps
+        gathering.locks.names.append(document.name)
+        gathering.omissions.no_deps |= file.no_deps
         for name in file.left_out if not hashed else ():
             reader.warn(document.name, f"it leaves {name} unpinned, so the newest that fits is taken")
-            gathering.locked.append(Statement(name, document.name, (), is_constraint=True))
+            gathering.locks.pins.append(Statement(name, document.name, (), is_constraint=True))
 
 
 def _is_unhashable(statement: Statement) -> bool:

@@ -15,7 +15,7 @@ from wheelhouse.inputs.reader import BadInputError, Reader, quoted
 from wheelhouse.inputs.requirements import pasted
 from wheelhouse.inputs.requirements.line import MAX_LENGTH, Place, name_in, parse_requirement, place_in
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.model import Line, Source, name_and_version
+from wheelhouse.model.records import Line, Source, name_and_version
 
 
 def parse_statements(statements: Iterable[Statement], reader: Reader) -> tuple[list[Line], list[Source]]:
@@ -76,10 +76,10 @@ def _with_poetrys_terms(line: Line, statement: Statement) -> Line:
 
 def placed_by_projects(gathering: Gathering, reader: Reader) -> tuple[list[Line], list[Source]]:
     """The wheels and the sources that projects name for their packages. What is surely needed goes first."""
-    needs = [statement for statement in gathering.needs if " @ " in statement.text]
+    needs = [statement for statement in gathering.stated.needs if " @ " in statement.text]
     lines, sources = parse_statements(needs, reader)
-    taken = {name_in(statement.text) for statement in (*needs, *gathering.roots) if " @ " in statement.text}
-    for statement in gathering.placements:
+    taken = {name_in(statement.text) for statement in (*needs, *gathering.stated.roots) if " @ " in statement.text}
+    for statement in gathering.stated.placements:
         if (place := place_in(statement, reader)) and place.name:
             files, folders = parse_statements([statement], reader.quiet())
             lines += [line for line in files if line.name not in taken]

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import quote
 
-from wheelhouse.url import PLACEHOLDER, Login, Url
+from wheelhouse.model.url import PLACEHOLDER, Login, Url
 
 
 def bare(url: str) -> str:

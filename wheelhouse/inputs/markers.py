@@ -60,3 +60,7 @@ def either(markers: Iterable[str | None]) -> str | None:
     if not distinct or not all(distinct):
         return None
     return distinct[0] if len(distinct) == 1 else " or ".join(f"({marker})" for marker in distinct)
+
+
+def names(given: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(canonicalize_name, given))

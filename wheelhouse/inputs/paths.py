@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wheelhouse.inputs.characters import without_comment
-from wheelhouse.model import DISTRIBUTION_SUFFIXES
+from wheelhouse.model.records import DISTRIBUTION_SUFFIXES
 
 _OVERRIDE_FILE = re.compile(r"[^<>=@;]*(\.(txt|in)|[/\\][^.]*)")
 

@@ -5,15 +5,12 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from wheelhouse.errors import InputError
+from wheelhouse.host.text import SAVE_AS_UTF8, UNREADABLE, hide_values
+from wheelhouse.model.url import PLACEHOLDER, Login, redact
 from wheelhouse.observer import Observer
-from wheelhouse.text import SAVE_AS_UTF8, UNREADABLE, hide_values
-from wheelhouse.url import PLACEHOLDER, Login, redact
-
-if TYPE_CHECKING:
-    from wheelhouse.inputs.projects.workspace import Workspace
 
 MAX_FAULTS = 1000
 _MAX_WARNINGS_OF_A_KIND = 5
@@ -37,7 +34,7 @@ class Reader:
         self.variables: dict[str, str] = {}
         self.isolated = isolated  # from the user's own settings for uv, Poetry and PDM
         self.logins: dict[str, Login] = {}  # by the bare URL of an index
-        self.workspaces: dict[tuple[Path, str], Workspace | None] = {}  # by folder and tool, as far as looked for
+        self.seen: dict[tuple[Path, str], Any] = {}  # what a format has read already, by its path and the format
         self.suggested_arguments: list[str] = []  # arguments that would take the place of lines that were refused
         self._faults: dict[str, str] = {}  # each with its origin
         self._repairs: dict[str, int] = {}
@@ -45,7 +42,7 @@ class Reader:
     def quiet(self) -> "Reader":
         """For a file that the user did not name, whose faults and warnings are dropped."""
         reader = Reader(Observer(), isolated=self.isolated)
-        reader.workspaces = self.workspaces
+        reader.seen = self.seen
         return reader
 
     def fault(self, origin: str, cause: str) -> None:

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from wheelhouse.host.text import some_of
 from wheelhouse.inputs import intake, paths
 from wheelhouse.inputs.gathering import Gathering
 from wheelhouse.inputs.lines import lines_only, parse_statements, placed_by_projects, without_left_behind
-from wheelhouse.inputs.locks.records import names
+from wheelhouse.inputs.markers import names
 from wheelhouse.inputs.reader import Reader, quoted
 from wheelhouse.inputs.requirements.line import Place, name_in
 from wheelhouse.inputs.requirements.repairs import NAME
 from wheelhouse.inputs.statements import Setting, Statement
-from wheelhouse.model import Line, Request
-from wheelhouse.text import some_of
+from wheelhouse.model.records import Line, Request
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,27 +50,28 @@ def read_request(
             overrides += intake.overrides_in(gathering, text)
         else:
             overrides.append(Statement(text, "--override", (Path(),)))
-    gathering.check_choice_and_targets()
+    gathering.selection.check(reader)
+    gathering.locks.check_targets(reader)
 
     own_overrides = lines_only(overrides, "an override", reader)
     overridden = {line.name for line in own_overrides}
-    excluded = frozenset({*gathering.excluded, *_excluded(exclude, reader)})
-    roots = without_left_behind(gathering.roots, given, overridden, excluded, reader)
+    excluded = frozenset({*gathering.omissions.excluded, *_excluded(exclude, reader)})
+    roots = without_left_behind(gathering.stated.roots, given, overridden, excluded, reader)
     loose, sources = parse_statements(roots, reader)
-    own = parse_statements(gathering.projects, reader)[1]
-    locked, locked_sources = parse_statements((line for line in gathering.locked if not line.is_constraint), reader)
-    from_locks, places = parse_statements((line for line in gathering.locked if line.is_constraint), reader)
+    own = parse_statements(gathering.stated.projects, reader)[1]
+    locked, locked_sources = parse_statements((line for line in gathering.locks.pins if not line.is_constraint), reader)
+    from_locks, places = parse_statements((line for line in gathering.locks.pins if line.is_constraint), reader)
     locked, from_locks = (
         [_loosened(x) if x.name in overridden else x for x in lines] for lines in (locked, from_locks)
     )
     pinned = {*(line.name for line in (*locked, *from_locks)), *(source.name for source in (*places, *locked_sources))}
     environments = [target.markers() for target in gathering.targets]
     applying = (line for line in loose if any(map(line.applies, environments)))
-    asked = {line.name for line in applying if gathering.has_own_lock or not line.url}
-    if gathering.has_own_lock:  # it cannot know of another source that is named beside its folder
+    asked = {line.name for line in applying if gathering.locks.has_own or not line.url}
+    if gathering.locks.has_own:  # it cannot know of another source that is named beside its folder
         others = (source for source in sources if all(source.url != folder.url for folder in own))
         asked |= {source.name or Place(source.url).filename for source in others}
-    sealed_by = " and ".join(gathering.lock_names) if gathering.is_sealed else ""
+    sealed_by = " and ".join(gathering.locks.names) if gathering.locks.is_sealed else ""
     if sealed_by and (further := some_of(sorted(asked - pinned - excluded))):
         reader.warn(sealed_by, f"its pins hold, but it does not give {further}, so what it lacks is resolved afresh")
         sealed_by = ""
@@ -78,15 +79,19 @@ def read_request(
         for path in pip_constraint_files:
             reader.observer.detail(f"pip's settings add the constraints in {quoted(path)}")
             intake.add_constraints(gathering, path)
-    limits = [statement for statement in gathering.needs if statement.any_of or statement.allows_pre]
-    constraints, placed = parse_statements([*gathering.constraints, *limits], reader)
-    spare = [statement for statement in gathering.spare if not sealed_by and name_in(statement.text) not in overridden]
-    gathering.placements += [statement for statement in spare if statement.index or " @ " in statement.text]
+    limits = [statement for statement in gathering.stated.needs if statement.any_of or statement.allows_pre]
+    constraints, placed = parse_statements([*gathering.stated.constraints, *limits], reader)
+    spare = [
+        statement for statement in gathering.locks.spare if not sealed_by and name_in(statement.text) not in overridden
+    ]
+    gathering.stated.placements += [statement for statement in spare if statement.index or " @ " in statement.text]
     constraints += parse_statements((s for s in spare if " @ " not in s.text), reader.quiet())[0]
     if sealed_by:  # a constraint on any other project would let it past the lock
         constraints = [line for line in constraints if line.name in asked or line.name in pinned]
     constraints += from_locks
-    inherited, forced = parse_statements([s for s in gathering.overrides if name_in(s.text) not in overridden], reader)
+    inherited, forced = parse_statements(
+        [s for s in gathering.stated.overrides if name_in(s.text) not in overridden], reader
+    )
     inherited += [Line(Requirement(source.name), source.origin) for source in forced if source.name]
     # An override takes the place of a root's own pin too, so the pin must also be a constraint.
     replaced = {line.name for line in inherited}
@@ -101,11 +106,11 @@ def read_request(
         constraints=(*constraints, *(line for line in files_placed if line.name not in overridden)),
         overrides=(*own_overrides, *inherited),
         excluded=excluded,
-        no_deps=no_deps or gathering.no_deps,
+        no_deps=no_deps or gathering.omissions.no_deps,
         deps_only=deps_only,
         sealed_by=sealed_by,
-        only_where=tuple(line for line in inherited if line.name not in gathering.kept_everywhere),
-        replacements=gathering.replacements,
+        only_where=tuple(line for line in inherited if line.name not in gathering.locks.kept_everywhere),
+        replacements=gathering.omissions.replacements,
         places=tuple(s for s in (*forced, *places, *placed, *offered) if s.name and s.name not in overridden),
     )
     settings = gathering.all_settings()

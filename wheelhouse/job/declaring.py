@@ -24,12 +24,12 @@ class BadValueError(Exception):
     """Each argument is one problem, in words that follow the option's name."""
 
 
-Kind = Callable[[Any, Layer], T]
+ValueType = Callable[[Any, Layer], T]
 
 
 @dataclass(frozen=True, slots=True)
 class Option:
-    kind: Kind[Any]
+    value_type: ValueType[Any]
     flags: tuple[str, ...]  # none: the command line has it as an argument, or not at all
     metavar: str | None
     help: str | None
@@ -42,12 +42,12 @@ class Option:
 
     def read(self, value: object, layer: Layer) -> Any:
         if not self.repeats:
-            return self.kind(value, layer)
+            return self.value_type(value, layer)
         is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
         found, problems = [], list[str]()
         for number, item in enumerate(cast(Iterable[object], value) if is_list else [value], 1):
             try:
-                found.append(self.kind(item, layer))
+                found.append(self.value_type(item, layer))
             except BadValueError as error:
                 problems += (f"(item {number}) {problem}" if is_list else problem for problem in error.args)
         if problems:
@@ -65,27 +65,29 @@ def option_group(declared: type[T]) -> type[T]:
     return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(declared)
 
 
-def one(kind: Kind[T], flags: str = "", help: str | None = None, *, default: object, **more: Any) -> T:
+def one(value_type: ValueType[T], flags: str = "", help: str | None = None, *, default: object, **more: Any) -> T:
     """`flags` is as --help shows it: "-o --output DIR"."""
-    return cast(T, _field(kind, flags, help, default, more))
+    return cast(T, _field(value_type, flags, help, default, more))
 
 
-def optional(kind: Kind[T], flags: str = "", help: str | None = None, **more: Any) -> T | None:
-    return cast(T | None, _field(kind, flags, help, None, more))
+def optional(value_type: ValueType[T], flags: str = "", help: str | None = None, **more: Any) -> T | None:
+    return cast(T | None, _field(value_type, flags, help, None, more))
 
 
-def required(kind: Kind[T], flags: str = "", help: str | None = None) -> T:
-    return cast(T, _field(kind, flags, help, dataclasses.MISSING, {}))
+def required(value_type: ValueType[T], flags: str = "", help: str | None = None) -> T:
+    return cast(T, _field(value_type, flags, help, dataclasses.MISSING, {}))
 
 
-def many(kind: Kind[T], flags: str = "", help: str | None = None, **more: Any) -> tuple[T, ...]:
-    return cast(tuple[T, ...], _field(kind, flags, help, (), {**more, "repeats": True}))
+def many(value_type: ValueType[T], flags: str = "", help: str | None = None, **more: Any) -> tuple[T, ...]:
+    return cast(tuple[T, ...], _field(value_type, flags, help, (), {**more, "repeats": True}))
 
 
-def _field(kind: Kind[Any], flags: str, help: str | None, default: object, more: Mapping[str, Any]) -> object:
+def _field(
+    value_type: ValueType[Any], flags: str, help: str | None, default: object, more: Mapping[str, Any]
+) -> object:
     names = tuple(word for word in flags.split() if word.startswith("-"))
     metavar = " ".join(flags.split()[len(names) :]) or None
-    option = Option(kind, names, metavar, help, **more)
+    option = Option(value_type, names, metavar, help, **more)
     return dataclasses.field(default=default, metadata={"option": option})
 
 

@@ -14,10 +14,10 @@ from wheelhouse.inputs import paths
 from wheelhouse.inputs.logins import bare, with_login
 from wheelhouse.inputs.reader import BadInputError, Reader, quoted
 from wheelhouse.inputs.statements import PUBLIC, Setting
-from wheelhouse.job import kinds, pip_config
+from wheelhouse.job import pip_config, values
 from wheelhouse.job.declaring import BadValueError, Layer
 from wheelhouse.job.options import IndexOptions
-from wheelhouse.url import Url, scheme_of
+from wheelhouse.model.url import Url, scheme_of
 
 _FLAGS = ("no_index", "pre")
 _SINGLE = ("index_strategy", "exclude_newer")
@@ -80,7 +80,7 @@ def build_cutoff(stated: IndexOptions) -> datetime | None:
     """pip's `uploaded-prior-to`, which covers what a build installs as well."""
     written = _of_pip("uploaded-prior-to", stated)
     with contextlib.suppress(BadValueError):  # it is told where the options are read
-        return kinds.cutoff(written, Layer("pip's settings", all_text=True)) if written else None
+        return values.cutoff(written, Layer("pip's settings", all_text=True)) if written else None
     return None
 
 

@@ -9,28 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.job import kinds
+from wheelhouse.job import values
 from wheelhouse.job.declaring import Layer, many, one, option_group, optional, read_table, required
-from wheelhouse.url import Origin, Url
+from wheelhouse.model.url import Origin, Url
 
 THRESHOLDS = ("low", "medium", "high", "critical")
 
 
 def _switch(flags: str = "", help: str | None = None, **more: Any) -> bool:
-    return one(kinds.switch, flags, help, default=False, **more)
+    return one(values.switch, flags, help, default=False, **more)
 
 
 @option_group
 class SettingsOptions:
     config: Path | None = optional(
-        kinds.path, "--config FILE", "The settings.  [default: ./wheelhouse.toml or pyproject.toml]", in_file=False
+        values.path, "--config FILE", "The settings.  [default: ./wheelhouse.toml or pyproject.toml]", in_file=False
     )
     no_config: bool = _switch("--no-config", "Read no such settings.", in_file=False)
 
 
 @option_group
 class CacheOptions(SettingsOptions):
-    cache_dir: Path | None = optional(kinds.path, "--cache-dir DIR", "Where downloads are kept.")
+    cache_dir: Path | None = optional(values.path, "--cache-dir DIR", "Where downloads are kept.")
 
     @property
     def cache_folder(self) -> Path:
@@ -46,36 +46,36 @@ class CacheOptions(SettingsOptions):
 @option_group
 class LinkOptions(SettingsOptions):
     find_links: tuple[Url, ...] = many(
-        kinds.links, "-f --find-links DIR|URL", "Look for wheels in this folder or page too.", pip="find-links"
+        values.links, "-f --find-links DIR|URL", "Look for wheels in this folder or page too.", pip="find-links"
     )
 
 
 @option_group
 class NetworkOptions(CacheOptions):
     trusted_hosts: tuple[str, ...] = many(
-        kinds.text, "--trusted-host HOST", "Skip its certificate check.", pip="trusted-host"
+        values.text, "--trusted-host HOST", "Skip its certificate check.", pip="trusted-host"
     )
     cert: Path | None = optional(
-        kinds.path, "--cert FILE", "Trust these certificate authorities too (PEM).", pip="cert"
+        values.path, "--cert FILE", "Trust these certificate authorities too (PEM).", pip="cert"
     )
     client_cert: Path | None = optional(
-        kinds.path, "--client-cert FILE", "Your certificate and its key (PEM).", pip="client-cert"
+        values.path, "--client-cert FILE", "Your certificate and its key (PEM).", pip="client-cert"
     )
-    client_key: Path | None = optional(kinds.path, "--client-key FILE", "That key, if it has a file of its own.")
-    proxy: Url | None = optional(kinds.proxy, "--proxy URL", "Send every request through this proxy.", pip="proxy")
+    client_key: Path | None = optional(values.path, "--client-key FILE", "That key, if it has a file of its own.")
+    proxy: Url | None = optional(values.proxy, "--proxy URL", "Send every request through this proxy.", pip="proxy")
     keyring_provider: str | None = optional(
-        kinds.Among(("auto", "import", "subprocess", "disabled")),
+        values.Among(("auto", "import", "subprocess", "disabled")),
         "--keyring-provider",
         "How to ask a keyring.  [default: auto]",
         pip="keyring-provider",
     )
     timeout: float = one(
-        kinds.seconds, "--timeout SECONDS", "How long a server may be silent.", default=15, pip="timeout"
+        values.seconds, "--timeout SECONDS", "How long a server may be silent.", default=15, pip="timeout"
     )
-    retries: int = one(kinds.count, "--retries N", "Tries that get no further.", default=5, pip="retries")
+    retries: int = one(values.count, "--retries N", "Tries that get no further.", default=5, pip="retries")
     isolated: bool = _switch("--isolated", "Ignore pip's settings, proxy variables, .netrc and keyrings.")
     # Each ${NAME} that was expanded, with its value, which must never be shown.
-    variables: Mapping[str, str] | None = optional(kinds.variables, in_file=False)
+    variables: Mapping[str, str] | None = optional(values.variables, in_file=False)
 
     def trusts(self, origin: Origin) -> bool:
         _, host, port = origin
@@ -87,33 +87,33 @@ class NetworkOptions(CacheOptions):
 class IndexOptions(NetworkOptions, LinkOptions):
     no_index: bool = _switch("--no-index", "Use only --find-links.", pip="no-index")
     index_url: Url | None = optional(
-        kinds.index, "-i --index-url URL", "The main index.  [default: pip's]", pip="index-url"
+        values.index, "-i --index-url URL", "The main index.  [default: pip's]", pip="index-url"
     )
     extra_index_urls: tuple[Url, ...] = many(
-        kinds.index, "--extra-index-url URL", "Ask this index first.", pip="extra-index-url"
+        values.index, "--extra-index-url URL", "Ask this index first.", pip="extra-index-url"
     )
     index_for: tuple[tuple[str, Url], ...] = many(
-        kinds.project_index,
+        values.project_index,
         "--index-for NAME=URL",
         "Take this project, or those like acme-*, from this index alone.",
         pip="index-for",
         last_wins=True,
     )
     index_not_for: tuple[tuple[str, Url], ...] = many(
-        kinds.project_index, "--index-not-for NAME=URL", "Never ask this index for this project, or those like acme-*."
+        values.project_index, "--index-not-for NAME=URL", "Never ask this index for this project, or those like acme-*."
     )
     supplemental_index_urls: tuple[Url, ...] = many(
-        kinds.index, "--supplemental-index-url URL", "Ask this index only for a release that the others lack."
+        values.index, "--supplemental-index-url URL", "Ask this index only for a release that the others lack."
     )
     index_strategy: str = one(
-        kinds.Among(("first", "merge", "hashed")),
+        values.Among(("first", "merge", "hashed")),
         "--index-strategy",
         "Take a project from the first index that has it, pool them as pip does, or pool them for what has hashes.",
         default="first",
         pip="index-strategy",
     )
     missing_if_403: tuple[Url, ...] = many(
-        kinds.index, "--missing-if-403 URL", "This index answers 403 for unknown names.", pip="missing-if-403"
+        values.index, "--missing-if-403 URL", "This index answers 403 for unknown names.", pip="missing-if-403"
     )
     no_cache_dir: bool = _switch("--no-cache-dir", "Use no cache, and leave none.")
     offline: bool = _switch("--offline", "Work from the cache alone.")
@@ -133,29 +133,29 @@ class IndexOptions(NetworkOptions, LinkOptions):
 @option_group
 class InputOptions:
     targets: tuple[str | Path, ...] = many(
-        kinds.target,
+        values.target,
         "-t --target TARGET",
         "The server, as rhel9 or cp312-win_amd64; repeatable.  [default: this Python]",
     )
-    requirements: tuple[Statement, ...] = many(kinds.requirement)
+    requirements: tuple[Statement, ...] = many(values.requirement)
     requirement_files: tuple[str, ...] = many(
-        kinds.place,
+        values.place,
         "-r --requirement FILE",
         "A requirements file, pyproject.toml, script, environment.yml or any tool's lock; - is stdin.",
     )
-    constraint_files: tuple[str, ...] = many(kinds.place, "-c --constraint FILE", "Limit versions.")
+    constraint_files: tuple[str, ...] = many(values.place, "-c --constraint FILE", "Limit versions.")
     editable: tuple[Statement, ...] = many(
-        kinds.editable, "-e --editable PATH|URL", "A project to build, as without -e."
+        values.editable, "-e --editable PATH|URL", "A project to build, as without -e."
     )
-    extras: tuple[str, ...] = many(kinds.text, "--extra NAME", "Add this extra of the project or lock.")
+    extras: tuple[str, ...] = many(values.text, "--extra NAME", "Add this extra of the project or lock.")
     all_extras: bool = _switch("--all-extras", "Add all of its extras.")
-    groups: tuple[str, ...] = many(kinds.text, "--group NAME", "Add this dependency group.")
-    exclude: tuple[str, ...] = many(kinds.text, "--exclude NAME", "Leave a package out, whoever asks for it.")
+    groups: tuple[str, ...] = many(values.text, "--group NAME", "Add this dependency group.")
+    exclude: tuple[str, ...] = many(values.text, "--exclude NAME", "Leave a package out, whoever asks for it.")
     overrides: tuple[str, ...] = many(
-        kinds.override, "--override REQUIREMENT|FILE", "Replace every requirement on a package."
+        values.override, "--override REQUIREMENT|FILE", "Replace every requirement on a package."
     )
     replace: tuple[tuple[str, str], ...] = many(
-        kinds.replacement, "--replace OLD=NEW", "Put one package in another's place, whoever asks.", last_wins=True
+        values.replacement, "--replace OLD=NEW", "Put one package in another's place, whoever asks.", last_wins=True
     )
     no_deps: bool = _switch("--no-deps", "Take only what is named.")
     deps_only: bool = _switch("--deps-only", "Take what a project folder needs, but not the project.")
@@ -166,45 +166,45 @@ class InputOptions:
 class ResolveOptions:
     pre: bool = _switch("--pre", "Allow pre-releases.")
     exclude_newer: datetime | None = optional(
-        kinds.cutoff,
+        values.cutoff,
         "--exclude-newer --uploaded-prior-to DATE",
         "Take only files uploaded before this date (UTC), or P7D for a week ago.",
         pip="uploaded-prior-to",
     )
     upgrade: bool = _switch("-U --upgrade", "Do not keep the pins that the output already has.")
     upgrade_packages: tuple[str, ...] = many(
-        kinds.release_range, "-P --upgrade-package NAME", "Move this pin; as NAME==1.2 or 'NAME<2', move it there."
+        values.release_range, "-P --upgrade-package NAME", "Move this pin; as NAME==1.2 or 'NAME<2', move it there."
     )
     fix: bool = _switch("--fix", "Move each vulnerable package to the lowest release that is fixed.")
     advisories: Path | None = optional(
-        kinds.path, "--advisories ZIP|DIR", "The database for --fix; a bundle carries it.  [default: the last fetched]"
+        values.path, "--advisories ZIP|DIR", "The database for --fix; a bundle carries it.  [default: the last fetched]"
     )
 
 
 @option_group
 class SourceOptions:
     only_binary: tuple[str, ...] = many(
-        kinds.text, "--only-binary NAMES", "Never build these; :all: for every one.", pip="only-binary", last_wins=True
+        values.text, "--only-binary NAMES", "Never build these; :all: for every one.", pip="only-binary", last_wins=True
     )
     no_binary: tuple[str, ...] = many(
-        kinds.text,
+        values.text,
         "--no-binary NAMES",
         "Build these from source; :all: for every one.",
         pip="no-binary",
         last_wins=True,
     )
-    trust_setup: tuple[str, ...] = many(kinds.project, "--trust-setup NAME", "Let this source's setup.py run here.")
+    trust_setup: tuple[str, ...] = many(values.project, "--trust-setup NAME", "Let this source's setup.py run here.")
     build_on_server: tuple[str, ...] = many(
-        kinds.project, "--build-on-server NAME", "Carry its source, and do not build it here."
+        values.project, "--build-on-server NAME", "Carry its source, and do not build it here."
     )
     build_in: str | None = optional(
-        kinds.stand_in, "--build-in ROOT|IMAGE", "Compile sources in this stand-in for the server."
+        values.stand_in, "--build-in ROOT|IMAGE", "Compile sources in this stand-in for the server."
     )
     build_requires: tuple[tuple[str, str], ...] = many(
-        kinds.build_requirement, "--build-requires NAME=REQUIREMENT", "Add what this source's build does not declare."
+        values.build_requirement, "--build-requires NAME=REQUIREMENT", "Add what this source's build does not declare."
     )
     build_constraints: tuple[str, ...] = many(
-        kinds.place, "--build-constraint FILE", "Limit the versions of build requirements.", pip="build-constraint"
+        values.place, "--build-constraint FILE", "Limit the versions of build requirements.", pip="build-constraint"
     )
 
 
@@ -212,14 +212,14 @@ class SourceOptions:
 class FileEntry:
     """One of [[files]]."""
 
-    url: str | None = optional(kinds.asset_place)
-    path: str | None = optional(kinds.asset_place)
-    mirrors: tuple[str, ...] = many(kinds.asset_place)
-    sha256: str = one(kinds.verbatim, default="")
-    destination: str = one(kinds.verbatim, default="")
-    targets: tuple[str, ...] = many(kinds.verbatim)
-    executable: bool | None = optional(kinds.switch)
-    variable: str = one(kinds.verbatim, default="")
+    url: str | None = optional(values.asset_place)
+    path: str | None = optional(values.asset_place)
+    mirrors: tuple[str, ...] = many(values.asset_place)
+    sha256: str = one(values.verbatim, default="")
+    destination: str = one(values.verbatim, default="")
+    targets: tuple[str, ...] = many(values.verbatim)
+    executable: bool | None = optional(values.switch)
+    variable: str = one(values.verbatim, default="")
 
 
 def _file_entry(value: object, layer: Layer) -> FileEntry:
@@ -230,9 +230,9 @@ def _file_entry(value: object, layer: Layer) -> FileEntry:
 class ModelEntry:
     """One of [[models]]."""
 
-    name: str = required(kinds.words)
-    include: tuple[str, ...] = many(kinds.verbatim)
-    exclude: tuple[str, ...] = many(kinds.verbatim)
+    name: str = required(values.words)
+    include: tuple[str, ...] = many(values.verbatim)
+    exclude: tuple[str, ...] = many(values.verbatim)
 
 
 def _model_entry(value: object, layer: Layer) -> ModelEntry:
@@ -242,10 +242,10 @@ def _model_entry(value: object, layer: Layer) -> ModelEntry:
 @option_group
 class AssetOptions:
     with_python: str | None = optional(
-        kinds.words, "--with-python X.Y", "Carry this Python too, and resolve for it. The server then needs none."
+        values.words, "--with-python X.Y", "Carry this Python too, and resolve for it. The server then needs none."
     )
     python_from: tuple[str, ...] = many(
-        kinds.file_or_text,
+        values.file_or_text,
         "--python-from CHANNEL|ARCHIVE",
         "A conda channel, or a python-build-standalone archive.  [default: conda-forge]",
     )
@@ -253,23 +253,23 @@ class AssetOptions:
         _model_entry, "--model OWNER/NAME[@REVISION]", "Carry this Hugging Face model."
     )
     files: tuple[FileEntry, ...] = many(_file_entry, "--file URL|PATH", "Carry this file, folder or prefix too.")
-    bazel: tuple[str, ...] = many(kinds.asset_place, "--bazel DIR", "Carry what this Bazel workspace downloads.")
-    apt: tuple[str, ...] = many(kinds.verbatim, "--apt PACKAGE", "Carry this Debian package, and those that it needs.")
+    bazel: tuple[str, ...] = many(values.asset_place, "--bazel DIR", "Carry what this Bazel workspace downloads.")
+    apt: tuple[str, ...] = many(values.verbatim, "--apt PACKAGE", "Carry this Debian package, and those that it needs.")
     apt_sources: tuple[str, ...] = many(
-        kinds.file_or_text,
+        values.file_or_text,
         "--apt-source SOURCE",
         "An archive's URL, a line of sources.list, or such a file.  [default: this host's]",
     )
-    apt_keyrings: tuple[Path, ...] = many(kinds.path, "--apt-keyring FILE", "Keys that may sign an archive.")
+    apt_keyrings: tuple[Path, ...] = many(values.path, "--apt-keyring FILE", "Keys that may sign an archive.")
     rpm: tuple[str, ...] = many(
-        kinds.file_or_text, "--rpm PACKAGE", "Carry this rpm, by name, capability or file, and those that it needs."
+        values.file_or_text, "--rpm PACKAGE", "Carry this rpm, by name, capability or file, and those that it needs."
     )
     rpm_repos: tuple[str, ...] = many(
-        kinds.file_or_text,
+        values.file_or_text,
         "--rpm-repo URL|FILE",
         "A repository's URL or folder, or a .repo file.  [default: the distribution's]",
     )
-    rpm_keys: tuple[str, ...] = many(kinds.asset_place, "--rpm-key FILE|URL", "A further key that may sign rpms.")
+    rpm_keys: tuple[str, ...] = many(values.asset_place, "--rpm-key FILE|URL", "A further key that may sign rpms.")
 
     @property
     def has_assets(self) -> bool:
@@ -279,27 +279,27 @@ class AssetOptions:
 @option_group
 class OutputOptions:
     output: Path | None = optional(
-        kinds.new_path, "-o --output PATH", "The folder to write. A bundle may also be a .tar or a .zip."
+        values.new_path, "-o --output PATH", "The folder to write. A bundle may also be a .tar or a .zip."
     )
 
 
 @option_group
 class PackingOptions(OutputOptions):
     split: int | None = optional(
-        kinds.size, "--split SIZE", "Cut the archive into volumes of at most this size, as 100MB."
+        values.size, "--split SIZE", "Cut the archive into volumes of at most this size, as 100MB."
     )
-    sign: Path | None = optional(kinds.path, "--sign KEY", "Sign SHA256SUMS with this OpenSSH key.")
+    sign: Path | None = optional(values.path, "--sign KEY", "Sign SHA256SUMS with this OpenSSH key.")
 
 
 @dataclass(frozen=True)
 class Waiver:
     """One of [[audit.waivers]]."""
 
-    id: str = required(kinds.words)  # an advisory, any of its aliases, or a rule
-    expires: date = required(kinds.day)  # the last day on which it holds
-    reason: str = required(kinds.words)
-    package: str | None = optional(kinds.project)
-    approved_by: str | None = optional(kinds.words)
+    id: str = required(values.words)  # an advisory, any of its aliases, or a rule
+    expires: date = required(values.day)  # the last day on which it holds
+    reason: str = required(values.words)
+    package: str | None = optional(values.project)
+    approved_by: str | None = optional(values.words)
 
 
 def _waiver(value: object, layer: Layer) -> Waiver:
@@ -309,14 +309,14 @@ def _waiver(value: object, layer: Layer) -> Waiver:
 @option_group
 class PolicyOptions:
     advisories: Path | None = optional(
-        kinds.path,
+        values.path,
         "--advisories ZIP|DIR",
         "OSV records.  [default: the bundle's, or the last fetched]",
         section="audit",
     )
     # None: as "low", and an audit with no database may pass.
     fail_on: str | None = optional(
-        kinds.Among(THRESHOLDS),
+        values.Among(THRESHOLDS),
         "--fail-on",
         "The lowest severity that fails. An unknown one always does.  [default: low]",
         section="audit",
@@ -325,19 +325,19 @@ class PolicyOptions:
         "--fail-on-tools", "Hold the tools that a bundle carries to the policy too.", section="audit"
     )
     max_database_age: int | None = optional(
-        kinds.count, "--max-database-age DAYS", "Fail on older advisories.", section="audit"
+        values.count, "--max-database-age DAYS", "Fail on older advisories.", section="audit"
     )
     allow_licences: tuple[str, ...] = many(
-        kinds.words, "--allow-licence --allow-license NAME", "Allow only these.", section="audit"
+        values.words, "--allow-licence --allow-license NAME", "Allow only these.", section="audit"
     )
     deny_licences: tuple[str, ...] = many(
-        kinds.words, "--deny-licence --deny-license NAME", "As GPL or SSPL-1.0.", section="audit", adds_to_file=True
+        values.words, "--deny-licence --deny-license NAME", "As GPL or SSPL-1.0.", section="audit", adds_to_file=True
     )
     allow_packages: tuple[str, ...] = many(
-        kinds.package_pattern, "--allow-package NAME", "Allow only these.", section="audit"
+        values.package_pattern, "--allow-package NAME", "Allow only these.", section="audit"
     )
     deny_packages: tuple[str, ...] = many(
-        kinds.package_pattern, "--deny-package NAME", "As acme-* or 'flask<2'.", section="audit", adds_to_file=True
+        values.package_pattern, "--deny-package NAME", "As acme-* or 'flask<2'.", section="audit", adds_to_file=True
     )
     waivers: tuple[Waiver, ...] = many(_waiver, section="audit", adds_to_file=True)
 
@@ -345,20 +345,20 @@ class PolicyOptions:
 @option_group
 class StandInOptions:
     like: str | None = optional(
-        kinds.stand_in, "--like ROOT|IMAGE", "A stand-in for the server: a root folder or tar, or a container image."
+        values.stand_in, "--like ROOT|IMAGE", "A stand-in for the server: a root folder or tar, or a container image."
     )
 
 
 @option_group
 class RehearsalOptions(StandInOptions):
     check_imports: tuple[str, ...] = many(
-        kinds.modules, "--check-import MODULE", "Rehearse these imports.  [default: the packages that you asked for]"
+        values.modules, "--check-import MODULE", "Rehearse these imports.  [default: the packages that you asked for]"
     )
 
 
 @option_group
 class RehearseOptions(CacheOptions, RehearsalOptions):
-    base: tuple[Path, ...] = many(kinds.path, "--base BUNDLE", "For a delta: a bundle that it builds on.")
+    base: tuple[Path, ...] = many(values.path, "--base BUNDLE", "For a delta: a bundle that it builds on.")
 
 
 @option_group
@@ -368,32 +368,36 @@ class LockOptions(IndexOptions, SourceOptions, ResolveOptions, StandInOptions, I
 
 @option_group
 class BundleOptions(LockOptions, RehearsalOptions, AssetOptions, PackingOptions):
-    since: tuple[Path, ...] = many(kinds.path, "--since OLD", "Carry only what this bundle, lock or mirror lacks.")
+    since: tuple[Path, ...] = many(values.path, "--since OLD", "Carry only what this bundle, lock or mirror lacks.")
     add: bool = _switch("--add", "Keep OLD's requirements, targets and other files, and add to them.")
 
     no_rehearsal: bool = _switch("--no-rehearsal", "Only take the target from --like.")
     dry_run: bool = _switch("--dry-run", "Only resolve, and give the size.")
     with_advisories: bool | Path = one(
-        kinds.switch_or_path,
+        values.switch_or_path,
         "--with-advisories",
         "Carry the vulnerability database, for `audit` to use there.",
         default=False,
     )
     installer: str = one(
-        kinds.Among(("pip", "uv")), "--installer", "With uv, carry that too, for a quicker install.", default="pip"
+        values.Among(("pip", "uv")), "--installer", "With uv, carry that too, for a quicker install.", default="pip"
     )
 
 
 @option_group
 class AuditOptions(IndexOptions, PolicyOptions):
     python: str | None = optional(
-        kinds.verbatim, "--python EXE|VENV", "Audit this environment, and its drift from the bundle or lock."
+        values.verbatim, "--python EXE|VENV", "Audit this environment, and its drift from the bundle or lock."
     )
-    targets: tuple[str | Path, ...] = many(kinds.target, "-t --target TARGET", "Check that it would install there.")
-    requirement_files: tuple[str, ...] = many(kinds.place, "-r --requirement FILE", "Check that it meets these.")
+    targets: tuple[str | Path, ...] = many(values.target, "-t --target TARGET", "Check that it would install there.")
+    requirement_files: tuple[str, ...] = many(values.place, "-r --requirement FILE", "Check that it meets these.")
     online: bool = _switch("--online", "Ask the index too. Without this, no network is used.")
-    bases: tuple[Path, ...] = many(kinds.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror.")
-    signers: str | None = optional(kinds.verbatim, "--signers FILE", "Fail unless one of these keys signed the bundle.")
+    bases: tuple[Path, ...] = many(
+        values.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror."
+    )
+    signers: str | None = optional(
+        values.verbatim, "--signers FILE", "Fail unless one of these keys signed the bundle."
+    )
 
 
 @option_group
@@ -401,27 +405,29 @@ class UpdateOptions(IndexOptions):
     """Of `advisories update`."""
 
     url: str | None = optional(
-        kinds.verbatim, "--url URL|FILE", "A zip of OSV records.  [default: OSV's export for Python]"
+        values.verbatim, "--url URL|FILE", "A zip of OSV records.  [default: OSV's export for Python]"
     )
     output: Path | None = optional(
-        kinds.new_path, "-o --output FILE", "Write it here, to carry.  [default: where `audit` looks]"
+        values.new_path, "-o --output FILE", "Write it here, to carry.  [default: where `audit` looks]"
     )
 
 
 @option_group
 class PruneOptions(CacheOptions):
-    unused_days: float = one(kinds.amount, "--unused-days N", "Remove what has not been used for so long.", default=30)
+    unused_days: float = one(values.amount, "--unused-days N", "Remove what has not been used for so long.", default=30)
 
 
 @option_group
 class SbomOptions(LinkOptions):
-    bases: tuple[Path, ...] = many(kinds.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror.")
+    bases: tuple[Path, ...] = many(
+        values.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror."
+    )
 
 
 @option_group
 class DiffOptions(LinkOptions):
     advisories: Path | None = optional(
-        kinds.path, "--advisories ZIP|DIR", "Show which vulnerabilities were fixed or brought in."
+        values.path, "--advisories ZIP|DIR", "Show which vulnerabilities were fixed or brought in."
     )
 
 
@@ -430,48 +436,48 @@ class ShowOptions:
     """Of `show` and `why`."""
 
     target: str | None = optional(
-        kinds.verbatim, "-t --target TARGET", "Only this target; for a folder of wheels, any."
+        values.verbatim, "-t --target TARGET", "Only this target; for a folder of wheels, any."
     )
 
 
 @option_group
 class SignerOptions:
-    signers: str | None = optional(kinds.verbatim, "--signers FILE", "Take only bundles signed by one of these keys.")
+    signers: str | None = optional(values.verbatim, "--signers FILE", "Take only bundles signed by one of these keys.")
 
 
 @option_group
 class VerifyOptions(SignerOptions):
     """Its flags are the installer's, which runs where nothing of this module is."""
 
-    expect_digest: str | None = optional(kinds.digest)
+    expect_digest: str | None = optional(values.digest)
 
 
 @option_group
 class MirrorOptions(SignerOptions):
-    into: Path = required(kinds.new_path, "--into DIR", "The mirror, new or not.")
+    into: Path = required(values.new_path, "--into DIR", "The mirror, new or not.")
     url: str | None = optional(
-        kinds.address, "--url URL", "Where DIR is served, for the Bazel configuration that is printed."
+        values.address, "--url URL", "Where DIR is served, for the Bazel configuration that is printed."
     )
     remove: tuple[str, ...] = many(
-        kinds.package_pattern, "--remove REQUIREMENT", "Take these releases out, as 'urllib3<2' or acme-*."
+        values.package_pattern, "--remove REQUIREMENT", "Take these releases out, as 'urllib3<2' or acme-*."
     )
-    keep: int | None = optional(kinds.count, "--keep N", "Keep each project's newest N releases, and what they need.")
+    keep: int | None = optional(values.count, "--keep N", "Keep each project's newest N releases, and what they need.")
     dry_run: bool = _switch("--dry-run", "Only say what would change.")
 
 
 @option_group
 class PublishOptions(NetworkOptions, SignerOptions):
-    to: str = required(kinds.words, "--to URL", "The index's upload address, or a section of .pypirc.")
+    to: str = required(values.words, "--to URL", "The index's upload address, or a section of .pypirc.")
     check_url: Url | None = optional(
-        kinds.index, "--check-url URL", "Its simple index, to see what is there.  [default: found below --to]"
+        values.index, "--check-url URL", "Its simple index, to see what is there.  [default: found below --to]"
     )
     dry_run: bool = _switch("--dry-run", "Only say what would be uploaded.")
 
 
 @option_group
 class ServeOptions:
-    host: str = one(kinds.verbatim, "--host HOST", "0.0.0.0 lets other machines in.", default="127.0.0.1")
-    port: int = one(kinds.port, "--port PORT", "0 takes a free one.", default=8080)
+    host: str = one(values.verbatim, "--host HOST", "0.0.0.0 lets other machines in.", default="127.0.0.1")
+    port: int = one(values.port, "--port PORT", "0 takes a free one.", default=8080)
     missing_log: Path | None = optional(
-        kinds.new_path, "--missing-log FILE", "Note here what is asked for and missing.  [default: in the mirror]"
+        values.new_path, "--missing-log FILE", "Note here what is asked for and missing.  [default: in the mirror]"
     )

@@ -8,29 +8,31 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wheelhouse.errors import InputError, UsageError
-from wheelhouse.host_pip import pip_file
-from wheelhouse.text import decode
+from wheelhouse.host.pip import pip_file
+from wheelhouse.host.text import decode
 
 _SECTIONS = ("global", "install", "download")  # a later one wins, whichever file it is in
 _ALIASES = {"default-timeout": "timeout", "pypi-url": "index-url"}
 
 
-class Setting(NamedTuple):
+class PipSetting(NamedTuple):
     value: str
     source: str
 
 
-def settings() -> dict[str, Setting]:
+def settings() -> dict[str, PipSetting]:
     """pip's settings by option name; a variable beats a file."""
-    sections: dict[str, dict[str, Setting]] = {section: {} for section in _SECTIONS}
+    sections: dict[str, dict[str, PipSetting]] = {section: {} for section in _SECTIONS}
     for path in _config_files():
         for section, key, value in _read(path):
-            sections[section][_option(key)] = Setting(value, f"{path} [{section}]")
-    variables = {_option(key[4:]): Setting(value, key) for key, value in os.environ.items() if key.startswith("PIP_")}
+            sections[section][_option(key)] = PipSetting(value, f"{path} [{section}]")
+    variables = {
+        _option(key[4:]): PipSetting(value, key) for key, value in os.environ.items() if key.startswith("PIP_")
+    }
     layers = (*sections.values(), variables)
     found = {key: setting for layer in layers for key, setting in layer.items() if setting.value}
     for name in filter(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")):
-        found.setdefault("cert", Setting(os.environ[name], name))
+        found.setdefault("cert", PipSetting(os.environ[name], name))
     return found
 
 

@@ -17,13 +17,13 @@ from typing import Any, Generic, TypeVar
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import UsageError
+from wheelhouse.host.text import hide_values
 from wheelhouse.job import pip_config
 from wheelhouse.job.declaring import BadValueError, Layer, Option, options_of
 from wheelhouse.job.options import IndexOptions, NetworkOptions
 from wheelhouse.job.settings_file import SettingsFile, chosen_settings
+from wheelhouse.model.url import Url, is_loopback, local_path, redact
 from wheelhouse.observer import Observer
-from wheelhouse.text import hide_values
-from wheelhouse.url import Url, is_loopback, local_path, redact
 
 R = TypeVar("R")
 

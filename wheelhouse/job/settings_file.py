@@ -13,8 +13,8 @@ from wheelhouse.inputs.document import Document, read_document
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.job.declaring import BadValueError, Layer, Option, key_for, options_of
 from wheelhouse.job.options import BundleOptions, LockOptions, NetworkOptions, PolicyOptions
+from wheelhouse.model.url import scheme_of
 from wheelhouse.observer import Observer, Recorder
-from wheelhouse.url import scheme_of
 
 FORMAT_VERSION = 1
 

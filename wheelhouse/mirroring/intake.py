@@ -10,10 +10,10 @@ from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import source_identity
 from wheelhouse.contents.mirrors import Entry, entries_of, other_places
 from wheelhouse.errors import BadWheelError, BundleError
-from wheelhouse.hashing import sha256_of
+from wheelhouse.host.hashing import sha256_of
 from wheelhouse.mirroring.offers import Offer, is_rebuild
 from wheelhouse.mirroring.store import Store
-from wheelhouse.model import Package
+from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
 from wheelhouse.wheels.metadata import parse_metadata
 from wheelhouse.wheels.reader import raw_metadata_of

@@ -8,9 +8,9 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from wheelhouse.closure import Need, Rules, walk
 from wheelhouse.errors import BadWheelError
-from wheelhouse.model import Line, Request
+from wheelhouse.model.closure import Need, Rules, walk
+from wheelhouse.model.records import Line, Request
 from wheelhouse.resolve.among import best_choices, solve_among
 from wheelhouse.wheels.metadata import Metadata
 

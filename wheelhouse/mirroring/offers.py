@@ -10,14 +10,14 @@ from wheelhouse.contents.forms import BundleContents, Contents, FilesAlone, Fold
 from wheelhouse.contents.history import source_identity
 from wheelhouse.contents.listing import listed_packages
 from wheelhouse.contents.mirrors import other_places
-from wheelhouse.contents.opening import open_bundle, open_contents
+from wheelhouse.contents.paths import open_bundle, open_contents
 from wheelhouse.errors import BundleError
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import Package
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.text import some_of
+from wheelhouse.model.records import Package
+from wheelhouse.model.specifiers import parse_version
+from wheelhouse.model.url import is_remote, local_path
 from wheelhouse.observer import Observer
-from wheelhouse.specifiers import parse_version
-from wheelhouse.text import some_of
-from wheelhouse.url import is_remote, local_path
 
 
 @dataclass(frozen=True, slots=True)

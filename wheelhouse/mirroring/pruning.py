@@ -7,18 +7,18 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from wheelhouse.closure import Rules, runs_on
 from wheelhouse.contents.mirrors import Entry, entries_of, machines_of, projects_in
-from wheelhouse.graph import discoverers, install_layers
+from wheelhouse.host.text import some_of
 from wheelhouse.mirroring.machine_view import MachineView
 from wheelhouse.mirroring.machines import possible_machines
 from wheelhouse.mirroring.store import Store
-from wheelhouse.model import Request
+from wheelhouse.model.closure import Rules, runs_on
+from wheelhouse.model.graph import discoverers, install_layers
+from wheelhouse.model.records import Request
+from wheelhouse.model.specifiers import matches_pattern
 from wheelhouse.observer import Observer
-from wheelhouse.specifiers import matches_pattern
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.targets.target import Target
-from wheelhouse.text import some_of
 from wheelhouse.wheels.metadata import Metadata, names_in, parse_metadata
 from wheelhouse.wheels.reader import metadata_of
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wheelhouse.errors import FetchError
-from wheelhouse.hashing import digest_of
+from wheelhouse.host.hashing import digest_of
+from wheelhouse.host.text import decode
 from wheelhouse.index.pages import MAX_PAGE_BYTES
 from wheelhouse.index.simple_api import ACCEPT, parse_page
-from wheelhouse.model import DistFile, Package
+from wheelhouse.model.records import DistFile, Package
+from wheelhouse.model.url import Url
 from wheelhouse.network.client import Client
 from wheelhouse.network.response import Form, Response
 from wheelhouse.network.sign_in import looks_like_sign_in
-from wheelhouse.text import decode
-from wheelhouse.url import Url
 from wheelhouse.wheels.metadata import parse_headers
 from wheelhouse.wheels.reader import raw_metadata_of
 

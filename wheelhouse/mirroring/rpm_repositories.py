@@ -9,10 +9,10 @@ from pathlib import Path
 from wheelhouse.assets.rpm.header import read_header
 from wheelhouse.assets.rpm.repodata import render_repodata
 from wheelhouse.errors import BundleError
+from wheelhouse.host.text import decode
 from wheelhouse.mirroring.offers import Offer
 from wheelhouse.mirroring.store import Store
-from wheelhouse.model import Fetched
-from wheelhouse.text import decode
+from wheelhouse.model.records import Fetched
 
 _MODULES = "repodata/modules.yaml"
 

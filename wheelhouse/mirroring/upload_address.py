@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from wheelhouse.errors import InputError, UsageError
-from wheelhouse.text import decode
-from wheelhouse.url import Url, is_remote, scheme_of
+from wheelhouse.host.text import decode
+from wheelhouse.model.url import Url, is_remote, scheme_of
 
 
 @dataclass(frozen=True, slots=True)

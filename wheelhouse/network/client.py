@@ -10,13 +10,13 @@ from urllib.parse import urljoin
 
 from wheelhouse.errors import FetchError, OfflineError, UnreachableError
 from wheelhouse.job.options import BundleOptions, IndexOptions
+from wheelhouse.model.url import Login, Url
 from wheelhouse.network.credentials import Credentials, basic
 from wheelhouse.network.freshness import moment_of
 from wheelhouse.network.masking import Mask
 from wheelhouse.network.response import Form, Response, TransientError
 from wheelhouse.network.tokens import likely_tokens
 from wheelhouse.observer import Observer
-from wheelhouse.url import Login, Url
 from wheelhouse.version import __version__
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from wheelhouse.job.options import NetworkOptions
+from wheelhouse.model.url import Login, Origin, Url, is_remote, origin_of
 from wheelhouse.network.masking import Mask
 from wheelhouse.observer import Observer
-from wheelhouse.url import Login, Origin, Url, is_remote, origin_of
 
 
 class Credentials:

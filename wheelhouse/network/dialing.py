@@ -16,7 +16,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from wheelhouse.url import Origin
+from wheelhouse.model.url import Origin
 
 _FIRST_SPARES = 8
 _SPARES_FOR_EACH_TAKEN = 3

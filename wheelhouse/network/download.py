@@ -9,14 +9,14 @@ import msgspec
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, HashMismatchError, OfflineError
-from wheelhouse.hashing import digests_of, measure
-from wheelhouse.model import DistFile, Fetched
+from wheelhouse.host.hashing import digests_of, measure
+from wheelhouse.model.records import DistFile, Fetched
+from wheelhouse.model.url import local_path
 from wheelhouse.network.client import AbandonedError, Client
 from wheelhouse.network.freshness import Freshness, freshness_of
 from wheelhouse.network.transfer import Echo, Transfer, algorithms_for
 from wheelhouse.observer import Observer
 from wheelhouse.offline.system.locking import FileLock
-from wheelhouse.url import local_path
 
 _CHECKSUM_LAST = (".whl", ".zip", ".gz", ".tgz")  # formats that end in checksums of their content
 _TAIL = 4096

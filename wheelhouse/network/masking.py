@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import quote, quote_plus, urlsplit
 
 from wheelhouse.errors import UsageError
-from wheelhouse.model import release_stem
-from wheelhouse.url import PLACEHOLDER, Url, is_remote, without_logins
+from wheelhouse.model.records import release_stem
+from wheelhouse.model.url import PLACEHOLDER, Url, is_remote, without_logins
 
 _DISTINCTIVE = 6  # a shorter value, such as "3", counts only where it is a whole part of a URL
 

@@ -6,7 +6,7 @@ import sys
 
 from wheelhouse.errors import UsageError
 from wheelhouse.job.options import NetworkOptions
-from wheelhouse.url import Origin, Url
+from wheelhouse.model.url import Origin, Url
 
 SOCKS = ("socks4", "socks4a", "socks5", "socks5h")
 

@@ -9,7 +9,7 @@ from typing import Any
 import httpcore
 from socksio import SOCKSError, socks4, socks5
 
-from wheelhouse.url import Url
+from wheelhouse.model.url import Url
 
 _DEFAULT_PORT = 1080
 

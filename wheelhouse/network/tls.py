@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from wheelhouse.errors import UsageError
-from wheelhouse.host_pip import pip_file
+from wheelhouse.host.pip import pip_file
 from wheelhouse.job.options import NetworkOptions
 
 _HAS_TRUST_STORE = sys.platform in ("win32", "darwin")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from wheelhouse.model import release_stem
-from wheelhouse.url import Url, filename_in, is_remote
+from wheelhouse.model.records import release_stem
+from wheelhouse.model.url import Url, filename_in, is_remote
 
 _LABELLED = re.compile(r"(?:/(?:t|priv|tokens?)/|[?&][\w-]{0,40}(?:token|key|secret|sig)=)([^/?&]{8,})", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from typing import BinaryIO
 
 from wheelhouse.errors import FetchError
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 from wheelhouse.network.client import Client
 from wheelhouse.network.freshness import Freshness, freshness_of
 from wheelhouse.network.response import Response, TransientError

@@ -11,13 +11,13 @@ import httpx
 
 from wheelhouse.errors import FetchError
 from wheelhouse.job.options import NetworkOptions
+from wheelhouse.model.url import Origin, Url, origin_of
 from wheelhouse.network.credentials import basic
 from wheelhouse.network.dialing import BackendTransport, Dialer
 from wheelhouse.network.proxies import SOCKS, proxy_for
 from wheelhouse.network.response import PROXY_LOGIN, Form, Response, Stream, TransientError
 from wheelhouse.network.tls import Contexts
 from wheelhouse.observer import Observer
-from wheelhouse.url import Origin, Url, origin_of
 
 _WORTH_DRAINING = 2**14
 _FAR = 0.02  # seconds to an answer, from which handshakes are worth making ahead

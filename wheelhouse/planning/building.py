@@ -13,13 +13,13 @@ from wheelhouse.errors import BuildError, ResolutionError
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.input_settings import build_cutoff
 from wheelhouse.job.options import BundleOptions, LockOptions
-from wheelhouse.model import Closure, Line, Package, Request
+from wheelhouse.model.records import Closure, Line, Package, Request
 from wheelhouse.observer import Observer
 from wheelhouse.planning.downloads import arrivals, with_measures
 from wheelhouse.planning.job import Job
 from wheelhouse.planning.obstacles import as_one
-from wheelhouse.planning.plan import Plan
-from wheelhouse.resolve.catalog import Catalog, Formats, Policy
+from wheelhouse.planning.target_plan import TargetPlan
+from wheelhouse.resolve.catalog import Catalog, Formats, Preferences
 from wheelhouse.sources.context import BuildContext
 from wheelhouse.sources.earlier import EarlierWheels
 from wheelhouse.sources.repository import SourceRepository
@@ -32,11 +32,13 @@ if TYPE_CHECKING:
 _SETUPTOOLS_WITH_WHEEL = Version("70.1")  # an older one needs the `wheel` project, which the host's does not ask for
 
 
-class Builder:
+class ClosureBuilder:
     def __init__(self, repository: Repository, observer: Observer, formats: Formats, job: Job[LockOptions]) -> None:
         options, cache, cleanup = job.options, repository.cache, ExitStack()
         # Build requirements are tools: no cut-off but pip's, their own constraints, and wheels wherever there are any.
-        self._policy = Policy(exclude_newer=build_cutoff(options), formats=Formats(only_binary=formats.only_binary))
+        self._policy = Preferences(
+            exclude_newer=build_cutoff(options), formats=Formats(only_binary=formats.only_binary)
+        )
         self._constraints = job.build_constraints
         self._under_way: list[tuple[tuple[str, ...], Target]] = []
         pythons = {name: python.path for name, python in job.pythons.items()}
@@ -98,7 +100,7 @@ class Builder:
         request = Request(tuple(_lines(requirements)), constraints=self._constraints)
         with self._not_circular(requirements, target):
             try:
-                plan = Plan(self.sources, request, target, self._policy)
+                plan = TargetPlan(self.sources, request, target, self._policy)
                 closure = plan.solve(self._context.observer)
             except ResolutionError as error:
                 summary = f"the requirements of its build cannot be met on {target.name}"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import as_completed
 
 from wheelhouse.errors import FetchError, WheelhouseError, not_fetched
-from wheelhouse.hashing import is_listed
+from wheelhouse.host.hashing import is_listed
 from wheelhouse.index.repository import Repository
-from wheelhouse.model import Closure, DistFile, Fetched
+from wheelhouse.model.records import Closure, DistFile, Fetched
 from wheelhouse.resolve.releases import Release
 from wheelhouse.resolve.solver import ChoiceListener
 from wheelhouse.targets.target import Target

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from packaging.version import Version
 
 from wheelhouse.errors import ResolutionError, WheelhouseError
+from wheelhouse.host.text import some_of
 from wheelhouse.index import pytorch
 from wheelhouse.index.repository import Repository
 from wheelhouse.inputs import frozen
-from wheelhouse.model import Closure, DistFile, Listing, Package
+from wheelhouse.model.records import Closure, DistFile, Listing, Package
 from wheelhouse.network.tokens import likely_tokens
 from wheelhouse.observer import Observer
 from wheelhouse.planning.relisted import Relisted
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.solver import Solver
-from wheelhouse.text import some_of
 
 
 def index_warnings(repository: Repository, closure: Closure) -> Iterator[str]:

@@ -9,24 +9,25 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from wheelhouse.assets.python.targets import names_with_python, with_python
 from wheelhouse.contents.adding import kept_targets
 from wheelhouse.contents.assets import PackedPython
-from wheelhouse.contents.opening import open_contents
+from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import FetchError, UsageError, WheelhouseError
 from wheelhouse.inputs.document import MAX_BYTES
-from wheelhouse.inputs.gathering import Gathering
+from wheelhouse.inputs.gathering import Gathering, GroupSelection
 from wheelhouse.inputs.locks.pins import Indexes
-from wheelhouse.inputs.locks.records import Choice, names
+from wheelhouse.inputs.locks.records import Choice
+from wheelhouse.inputs.markers import names
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.request import read_request
 from wheelhouse.job import pip_config
 from wheelhouse.job.input_settings import is_default_index, options_set_by
 from wheelhouse.job.options import AssetOptions, BundleOptions, IndexOptions, LockOptions
 from wheelhouse.job.precedence import Precedence
-from wheelhouse.model import Line, Request
+from wheelhouse.model.records import Line, Request
+from wheelhouse.model.url import Url
 from wheelhouse.network.client import Client
 from wheelhouse.observer import Observer
 from wheelhouse.targets.reading import read_targets
 from wheelhouse.targets.target import Target
-from wheelhouse.url import Url
 
 if TYPE_CHECKING:
     from wheelhouse.sandbox.stand_in import StandIn
@@ -63,7 +64,7 @@ def read_job(record: type[R], given: Mapping[str, object], observer: Observer, p
     choice = Choice(_listed(stated.extras), _listed(stated.groups))
     indexes = Indexes(is_default_index, stated.index_url is not None, stated.no_index)
     reading = read_request(
-        Gathering(reader, targets, choice, indexes, all_extras=stated.all_extras),
+        Gathering(reader, targets, GroupSelection(choice, stated.all_extras), indexes),
         (*stated.requirements, *stated.editable),
         stated.requirement_files,
         constraint_files=stated.constraint_files,
@@ -74,7 +75,7 @@ def read_job(record: type[R], given: Mapping[str, object], observer: Observer, p
         deps_only=stated.deps_only,
         no_lock=stated.no_lock,
     )
-    for_builds = Gathering(reader, targets, Choice(), indexes)
+    for_builds = Gathering(reader, targets, GroupSelection(Choice()), indexes)
     build_constraints = read_request(for_builds, (), (), constraint_files=stated.build_constraints).request.constraints
     from_inputs = options_set_by(reading.settings, stated, reader)
     reader.finish("the requirements cannot be read")

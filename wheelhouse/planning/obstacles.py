@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wheelhouse.errors import BuildError, ResolutionError, WheelhouseError
-from wheelhouse.text import counted
+from wheelhouse.host.text import counted
 
 
 class _MixedError(ResolutionError, BuildError):

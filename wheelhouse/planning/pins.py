@@ -9,13 +9,13 @@ from packaging.version import Version
 
 from wheelhouse.contents.forms import Contents, LockContents
 from wheelhouse.contents.history import installed_before, read_history
-from wheelhouse.contents.opening import open_contents
+from wheelhouse.contents.paths import open_contents
 from wheelhouse.contents.pylock import lock_name
 from wheelhouse.errors import BundleError, InputError, WheelhouseError
 from wheelhouse.index.repository import Repository
-from wheelhouse.model import Closure, Package
+from wheelhouse.model.records import Closure, Package
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.resolve.catalog import Pin
-from wheelhouse.specifiers import parse_version
 from wheelhouse.targets.target import Target
 
 Pins = Callable[[Target], Mapping[str, Pin]]

@@ -5,15 +5,15 @@ import dataclasses
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from wheelhouse.closure import Need, Rules
 from wheelhouse.contents.adding import with_base
 from wheelhouse.errors import BuildError, FetchError, InputError, ResolutionError, WheelhouseError
-from wheelhouse.model import Line, Request, Source
+from wheelhouse.model.closure import Need, Rules
+from wheelhouse.model.records import Line, Request, Source
+from wheelhouse.model.url import filename_in
 from wheelhouse.planning.obstacles import as_one
 from wheelhouse.resolve.releases import Release
 from wheelhouse.sources.repository import SourceRepository
 from wheelhouse.targets.target import Target
-from wheelhouse.url import filename_in
 from wheelhouse.wheels.metadata import Metadata, dependencies
 
 

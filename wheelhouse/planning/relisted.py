@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from wheelhouse.model import DistFile, Listing
-from wheelhouse.resolve.catalog import Repository
+from wheelhouse.model.records import DistFile, Listing
+from wheelhouse.resolve.catalog import PackageProvider
 from wheelhouse.wheels.metadata import Metadata
 
 
 class Relisted:
-    def __init__(self, repository: Repository, listing: Callable[[str], Future[Listing]]) -> None:
+    def __init__(self, repository: PackageProvider, listing: Callable[[str], Future[Listing]]) -> None:
         self._repository, self._listing = repository, listing
 
     def listing(self, name: str) -> Future[Listing]:

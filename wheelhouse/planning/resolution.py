@@ -7,22 +7,22 @@ from typing import Self
 
 from packaging.requirements import Requirement
 
-from wheelhouse.closure import Rules, walk
 from wheelhouse.errors import BuildError, ResolutionError, UsageError, WheelhouseError
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import LockOptions
-from wheelhouse.model import Closure, Line, Request
+from wheelhouse.model.closure import Rules, walk
+from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.observer import Observer
-from wheelhouse.planning.building import Builder
+from wheelhouse.planning.building import ClosureBuilder
 from wheelhouse.planning.downloads import DownloadAhead
 from wheelhouse.planning.index_advice import advice_on_failure, index_warnings
 from wheelhouse.planning.job import Job
 from wheelhouse.planning.obstacles import as_one
 from wheelhouse.planning.pins import Pins, changed_files, pin_of
-from wheelhouse.planning.plan import Plan
+from wheelhouse.planning.target_plan import TargetPlan
 from wheelhouse.planning.unused import misspelt_exclusions, unused_replacements
 from wheelhouse.planning.upgrades import Upgrades
-from wheelhouse.resolve.catalog import Catalog, Formats, Policy
+from wheelhouse.resolve.catalog import Catalog, Formats, Preferences
 from wheelhouse.resolve.solver import UnmetError
 from wheelhouse.targets.target import PATCH_LEVELS, Target
 
@@ -36,12 +36,12 @@ class Resolution:
         self._pins: Pins = (lambda target: {}) if job.options.upgrade else functools.cache(pins)
         self._job, self._repository, self._observer, self._download = job, repository, observer, download
         self._formats = Formats.read(job.options.only_binary, job.options.no_binary)
-        self.builder = Builder(repository, observer, self._formats, job)
+        self.builder = ClosureBuilder(repository, observer, self._formats, job)
         self._upgrades = Upgrades(job.options, job.request.sealed_by)
         request = _with_replacements(job.request, dict(job.options.replace))
         self._request = dataclasses.replace(request, constraints=(*request.constraints, *self._upgrades.constraints))
-        self._amendments: dict[Target, tuple[Request, Policy]] = {}
-        self._plans: list[Plan] = []
+        self._amendments: dict[Target, tuple[Request, Preferences]] = {}
+        self._plans: list[TargetPlan] = []
         self.annotations: list[Callable[[Closure], Closure]] = []  # each adds what it knows to every answer
 
     def __enter__(self) -> Self:
@@ -83,9 +83,9 @@ class Resolution:
         self._plans[self._job.targets.index(target)] = plan
         return amended
 
-    def _plan(self, target: Target, request: Request, policy: Policy) -> Plan:
+    def _plan(self, target: Target, request: Request, policy: Preferences) -> TargetPlan:
         listener = DownloadAhead(self._repository, target) if self._download else None
-        return Plan(self.builder.sources, request, target, policy, listener)
+        return TargetPlan(self.builder.sources, request, target, policy, listener)
 
     def _solve(self, *, build: bool) -> list[Closure]:
         closures: list[Closure] = []
@@ -138,9 +138,9 @@ class Resolution:
         if self._job.has_packages:
             _warn_of_gaps(catalog, closure, self._observer)
 
-    def _policy(self, target: Target) -> Policy:
+    def _policy(self, target: Target) -> Preferences:
         options = self._job.options
-        return Policy(options.pre, options.exclude_newer, self._upgrades.kept(self._pins(target)), self._formats)
+        return Preferences(options.pre, options.exclude_newer, self._upgrades.kept(self._pins(target)), self._formats)
 
     def _without_secrets(self, closure: Closure) -> Closure:
         """An override is recorded as it was written, and may have a URL."""

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from wheelhouse.closure import Rules
 from wheelhouse.errors import BundleError, ResolutionError
-from wheelhouse.host_pip import host_pip_wheels
+from wheelhouse.host.pip import host_pip_wheels
 from wheelhouse.index.repository import Repository
-from wheelhouse.model import Closure, Line, Request
+from wheelhouse.model.closure import Rules
+from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.observer import Observer
-from wheelhouse.resolve.catalog import Catalog, Policy
+from wheelhouse.resolve.catalog import Catalog, Preferences
 from wheelhouse.resolve.solver import Solver
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels import legacy
@@ -92,4 +92,4 @@ class Toolkit:
 
     def _solver(self, role: str, url: str | None = None) -> Solver:
         request = Request((Line(Requirement(_REQUIREMENTS[role]), "the installer", url=url),), no_deps=True)
-        return Solver(Catalog(self._repository, Rules(request, self._target), Policy()))
+        return Solver(Catalog(self._repository, Rules(request, self._target), Preferences()))

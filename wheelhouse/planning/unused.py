@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from wheelhouse.closure import Rules, walk
-from wheelhouse.model import Closure, Request
+from wheelhouse.model.closure import Rules, walk
+from wheelhouse.model.records import Closure, Request
 from wheelhouse.resolve.catalog import Catalog
 
 _ALIKE = 0.8  # a slip of a letter or two, and not opencv-python beside opencv-python-headless

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from packaging.requirements import Requirement
 
+from wheelhouse.host.text import some_of
 from wheelhouse.job.options import ResolveOptions
-from wheelhouse.model import Closure, Line, Package
+from wheelhouse.model.records import Closure, Line, Package
+from wheelhouse.model.specifiers import pins_exactly
 from wheelhouse.resolve.catalog import Catalog, Pin
 from wheelhouse.resolve.releases import Kind
-from wheelhouse.specifiers import pins_exactly
-from wheelhouse.text import some_of
 
 _ORIGIN = "--upgrade-package"
 

@@ -11,10 +11,10 @@ from typing import Any, Literal
 from packaging.utils import canonicalize_name
 
 from wheelhouse.contents.layout import BundledTarget
-from wheelhouse.graph import discoverers, path_to
+from wheelhouse.host.tables import table
+from wheelhouse.model.graph import discoverers, path_to
 from wheelhouse.rehearsal.installed import Installed
 from wheelhouse.rehearsal.report import Cause, Failure
-from wheelhouse.tables import table
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.modules import REMOVED_IN, packaged_apart
 from wheelhouse.wheels.native.sonames import is_known, package_option, pattern_for, soname_for, system_package

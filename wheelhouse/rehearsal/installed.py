@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 from packaging.utils import canonicalize_name
 
-from wheelhouse.model import Closure
+from wheelhouse.model.records import Closure
 from wheelhouse.wheels.entry_points import entry_points
 from wheelhouse.wheels.metadata import names_in
 
@@ -19,7 +19,7 @@ _STRAYS = re.compile(
 )
 
 
-class Distribution(msgspec.Struct):
+class RehearsedPackage(msgspec.Struct):
     folder: str
     files: list[str]
     entry_points: str
@@ -57,7 +57,7 @@ class Import:
 
 class Installed:
     def __init__(self, listing: bytes) -> None:
-        self.distributions = {found.name: found for found in msgspec.json.decode(listing, type=list[Distribution])}
+        self.distributions = {found.name: found for found in msgspec.json.decode(listing, type=list[RehearsedPackage])}
 
     @functools.cached_property
     def _owners(self) -> Mapping[str, str]:

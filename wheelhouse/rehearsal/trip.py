@@ -13,8 +13,9 @@ from typing import Any
 import msgspec
 
 from wheelhouse.contents.assets import Assets
-from wheelhouse.contents.opening import open_bundle
+from wheelhouse.contents.paths import open_bundle
 from wheelhouse.contents.texts import install_arguments, installer_command
+from wheelhouse.host.text import some_of
 from wheelhouse.observer import Observer
 from wheelhouse.rehearsal.causes import Attempt, Explainer, hosts_in
 from wheelhouse.rehearsal.fitting import Fit, fits
@@ -23,7 +24,6 @@ from wheelhouse.rehearsal.report import Failure, Rehearsal
 from wheelhouse.sandbox.host import Host
 from wheelhouse.sandbox.shell import TOP, Bind, Sandbox, SandboxError
 from wheelhouse.sandbox.stand_in import StandIn
-from wheelhouse.text import some_of
 
 BUNDLE, ENV, FILES, SHARED, WORK = (f"{TOP}/{name}" for name in ("bundle", "env", "files", "shared", "work"))
 IMPORT_SECONDS = 300

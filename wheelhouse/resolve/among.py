@@ -5,15 +5,15 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
-from wheelhouse.closure import Reach, Rules, walk
 from wheelhouse.errors import BadWheelError, ResolutionError
-from wheelhouse.model import DistFile, FileList, Listing
+from wheelhouse.host.workers import settled
+from wheelhouse.model.closure import Reach, Rules, walk
+from wheelhouse.model.records import DistFile, FileList, Listing
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.observer import Observer
-from wheelhouse.resolve.catalog import Catalog, Policy, UrlNeededError
+from wheelhouse.resolve.catalog import Catalog, Preferences, UrlNeededError
 from wheelhouse.resolve.solver import Solver
-from wheelhouse.specifiers import parse_version
 from wheelhouse.wheels.metadata import Metadata
-from wheelhouse.workers import settled
 
 Releases = Callable[[str], Sequence[Metadata]]  # those of a project that the target can take, the newest first
 Choice = dict[str, Metadata]
@@ -47,7 +47,7 @@ def solve_among(rules: Rules, releases: Releases) -> Choice | None:
     """None where no choice meets every requirement."""
     known = _Known(releases)
     with contextlib.suppress(ResolutionError, BadWheelError, UrlNeededError):
-        closure = Solver(Catalog(known, rules, Policy())).solve(Observer())
+        closure = Solver(Catalog(known, rules, Preferences())).solve(Observer())
         return {package.name: known.by_filename[package.file.filename] for package in closure.packages}
     return None
 

@@ -13,17 +13,17 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheelhouse.closure import Need, Rules, python_rejection, runs_on
 from wheelhouse.errors import BuildError, FetchError, UsageError, WheelhouseError
-from wheelhouse.graph import discoverers, path_to
-from wheelhouse.model import Closure, DistFile, Listing
+from wheelhouse.model.closure import Need, Rules, python_rejection, runs_on
+from wheelhouse.model.graph import discoverers, path_to
+from wheelhouse.model.records import Closure, DistFile, Listing
+from wheelhouse.model.specifiers import all_of, pins_exactly
 from wheelhouse.resolve.releases import Kind, Release, Releases
-from wheelhouse.specifiers import all_of, pins_exactly
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.wheels.metadata import Metadata
 
 
-class Repository(Protocol):
+class PackageProvider(Protocol):
     """Where listings and metadata come from. Each is fetched once, however often it is asked for."""
 
     def listing(self, name: str) -> Future[Listing]: ...
@@ -88,7 +88,7 @@ class Pin:
 
 
 @dataclass(frozen=True, slots=True)
-class Policy:
+class Preferences:
     pre: bool = False
     exclude_newer: datetime | None = None
     kept: Mapping[str, Pin] = field(default_factory=dict)  # tried first
@@ -102,7 +102,7 @@ class Policy:
 class Catalog:
     """One target's view of a repository. Safe to use from several threads."""
 
-    def __init__(self, repository: Repository, rules: Rules, policy: Policy) -> None:
+    def __init__(self, repository: PackageProvider, rules: Rules, policy: Preferences) -> None:
         self.repository, self.rules, self.policy = repository, rules, policy
         self.ranking = ranking_for(rules.target)
         self._releases: dict[str, Releases] = {}

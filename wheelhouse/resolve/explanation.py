@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
 
-from wheelhouse.closure import Need
+from wheelhouse.model.closure import Need
+from wheelhouse.model.specifiers import all_of, pins_exactly
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.rejection import hint_for, why_none
 from wheelhouse.resolve.releases import Kind, Release
 from wheelhouse.resolve.search import Fact
-from wheelhouse.specifiers import all_of, pins_exactly
 
 _MAX_LINES = 24
 _MAX_INDENT = 6

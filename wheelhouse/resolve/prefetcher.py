@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any
 
-from wheelhouse.closure import Need
 from wheelhouse.errors import WheelhouseError
+from wheelhouse.model.closure import Need
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.releases import Release
 

@@ -8,11 +8,11 @@ from packaging.specifiers import SpecifierSet
 from resolvelib import AbstractProvider, BaseReporter
 from resolvelib.resolvers import Resolution, ResolverException
 
-from wheelhouse.closure import Need
+from wheelhouse.model.closure import Need
+from wheelhouse.model.specifiers import pins_exactly
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.prefetcher import Prefetcher
 from wheelhouse.resolve.releases import Release
-from wheelhouse.specifiers import pins_exactly
 
 # resolvelib rechecks every pin in every round and learns little from a conflict. Past these counts,
 # the exact search is the quicker way.

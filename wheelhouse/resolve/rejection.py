@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from wheelhouse.closure import python_rejection, runs_on
-from wheelhouse.model import DistFile
+from wheelhouse.host.text import counted
+from wheelhouse.model.closure import python_rejection, runs_on
+from wheelhouse.model.records import DistFile
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.targets.tags import interpreter_tag, parse_platform, platforms, wheel_tags
 from wheelhouse.targets.target import Target
-from wheelhouse.text import counted
 
 _SYSTEM_NAMES = {"glibc": "glibc", "musl": "musl", "macos": "macOS", "windows": "Windows"}
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import Version
 
-from wheelhouse.model import DistFile
+from wheelhouse.model.records import DistFile
 
 _Base = tuple[int, tuple[int, ...]]  # an epoch, and a release number without its last zeros
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from packaging.version import Version
 
-from wheelhouse.closure import Reach, runs_on
-from wheelhouse.model import PassedOver
+from wheelhouse.model.closure import Reach, runs_on
+from wheelhouse.model.records import PassedOver
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.rejection import rejection, why_none
 from wheelhouse.resolve.releases import Release

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
 
-from wheelhouse.closure import Need
 from wheelhouse.errors import ResolutionError, WheelhouseError
+from wheelhouse.model.closure import Need
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.nogoods import Nogood, Trail
 from wheelhouse.resolve.prefetcher import Prefetcher

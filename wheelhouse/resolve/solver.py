@@ -3,17 +3,17 @@
 import contextlib
 from collections.abc import Iterable, Mapping
 
-from wheelhouse.closure import Need, Reach, faults_by_patch, walk
 from wheelhouse.errors import ResolutionError, WheelhouseError
-from wheelhouse.graph import install_layers
-from wheelhouse.model import Closure, Line, Package
+from wheelhouse.model.closure import Need, Reach, faults_by_patch, walk
+from wheelhouse.model.graph import install_layers
+from wheelhouse.model.records import Closure, Line, Package
+from wheelhouse.model.specifiers import all_of
 from wheelhouse.observer import Observer
 from wheelhouse.resolve import remarks
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.prefetcher import Prefetcher
 from wheelhouse.resolve.provider import first_pass
 from wheelhouse.resolve.releases import Release
-from wheelhouse.specifiers import all_of
 
 _MAX_PROBLEMS = 200
 

@@ -13,12 +13,12 @@ from typing import IO
 import msgspec
 
 from wheelhouse.cache.store import Cache
-from wheelhouse.hashing import sha256_of
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.zstd import zstd
 from wheelhouse.offline.system.trees import is_folder, remove
 from wheelhouse.sandbox.layers import unpack_layer
 from wheelhouse.sandbox.shell import SHELL, SandboxError
 from wheelhouse.targets.root import resolve_in
-from wheelhouse.zstd import zstd
 
 OCI_INDEX, DOCKER_INDEX = "index.json", "manifest.json"
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}

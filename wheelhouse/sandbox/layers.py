@@ -6,9 +6,9 @@ import tarfile
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
+from wheelhouse.host.zstd import zstd
 from wheelhouse.offline.system.trees import is_folder, remove
 from wheelhouse.targets.root import resolve_in
-from wheelhouse.zstd import zstd
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"

@@ -6,10 +6,10 @@ import subprocess
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import OfflineError
+from wheelhouse.model.url import is_loopback
 from wheelhouse.observer import Observer
 from wheelhouse.sandbox.images import Root, cached_root, unpack_root
 from wheelhouse.sandbox.shell import SandboxError
-from wheelhouse.url import is_loopback
 
 _PART = r"[a-z0-9]+(?:[._-]+[a-z0-9]+)*"
 _HOST = r"(?:localhost|[A-Za-z0-9][\w-]*(?:\.[\w-]+)+|[A-Za-z0-9][\w-]*(?=:\d+/))(?::\d+)?"

@@ -37,9 +37,9 @@ class BuildContext:
 
     @functools.cached_property
     def host(self) -> "Site":
-        from wheelhouse.sources.on_host import Host
+        from wheelhouse.sources.on_host import HostSite
 
-        return Host()
+        return HostSite()
 
     @property
     def system_packages(self) -> frozenset[str]:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from packaging.version import Version
 
 from wheelhouse.errors import BuildError
-from wheelhouse.model import DistFile, Package, ServerBuild
+from wheelhouse.model.records import DistFile, Package, ServerBuild
+from wheelhouse.model.url import local_path
 from wheelhouse.sources import on_server
 from wheelhouse.sources.backend import Site
 from wheelhouse.sources.built import Built
@@ -14,7 +15,6 @@ from wheelhouse.sources.failures import FailsEverywhereError
 from wheelhouse.sources.repository import SourceRepository
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.targets.target import Target
-from wheelhouse.url import local_path
 from wheelhouse.wheels.native.binaries import rejections
 
 

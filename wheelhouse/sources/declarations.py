@@ -10,9 +10,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import InvalidVersion, Version
 
 from wheelhouse.errors import BuildError
+from wheelhouse.host.text import decode, parse_toml
 from wheelhouse.inputs.projects.shapes import ProjectTable
 from wheelhouse.sources.traits import text_of
-from wheelhouse.text import decode, parse_toml
 from wheelhouse.wheels.metadata import MAX_METADATA_BYTES, parse_headers
 
 _RESOLVED_FROM = {"requires-dist", "requires-python", "provides-extra"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import copy_earlier, earlier_builds, installed_before, read_history
-from wheelhouse.model import Fetched, Package, Provenance
+from wheelhouse.model.records import Fetched, Package, Provenance
 from wheelhouse.targets.target import Target
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import BuildError
+from wheelhouse.host.tables import table
 from wheelhouse.sources.traits import Traits
-from wheelhouse.tables import table
 
 _TELLING_LINES = 20
 _PROGRESS = re.compile(r"(running|creating|copying|writing|reading|adding|installing|removing|Traceback \(most) ")

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import SDIST_SUFFIXES
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.model.records import SDIST_SUFFIXES
 from wheelhouse.sources.literals import parse_script, strings_in
 from wheelhouse.sources.traits import text_of
 

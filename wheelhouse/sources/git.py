@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wheelhouse.errors import FetchError, OfflineError
-from wheelhouse.git import Git, GitError, is_commit, split_revision
-from wheelhouse.url import Url
+from wheelhouse.host.git import Git, GitError, is_commit, split_revision
+from wheelhouse.model.url import Url
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,11 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wheelhouse.git import environment_for_git
+from wheelhouse.host.git import environment_for_git
+from wheelhouse.host.text import decode
 from wheelhouse.sources.backend import STEADY_VARIABLES, Backend, Copy, Distribution, HookError
 from wheelhouse.targets.described import running_target
 from wheelhouse.targets.target import Target
-from wheelhouse.text import decode
 
 if TYPE_CHECKING:
     from build import ProjectBuilder
@@ -31,7 +31,7 @@ _STEERS_BUILDS = re.compile(
 )
 
 
-class Host:
+class HostSite:
     place = "on this host"
 
     @functools.cached_property

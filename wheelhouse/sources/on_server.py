@@ -7,7 +7,7 @@ from wheelhouse.errors import BuildError
 from wheelhouse.job.options import AssetOptions
 from wheelhouse.sources.built import Built
 from wheelhouse.sources.context import BuildContext
-from wheelhouse.sources.project import Project
+from wheelhouse.sources.project import SourceTree
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.native.sonames import package_option
 
@@ -16,7 +16,7 @@ _BRINGS_C = re.compile(rf"gcc(?:-\d+)?|gcc-toolset-\d+-gcc|{_BRINGS_CXX.pattern}
 _BRINGS_HEADERS = re.compile(r"(?:lib|platform-)?python[\d.]*(?:-all)?-dev(?:el)?")
 
 
-def must_compile(project: Project, built: Built | None) -> bool:
+def must_compile(project: SourceTree, built: Built | None) -> bool:
     """`built` is the host's wheel, if it made one. One that came out pure shows that a compiler is not a must."""
     if built is None:
         return project.traits.compiles
@@ -47,7 +47,7 @@ def insist_on_toolchain(label: str, target: Target, built: Built | None, context
         )
 
 
-def doubts(project: Project, label: str, built: Built | None) -> Iterator[str]:
+def doubts(project: SourceTree, label: str, built: Built | None) -> Iterator[str]:
     traits, fails = project.traits, "and the server has no network"
     if traits.uses_cargo:
         yield f"{label} builds with Cargo, which needs Rust on the server and will want the network for its crates"

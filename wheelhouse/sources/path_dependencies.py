@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
-from wheelhouse.url import local_path
+from wheelhouse.model.url import local_path
 
 _BY_PATH = re.compile(rb"(?m)^(Requires-Dist: *[^@;\r\n]+?) *@ *((?:file:|\.)[^\r\n]*?)(?= ;|; |[ \t]*\r?$)")
 _IN_TREE = "file:tree/"  # never a real URL

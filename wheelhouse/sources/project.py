@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import BuildError
-from wheelhouse.model import DistFile, Provenance, sdist_release
+from wheelhouse.model.records import DistFile, Provenance, sdist_release
 from wheelhouse.sources import declarations, path_dependencies, repack
 from wheelhouse.sources.backend import Backend, Copy, HookError, Site
 from wheelhouse.sources.built import Built, keep_wheel
@@ -23,7 +23,7 @@ from wheelhouse.wheels.metadata import Metadata, parse_metadata
 from wheelhouse.wheels.reader import raw_metadata_of
 
 
-class Project:
+class SourceTree:
     def __init__(self, tree: Tree, label: str, provenance: Provenance, context: BuildContext) -> None:
         self.label, self.provenance = label, provenance
         self._tree, self._context = tree, context

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Self
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import HashMismatchError, InputError
-from wheelhouse.hashing import is_listed
+from wheelhouse.host.hashing import is_listed
+from wheelhouse.host.workers import settled
 from wheelhouse.index.repository import Repository
-from wheelhouse.model import SDIST_SUFFIXES, DistFile, FileList, Listing, Source, sdist_release
+from wheelhouse.model.records import SDIST_SUFFIXES, DistFile, FileList, Listing, Source, sdist_release
+from wheelhouse.model.url import is_remote
 from wheelhouse.sources.context import BuildContext
-from wheelhouse.url import is_remote
 from wheelhouse.wheels.metadata import Metadata
-from wheelhouse.workers import settled
 
 if TYPE_CHECKING:
-    from wheelhouse.sources.project import Project
+    from wheelhouse.sources.project import SourceTree
 
 
 class SourceRepository:
     def __init__(self, repository: Repository, context: BuildContext) -> None:
         self.repository, self._context = repository, context
-        self._projects: dict[tuple[str, str], Project] = {}
-        self._opened: dict[str, tuple[Project, DistFile]] = {}
+        self._projects: dict[tuple[str, str], SourceTree] = {}
+        self._opened: dict[str, tuple[SourceTree, DistFile]] = {}
         self._named: dict[str, DistFile] = {}
         self._hashes: Mapping[str, frozenset[str]] = {}
         self._pinned: Mapping[str, str] = {}
@@ -53,9 +53,9 @@ class SourceRepository:
     def metadata(self, file: DistFile) -> Future[Metadata]:
         return self.repository.metadata(file) if file.is_wheel else settled(self.project(file).metadata)
 
-    def identify(self, source: Source | str) -> "Project":
+    def identify(self, source: Source | str) -> "SourceTree":
         """Open a source that was named by its URL, after which `listing_of` knows it."""
-        from wheelhouse.sources.opening import open_named
+        from wheelhouse.sources.fetching import open_named
 
         source = Source(source, "") if isinstance(source, str) else source
         if source.url not in self._opened:
@@ -69,8 +69,8 @@ class SourceRepository:
             self._projects[file.url, name + suffix] = project
         return project
 
-    def project(self, file: DistFile) -> "Project":
-        from wheelhouse.sources.opening import open_sdist
+    def project(self, file: DistFile) -> "SourceTree":
+        from wheelhouse.sources.fetching import open_sdist
 
         key = (file.url, file.filename)  # one repository may hold several projects
         if key not in self._projects:
@@ -79,7 +79,7 @@ class SourceRepository:
         self._check_pin(self._projects[key], file)
         return self._projects[key]
 
-    def _check_pin(self, project: "Project", file: DistFile) -> None:
+    def _check_pin(self, project: "SourceTree", file: DistFile) -> None:
         """An index never changes a file. One in the user's own folder, or at a branch's URL, may well change."""
         if file.index and is_remote(file.url) and (pinned := self._pinned.get(file.filename)):
             received = self.repository.fetch(file).result().sha256
@@ -91,7 +91,7 @@ class SourceRepository:
                 raise HashMismatchError(file.filename, f"sha256:{pinned}", f"sha256:{received}", hint)
 
     def _check(
-        self, project: "Project", file: DistFile, name: str | None = None, own: frozenset[str] = frozenset()
+        self, project: "SourceTree", file: DistFile, name: str | None = None, own: frozenset[str] = frozenset()
     ) -> None:
         """Under each name that it goes by, since it may lie about its own."""
         names = {canonicalize_name(name or ""), project.name}

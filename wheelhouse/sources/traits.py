@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wheelhouse.host.text import decode
 from wheelhouse.sources.commands import Hook, read_hook
 from wheelhouse.sources.literals import Literals, UnknownValueError, last_name, parse_script
-from wheelhouse.text import decode
 
 _SCRIPTS = ("setup.py", "build.py", "hatch_build.py", "pdm_build.py")
 _COMPILES = re.compile(

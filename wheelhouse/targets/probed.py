@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from wheelhouse.errors import InputError, UsageError
+from wheelhouse.host.text import decode
 from wheelhouse.offline.system.probe import FORMAT, FORMAT_VERSION
 from wheelhouse.targets.described import described_target
 from wheelhouse.targets.facts import Facts, Gpu, Probe, SystemPackage, numbers_in
 from wheelhouse.targets.names import parse_target
 from wheelhouse.targets.target import Target
-from wheelhouse.text import decode
 
 T = TypeVar("T")
 

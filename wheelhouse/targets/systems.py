@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
 from wheelhouse.targets.facts import Facts, numbers_in
 
 _LINUX_CPUS = ("x86_64", "aarch64", "ppc64le", "s390x", "i686", "armv7l", "riscv64", "loongarch64", "ppc64")

@@ -33,13 +33,13 @@ _PACKED_STEP, _STEP, _LZMA_MEMORY = 2**18, 2**20, 2**27
 _CHECKPOINTS = 256
 
 
-class Source(Protocol):
+class Seekable(Protocol):
     def seek(self, offset: int, /) -> object: ...
     def read(self, size: int, /) -> bytes: ...
 
 
 class Member:
-    def __init__(self, source: Source, entry: zipfile.ZipInfo) -> None:
+    def __init__(self, source: Seekable, entry: zipfile.ZipInfo) -> None:
         self._source, self.entry = source, entry
         local, self._start = _name_and_start(source, entry.header_offset)
         if local != entry.orig_filename:
@@ -149,7 +149,7 @@ class Member:
                 yield chunk
 
 
-def local_entries(source: Source) -> Iterator[zipfile.ZipInfo]:
+def local_entries(source: Seekable) -> Iterator[zipfile.ZipInfo]:
     """The members of a zip that has no directory yet, as far as each states its size before its content."""
     offset = 0
     while True:
@@ -166,7 +166,7 @@ def local_entries(source: Source) -> Iterator[zipfile.ZipInfo]:
         offset = start + packed
 
 
-def _name_and_start(source: Source, offset: int) -> tuple[str, int]:
+def _name_and_start(source: Seekable, offset: int) -> tuple[str, int]:
     """The member's name, and where its content starts."""
     source.seek(offset)
     signature, flags, *_, name_length, extra_length = _LOCAL_HEADER.unpack(source.read(_LOCAL_HEADER.size))

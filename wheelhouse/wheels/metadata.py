@@ -12,8 +12,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import BadWheelError
-from wheelhouse.specifiers import lenient_specifier, split_marker
-from wheelhouse.text import decode
+from wheelhouse.host.text import decode
+from wheelhouse.model.specifiers import lenient_specifier, split_marker
 
 MAX_METADATA_BYTES = 16 * 2**20
 _MAX_HEADER_LINES = 50_000

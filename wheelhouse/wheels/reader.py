@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from wheelhouse.errors import BadWheelError
+from wheelhouse.host.text import human_size, some_of
 from wheelhouse.offline.bundle.names import escapes
-from wheelhouse.text import human_size, some_of
 from wheelhouse.wheels.members import DAMAGE, ENCRYPTED, RARE_METHODS, USUAL_METHODS, Member
 from wheelhouse.wheels.metadata import MAX_METADATA_BYTES, Metadata, parse_headers, parse_metadata
 from wheelhouse.wheels.record import read_record

@@ -7,7 +7,7 @@ import io
 from typing import IO
 
 from wheelhouse.errors import BadWheelError
-from wheelhouse.text import decode
+from wheelhouse.host.text import decode
 
 _STRONG = ("sha256", "sha384", "sha512", "sha3_256", "sha3_384", "sha3_512", "blake2b", "blake2s")
 

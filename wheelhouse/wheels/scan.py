@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.wheels import imports
 from wheelhouse.wheels.entry_points import script_modules
-from wheelhouse.wheels.members import DAMAGE, Member, Source, local_entries
+from wheelhouse.wheels.members import DAMAGE, Member, Seekable, local_entries
 from wheelhouse.wheels.modules import MAY_BE_MISSING
 from wheelhouse.wheels.native.linkage import ELF_MAGIC, Linkage
 from wheelhouse.wheels.native.opened import may_open_libraries, opened_libraries
@@ -42,7 +42,7 @@ class _Source:
 Scanned = Mapping[tuple[object, ...], Linkage | _Source | None]
 
 
-def scan_early(source: Source) -> Scanned:
+def scan_early(source: Seekable) -> Scanned:
     """Of a wheel that is still arriving, as much as can be read. `scan_wheel` does the rest, and tells of damage."""
     scanned: dict[tuple[object, ...], Linkage | _Source | None] = {}
     with contextlib.suppress(OSError, *DAMAGE):
@@ -80,7 +80,7 @@ def scan_wheel(path: Path, filename: str, entries: Sequence[zipfile.ZipInfo], ea
 class _Sources:
     """A wheel's Python files, by the place where they land. Few run at import, so each is read when it is reached."""
 
-    def __init__(self, file: Source) -> None:
+    def __init__(self, file: Seekable) -> None:
         self._file = file
         self.entries: dict[str, zipfile.ZipInfo] = {}
         self._read: dict[str, _Source | None] = {}

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.assets.apt.private import PrivateApt
-from wheelhouse.assets.apt.sources import Release, Source, fields_in, release_of, sources_for
+from wheelhouse.assets.apt.sources import AptSource, DebianRelease, fields_in, release_of, sources_for
 from wheelhouse.assets.asset_set import AssetSet
 from wheelhouse.assets.fetching import Fetcher
 from wheelhouse.assets.request import AssetRequest
 from wheelhouse.contents.assets import Asset, System
 from wheelhouse.errors import FetchError, ResolutionError, UsageError, WheelhouseError
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import Fetched
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.model.records import Fetched
 from wheelhouse.observer import Observer
 from wheelhouse.offline.system import machine
 from wheelhouse.targets.facts import SystemPackage
@@ -25,8 +25,8 @@ from wheelhouse.targets.target import Target
 @dataclass(frozen=True, slots=True)
 class AptTarget:
     target: Target
-    release: Release
-    sources: tuple[Source, ...]
+    release: DebianRelease
+    sources: tuple[AptSource, ...]
 
 
 def apt_targets(request: AssetRequest, observer: Observer) -> list[AptTarget]:

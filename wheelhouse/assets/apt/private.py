@@ -8,9 +8,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from wheelhouse.assets.apt.sources import Source
+from wheelhouse.assets.apt.sources import AptSource
 from wheelhouse.errors import FetchError, InputError, WheelhouseError
-from wheelhouse.url import without_logins
+from wheelhouse.model.url import without_logins
 
 # How the host reaches its archives. Nothing that weakens the check of a signature is among these.
 _BORROWED = re.compile(
@@ -23,7 +23,7 @@ _ARCHIVE_HINT = "Give the archive's keys with --apt-keyring if apt lacks them, o
 
 
 class PrivateApt:
-    def __init__(self, folder: Path, architecture: str, sources: Sequence[Source]) -> None:
+    def __init__(self, folder: Path, architecture: str, sources: Sequence[AptSource]) -> None:
         self.folder, self.status = folder, folder / "status"
         for name in ("lists/partial", "cache/archives/partial", "nothing", "debs"):
             (folder / name).mkdir(parents=True)

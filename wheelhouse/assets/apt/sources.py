@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wheelhouse.errors import InputError, UsageError
+from wheelhouse.host.text import decode
 from wheelhouse.targets.target import Target
-from wheelhouse.text import decode
 
 HOST_APT = Path("/etc/apt")
 HOST_KEYRINGS = Path("/usr/share/keyrings")
@@ -27,7 +27,7 @@ _UBUNTUS_HOST = re.compile(r"(?<=//)(?:[\w-]+\.)*(?:archive|security|ports)(?=\.
 
 
 @dataclass(frozen=True, slots=True)
-class Release:
+class DebianRelease:
     distribution: str
     version: str
     codename: str
@@ -35,30 +35,30 @@ class Release:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class AptSource:
     url: str
     suite: str
     components: tuple[str, ...]
     keys: tuple[str, ...] = ()  # files; or one key, written out
 
 
-def release_of(target: Target, *, is_host: bool = False) -> Release | None:
+def release_of(target: Target, *, is_host: bool = False) -> DebianRelease | None:
     """None where the target is not known to use apt."""
     architecture = _ARCHITECTURES.get(target.cpu, target.cpu)
     if probe := target.probe:
         own = next((package.architecture for package in probe.system_packages if package.name == "dpkg"), "")
         if probe.package_manager == "dpkg" or probe.distribution in _COMPONENTS:
-            return Release(probe.distribution, probe.release, probe.codename, own or architecture)
+            return DebianRelease(probe.distribution, probe.release, probe.codename, own or architecture)
         return None
     if is_host and (host := _host_system()).get("ID") in _COMPONENTS:
-        return Release(host["ID"], host.get("VERSION_ID", ""), host.get("VERSION_CODENAME", ""), architecture)
+        return DebianRelease(host["ID"], host.get("VERSION_ID", ""), host.get("VERSION_CODENAME", ""), architecture)
     preset = target.distribution
     named = preset and re.fullmatch(r"(debian|ubuntu)([\d.]+)", preset.name)
     codename = preset and re.search(r"\((\w+)\)", preset.title)
-    return Release(named[1], named[2], codename[1], architecture) if named and codename else None
+    return DebianRelease(named[1], named[2], codename[1], architecture) if named and codename else None
 
 
-def sources_for(release: Release, given: Sequence[str], keyrings: Sequence[Path]) -> list[Source]:
+def sources_for(release: DebianRelease, given: Sequence[str], keyrings: Sequence[Path]) -> list[AptSource]:
     """Those that were given or else the host's own, turned to this release. Each has the keys that must sign it."""
     sources = [source for written in given for source in _given(written, release)] if given else _hosts(release)
     if not sources:
@@ -85,12 +85,12 @@ def sources_for(release: Release, given: Sequence[str], keyrings: Sequence[Path]
     ]
 
 
-def _given(text: str, release: Release) -> Iterator[Source]:
+def _given(text: str, release: DebianRelease) -> Iterator[AptSource]:
     if text.endswith((".list", ".sources")):
         yield from _read(Path(os.path.expanduser(text)))
     elif Path(text).is_dir() or len(text.split()) == 1:
         url = text if re.match(r"[a-z+]{2,}:", text) else Path(os.path.expanduser(text)).absolute().as_uri()
-        yield Source(url, release.codename, _COMPONENTS.get(release.distribution, ("main",)))
+        yield AptSource(url, release.codename, _COMPONENTS.get(release.distribution, ("main",)))
     elif found := list(_one_line([text if text.startswith("deb ") else f"deb {text}"])):
         yield from (replace(source, suite=source.suite.replace("{codename}", release.codename)) for source in found)
     else:
@@ -104,7 +104,7 @@ def _host_system() -> dict[str, str]:
         return {}
 
 
-def _hosts(release: Release) -> list[Source]:
+def _hosts(release: DebianRelease) -> list[AptSource]:
     host = _host_system()
     if host.get("ID") != release.distribution:
         return []
@@ -122,7 +122,7 @@ def _hosts(release: Release) -> list[Source]:
     return found
 
 
-def _for_cpu(source: Source, architecture: str) -> Source:
+def _for_cpu(source: AptSource, architecture: str) -> AptSource:
     """Ubuntu keeps x86 in one archive and the other CPUs in another. Mirrors name their folders as it does."""
     is_x86 = architecture in ("amd64", "i386")
     if not (match := re.fullmatch(r"(.*)/ubuntu(-ports)?/?", source.url)) or is_x86 != bool(match[2]):
@@ -131,7 +131,7 @@ def _for_cpu(source: Source, architecture: str) -> Source:
     return replace(source, url=_UBUNTUS_HOST.sub(host, match[1]) + folder)
 
 
-def _read(file: Path) -> list[Source]:
+def _read(file: Path) -> list[AptSource]:
     try:
         text = decode(file.read_bytes())
     except OSError as error:
@@ -145,17 +145,17 @@ def _read(file: Path) -> list[Source]:
             keys = (re.sub(r"(?m)^ +(\.$)?", "", signer) + "\n",) if "BEGIN PGP" in signer else _key_files(signer)
             components = tuple(fields.get("components", "").split())
             urls, suites = fields.get("uris", "").split(), fields.get("suites", "").split()
-            found += [Source(url, suite, components, keys) for url in urls for suite in suites]
+            found += [AptSource(url, suite, components, keys) for url in urls for suite in suites]
     return found
 
 
-def _one_line(lines: Iterable[str]) -> Iterator[Source]:
+def _one_line(lines: Iterable[str]) -> Iterator[AptSource]:
     """Of the options only the key is kept: above all, never `trusted=yes`."""
     for line in lines:
         if match := re.fullmatch(r"deb\s+(?:\[([^\]]*)\]\s*)?(\S+:\S+)\s+(\S+)(.*)", line.partition("#")[0].strip()):
             signer = re.search(r"signed-by=(\S+)", match[1] or "")
             if not match[2].startswith("cdrom:"):
-                yield Source(match[2], match[3], tuple(match[4].split()), _key_files(signer[1] if signer else ""))
+                yield AptSource(match[2], match[3], tuple(match[4].split()), _key_files(signer[1] if signer else ""))
 
 
 def _key_files(signer: str) -> tuple[str, ...]:

@@ -7,14 +7,14 @@ from urllib.parse import unquote
 from wheelhouse.assets.asset_set import AssetSet, portable
 from wheelhouse.assets.bazel.gaps import Gap, by_place
 from wheelhouse.assets.bazel.git import pack_checkout
-from wheelhouse.assets.bazel.rules import Archive, Checkout, is_fetchable
-from wheelhouse.assets.bazel.workspace import Workspace
+from wheelhouse.assets.bazel.rules import ArchiveRule, Checkout, is_fetchable
+from wheelhouse.assets.bazel.workspace import BazelWorkspace
 from wheelhouse.assets.fetching import Fetcher, path_of
 from wheelhouse.contents.assets import Asset
-from wheelhouse.model import Fetched
+from wheelhouse.host.workers import fetch_all
+from wheelhouse.model.records import Fetched
+from wheelhouse.model.url import Url, scheme_of
 from wheelhouse.offline.bundle.bazelrc import BAZELRC, bazelrc_lines
-from wheelhouse.url import Url, scheme_of
-from wheelhouse.workers import fetch_all
 
 _BAZELRC_HEAD = """\
 # Lines for .bazelrc, once distdir/ has been copied to the top of the workspace.
@@ -22,12 +22,12 @@ _BAZELRC_HEAD = """\
 """
 
 
-def load_workspaces(workspaces: Sequence[Workspace], fetcher: Fetcher, assets: AssetSet) -> None:
-    rules: list[Archive | Checkout] = [rule for workspace in workspaces for rule in workspace.archives]
+def load_workspaces(workspaces: Sequence[BazelWorkspace], fetcher: Fetcher, assets: AssetSet) -> None:
+    rules: list[ArchiveRule | Checkout] = [rule for workspace in workspaces for rule in workspace.archives]
     rules += [rule for workspace in workspaces for rule in workspace.checkouts]
     gaps = [gap for workspace in workspaces for gap in workspace.unread]
 
-    def fetch(rule: Archive | Checkout) -> tuple[Fetched, str, str]:
+    def fetch(rule: ArchiveRule | Checkout) -> tuple[Fetched, str, str]:
         if isinstance(rule, Checkout):
             return pack_checkout(rule, fetcher)
         urls = [spelling for url in filter(is_fetchable, rule.urls) for spelling in _spellings(url)]
@@ -35,7 +35,7 @@ def load_workspaces(workspaces: Sequence[Workspace], fetcher: Fetcher, assets: A
         return fetched, "", pin
 
     for rule, (fetched, commit, pin) in zip(rules, fetch_all(rules, fetch), strict=True):
-        if isinstance(rule, Archive):
+        if isinstance(rule, ArchiveRule):
             gaps += caveats(rule, fetched.sha256)
             _add_archive(rule, fetched, pin, assets)
         elif obstacle := _obstacle(rule, fetched, assets):
@@ -53,7 +53,7 @@ def _spellings(url: str) -> list[str]:
     return [url.replace(" ", "%20"), re.sub(r"\s+", "", url)] if re.search(r"\s", url) else [url]
 
 
-def caveats(rule: Archive, sha256: str) -> Iterator[Gap]:
+def caveats(rule: ArchiveRule, sha256: str) -> Iterator[Gap]:
     """Why Bazel may not find an archive that is carried."""
     if rule.unread:
         yield Gap(rule.origin, rule.name, f"is carried, but {rule.unread}")
@@ -64,14 +64,14 @@ def caveats(rule: Archive, sha256: str) -> Iterator[Gap]:
         yield Gap(rule.origin, rule.name, "is carried, but its first URL ends in no name that a file can have")
 
 
-def _file_name(rule: Archive) -> str:
+def _file_name(rule: ArchiveRule) -> str:
     """Bazel looks in each --distdir for the last part of the first URL, and takes the file whose hash is right."""
     name = re.sub(r"[?#].*", "", rule.urls[0]).rstrip("/").rpartition("/")[2]
     has_path = str(Url(rule.urls[0])).rstrip("/").count("/") >= 3
     return name if has_path and portable(f"/{name}") == f"/{name}" and len(name.encode()) <= 255 else ""
 
 
-def _add_archive(rule: Archive, fetched: Fetched, pin: str, assets: AssetSet) -> None:
+def _add_archive(rule: ArchiveRule, fetched: Fetched, pin: str, assets: AssetSet) -> None:
     name = _file_name(rule) or fetched.sha256
     sources = tuple(Url(url).plain for url in rule.urls if not path_of(url))
     for spelling in dict.fromkeys([name, unquote(name).replace("/", "_")]):  # Bazel's versions differ on this

@@ -10,9 +10,9 @@ from pathlib import Path
 from wheelhouse.assets.bazel.rules import Checkout
 from wheelhouse.assets.fetching import Fetcher, pin_of
 from wheelhouse.errors import FetchError
-from wheelhouse.git import Git, GitError
-from wheelhouse.model import Fetched
-from wheelhouse.url import Url
+from wheelhouse.host.git import Git, GitError
+from wheelhouse.model.records import Fetched
+from wheelhouse.model.url import Url
 
 _BOUNDARIES = {"WORKSPACE", "WORKSPACE.bazel"}  # Bazel takes no folder as a repository without one
 _MAX_NESTING = 8

@@ -7,8 +7,8 @@ from pathlib import Path
 from wheelhouse.assets.bazel.distdir import caveats
 from wheelhouse.assets.bazel.gaps import by_place, gaps_warning
 from wheelhouse.assets.bazel.workspace import read_workspace
+from wheelhouse.model.url import Url
 from wheelhouse.observer import Observer
-from wheelhouse.url import Url
 
 
 def preview_workspaces(folders: Iterable[str], observer: Observer) -> tuple[str, ...]:

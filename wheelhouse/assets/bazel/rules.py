@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wheelhouse.assets.bazel.values import UNKNOWN, Unknown, is_plain
-from wheelhouse.url import scheme_of
+from wheelhouse.model.url import scheme_of
 
 _DIGEST_BYTES = {"sha1": 20, "sha256": 32, "sha384": 48, "sha512": 64}
 
@@ -17,7 +17,7 @@ class UnreadableError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Archive:
+class ArchiveRule:
     name: str
     origin: str  # "third_party/zlib.bzl:12"
     urls: tuple[str, ...]
@@ -61,7 +61,7 @@ def names_a_file(urls: Any, sha256: Any, integrity: Any) -> bool:
     return bool(sha256 or integrity or looks_so) and not any("{" in url for url in known)
 
 
-def read_archive(name: str, origin: str, urls: Any, sha256: Any, integrity: Any) -> Archive:
+def read_archive(name: str, origin: str, urls: Any, sha256: Any, integrity: Any) -> ArchiveRule:
     listed = _listed(urls)
     known = [url.strip() for url in listed if isinstance(url, str) and url.strip()]
     if not known:
@@ -69,11 +69,11 @@ def read_archive(name: str, origin: str, urls: Any, sha256: Any, integrity: Any)
     if not any(map(is_fetchable, known)):
         raise UnreadableError("it has no http, https or file URL")
     if isinstance(sha256 or integrity, Unknown):
-        return Archive(name, origin, tuple(known), unread="its hash is only known when Bazel runs")
+        return ArchiveRule(name, origin, tuple(known), unread="its hash is only known when Bazel runs")
     unread = (
         "" if isinstance(listed[0], str) else "its first URL, whose name Bazel looks for, is only known when it runs"
     )
-    return Archive(name, origin, tuple(dict.fromkeys(known)), _hashes(sha256, integrity), unread)
+    return ArchiveRule(name, origin, tuple(dict.fromkeys(known)), _hashes(sha256, integrity), unread)
 
 
 def is_fetchable(url: str) -> bool:

@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 from wheelhouse.errors import InputError
-from wheelhouse.text import decode
+from wheelhouse.host.text import decode
 
 MAX_SOURCE_BYTES = 8 * 2**20
 _TOKEN = re.compile(

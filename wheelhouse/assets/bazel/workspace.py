@@ -9,7 +9,14 @@ from typing import Any
 
 from wheelhouse.assets.bazel.evaluator import Evaluator
 from wheelhouse.assets.bazel.gaps import Gap, by_place
-from wheelhouse.assets.bazel.rules import Archive, Checkout, UnreadableError, downloads_in, names_a_file, read_archive
+from wheelhouse.assets.bazel.rules import (
+    ArchiveRule,
+    Checkout,
+    UnreadableError,
+    downloads_in,
+    names_a_file,
+    read_archive,
+)
 from wheelhouse.assets.bazel.syntax import parse
 from wheelhouse.assets.bazel.values import UNKNOWN, Builtin, Scope, Struct, Unknown, is_plain
 from wheelhouse.errors import InputError
@@ -22,8 +29,8 @@ _EMPTY = {"string": "", "bool": False, "int": 0, "label": None, "string_list": [
 
 
 @dataclass(frozen=True, slots=True)
-class Workspace:
-    archives: tuple[Archive, ...]
+class BazelWorkspace:
+    archives: tuple[ArchiveRule, ...]
     checkouts: tuple[Checkout, ...]
     unread: tuple[Gap, ...]
 
@@ -32,7 +39,7 @@ class Workspace:
         return tuple(by_place(self.unread))
 
 
-def read_workspace(place: Path) -> Workspace:
+def read_workspace(place: Path) -> BazelWorkspace:
     folder = place.parent if place.is_file() else place
     # Bazel reads WORKSPACE only where there is no WORKSPACE.bazel.
     names = [
@@ -51,7 +58,7 @@ def read_workspace(place: Path) -> Workspace:
             reader.module(name)
     except RecursionError:
         raise InputError(f"the workspace in {folder} is nested too deeply to be read") from None
-    return Workspace(tuple(reader.archives), tuple(reader.checkouts), tuple(reader.gaps))
+    return BazelWorkspace(tuple(reader.archives), tuple(reader.checkouts), tuple(reader.gaps))
 
 
 def _with_no_variables() -> dict[str, Any]:
@@ -63,7 +70,7 @@ def _with_no_variables() -> dict[str, Any]:
 class _Reader(Evaluator):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.archives: list[Archive] = []
+        self.archives: list[ArchiveRule] = []
         self.checkouts: list[Checkout] = []
         self.gaps: list[Gap] = []
         self._folder = folder

@@ -19,11 +19,11 @@ from wheelhouse.assets.fetching import Fetcher
 from wheelhouse.assets.python.archives import Entry, entries_of, made_of
 from wheelhouse.contents.assets import Part
 from wheelhouse.errors import FetchError, NotFoundError, OfflineError, ResolutionError, UsageError
+from wheelhouse.host.workers import fetch_all
+from wheelhouse.host.zstd import zstd
+from wheelhouse.model.url import Url, as_url, is_remote, local_path, scheme_of
 from wheelhouse.offline.python.settle import PREFIXES
 from wheelhouse.targets.target import Target
-from wheelhouse.url import Url, as_url, is_remote, local_path, scheme_of
-from wheelhouse.workers import fetch_all
-from wheelhouse.zstd import zstd
 
 _SUBDIRS = {
     "glibc": {"x86_64": "linux-64", "aarch64": "linux-aarch64", "ppc64le": "linux-ppc64le", "s390x": "linux-s390x"},

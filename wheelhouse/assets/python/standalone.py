@@ -10,7 +10,7 @@ from typing import IO
 from wheelhouse.assets.python.archives import TOP, Entry, entries_of, made_of
 from wheelhouse.contents.assets import Part
 from wheelhouse.errors import InputError
-from wheelhouse.model import Fetched
+from wheelhouse.model.records import Fetched
 from wheelhouse.offline.python.settle import PREFIXES
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.native.elf import read_linkage

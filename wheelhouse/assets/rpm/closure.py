@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from wheelhouse.assets.rpm.dependencies import Dependency, Rich, expand
 from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.pool import Pool
-from wheelhouse.assets.rpm.search import NoAnswerError, Rule, Search
+from wheelhouse.assets.rpm.search import Clause, NoAnswerError, RpmSearch
 from wheelhouse.assets.rpm.versions import Capability
 from wheelhouse.errors import ResolutionError
 
@@ -23,11 +23,11 @@ class RpmClosure:
     assumed_files: tuple[str, ...]  # in no repository, so an installed package must have them
 
 
-def rpm_closure(pool: Pool, wanted: Sequence[Rule], *, trusts_server: bool = False) -> RpmClosure:
+def rpm_closure(pool: Pool, wanted: Sequence[Clause], *, trusts_server: bool = False) -> RpmClosure:
     """With `trusts_server`, a file that no repository has is taken to be there. Raises ValueError for bad metadata."""
     rules = _Rules(pool, wanted, trusts_server)
     try:
-        chosen = Search(rules.of).solve([*wanted, *rules.nothing_is_removed()])
+        chosen = RpmSearch(rules.of).solve([*wanted, *rules.nothing_is_removed()])
     except NoAnswerError as error:
         reasons = [*dict.fromkeys(rule.text for rule in error.rules[::-1] if rule.text)]
         reasons += rules.unprovided(wanted) if reasons else ["the search gave up, as their conflicts are too many"]
@@ -38,20 +38,20 @@ def rpm_closure(pool: Pool, wanted: Sequence[Rule], *, trusts_server: bool = Fal
 
 
 class _Rules:
-    def __init__(self, pool: Pool, wanted: Sequence[Rule], trusts_server: bool) -> None:
+    def __init__(self, pool: Pool, wanted: Sequence[Clause], trusts_server: bool) -> None:
         self._pool, self._trusts_server = pool, trusts_server
         self._named_exactly = {rule.choices[0] for rule in wanted if len(rule.choices) == 1}
         self.assumed: set[str] = set()
 
-    def nothing_is_removed(self) -> Iterator[Rule]:
+    def nothing_is_removed(self) -> Iterator[Clause]:
         for package in self._pool.installed:
             others = [other for other in self._pool.named(package.name) if other.takes_place_of(package)]
             upgrades = [
                 other for other in others if other.evr.order > package.evr.order or other in self._named_exactly
             ]
-            yield Rule((), tuple(dict.fromkeys((package, *upgrades))), f"the server has {package}, which must stay")
+            yield Clause((), tuple(dict.fromkeys((package, *upgrades))), f"the server has {package}, which must stay")
 
-    def of(self, package: Rpm) -> Iterator[Rule]:
+    def of(self, package: Rpm) -> Iterator[Clause]:
         for needed in self.needs(package):
             cases = self.cases(expand(needed))
             # What the server does without today is not ours to put right; a probe may just not show it.
@@ -68,10 +68,10 @@ class _Rules:
         for old in package.obsoletes:
             for other in self._pool.named(old.name) if old.name != package.name else ():
                 if other.identity.meets(old) and not _both_installed(package, other):
-                    yield Rule((package, other), (), f"{package} would remove {other}")
+                    yield Clause((package, other), (), f"{package} would remove {other}")
         for other in self._pool.named(package.name):
             if other is not package and other.takes_place_of(package) and not _both_installed(package, other):
-                yield Rule((package, other), (), f"a server has only one version of {package.name}")
+                yield Clause((package, other), (), f"a server has only one version of {package.name}")
 
     def needs(self, package: Rpm) -> Iterator[Capability]:
         for needed in package.requires:
@@ -96,7 +96,7 @@ class _Rules:
             for branch, is_opposite in branches
         )
 
-    def unprovided(self, wanted: Sequence[Rule]) -> list[str]:
+    def unprovided(self, wanted: Sequence[Clause]) -> list[str]:
         """A search stops at the first thing that nothing provides. These are the others on the likeliest way."""
         found, waiting = [], [choice for rule in wanted for choice in rule.choices[:1]]
         seen = set(waiting)
@@ -110,8 +110,8 @@ class _Rules:
         return found
 
 
-def _rule(given: tuple[Rpm, ...], choices: tuple[Rpm, ...], text: str) -> Rule:
-    return Rule(tuple(dict.fromkeys(given)), tuple(dict.fromkeys(choices)), text)
+def _rule(given: tuple[Rpm, ...], choices: tuple[Rpm, ...], text: str) -> Clause:
+    return Clause(tuple(dict.fromkeys(given)), tuple(dict.fromkeys(choices)), text)
 
 
 def _both_installed(one: Rpm, other: Rpm) -> bool:

@@ -12,8 +12,8 @@ from rpmfile.headers import get_headers
 from wheelhouse.assets.rpm.package import Location, Rpm
 from wheelhouse.assets.rpm.versions import EQUAL, GREATER, LESS, Capability, Evr
 from wheelhouse.errors import InputError
-from wheelhouse.hashing import measure
-from wheelhouse.model import Fetched
+from wheelhouse.host.hashing import measure
+from wheelhouse.model.records import Fetched
 
 _MAGIC = b"\xed\xab\xee\xdb"
 _SIGNATURES = ("signature", "rsaheader", "pgp", "gpg", 278)  # the last is rpm 6's

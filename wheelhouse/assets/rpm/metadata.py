@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from wheelhouse.assets.rpm.package import RELATIONS, Location, Rpm
 from wheelhouse.assets.rpm.versions import EQUAL, GREATER, LESS, Capability, Evr
-from wheelhouse.zstd import zstd
+from wheelhouse.host.zstd import zstd
 
 REPO, COMMON = "http://linux.duke.edu/metadata/repo", "http://linux.duke.edu/metadata/common"
 RPM, FILELISTS = "http://linux.duke.edu/metadata/rpm", "http://linux.duke.edu/metadata/filelists"

@@ -15,16 +15,16 @@ from wheelhouse.assets.rpm.header import read_local
 from wheelhouse.assets.rpm.modules import Modules
 from wheelhouse.assets.rpm.package import Location, Rpm
 from wheelhouse.assets.rpm.repodata import REPOMD
-from wheelhouse.assets.rpm.sources import Release, Source, filled
+from wheelhouse.assets.rpm.sources import RpmRelease, RpmSource, filled
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, NotFoundError, UnreachableError
+from wheelhouse.host.text import decode
 from wheelhouse.job.options import IndexOptions
-from wheelhouse.model import DistFile, Fetched
+from wheelhouse.model.records import DistFile, Fetched
+from wheelhouse.model.url import Url, as_url, filename_in, local_path
 from wheelhouse.network.client import Client
 from wheelhouse.network.download import Download
 from wheelhouse.observer import Observer
-from wheelhouse.text import decode
-from wheelhouse.url import Url, as_url, filename_in, local_path
 
 _MAX_MIRRORS = 8
 _MAX_TEXT = 2**20  # of a mirror list or a key
@@ -32,7 +32,7 @@ _MAX_TEXT = 2**20  # of a mirror list or a key
 
 class RpmRepository:
     def __init__(
-        self, source: Source, release: Release, options: IndexOptions, cache: Cache, observer: Observer
+        self, source: RpmSource, release: RpmRelease, options: IndexOptions, cache: Cache, observer: Observer
     ) -> None:
         self.source, self._release, self._cache, self._observer = source, release, cache, observer
         self._client = Client(_network_options(source, options), observer)
@@ -152,7 +152,7 @@ class RpmRepository:
             raise FetchError(f"cannot read the {what} of {self.source.name}: {error}", hint=hint) from None
 
 
-def _network_options(source: Source, options: IndexOptions) -> IndexOptions:
+def _network_options(source: RpmSource, options: IndexOptions) -> IndexOptions:
     settings = source.settings
     if authority := settings.get("sslcacert"):
         options = dataclasses.replace(options, cert=Path(authority))

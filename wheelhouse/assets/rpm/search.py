@@ -14,19 +14,19 @@ MAX_DEAD_ENDS = 5000
 
 
 @dataclass(eq=False, frozen=True, slots=True)
-class Rule:
+class Clause:
     """If all of `given` are installed, so is one of `choices`, of which the first is best."""
 
     given: tuple[Rpm, ...]
     choices: tuple[Rpm, ...]
     text: str = ""
-    causes: tuple["Rule", ...] = ()  # of a rule that was learnt
+    causes: tuple["Clause", ...] = ()  # of a rule that was learnt
 
 
 class NoAnswerError(Exception):
-    def __init__(self, rules: Iterable[Rule]) -> None:
+    def __init__(self, rules: Iterable[Clause]) -> None:
         seen, waiting = set(), [*rules]
-        self.rules: list[Rule] = []  # none: the search gave up
+        self.rules: list[Clause] = []  # none: the search gave up
         for rule in waiting:  # it grows meanwhile
             if rule not in seen:
                 seen.add(rule)
@@ -35,18 +35,18 @@ class NoAnswerError(Exception):
                     self.rules.append(rule)
 
 
-class Search:
-    def __init__(self, rules_of: Callable[[Rpm], Iterable[Rule]]) -> None:
+class RpmSearch:
+    def __init__(self, rules_of: Callable[[Rpm], Iterable[Clause]]) -> None:
         self._rules_of = rules_of
-        self._rules: list[Rule] = []
-        self._mentions: defaultdict[Rpm, list[Rule]] = defaultdict(list)
+        self._rules: list[Clause] = []
+        self._mentions: defaultdict[Rpm, list[Clause]] = defaultdict(list)
         self._expanded: set[Rpm] = set()
         self._is_in: dict[Rpm, bool] = {}  # in the order in which they were settled
-        self._reasons: dict[Rpm, Rule | None] = {}  # None for a free choice
-        self._to_check: list[Rule] = []
-        self._open: list[Rule] = []
+        self._reasons: dict[Rpm, Clause | None] = {}  # None for a free choice
+        self._to_check: list[Clause] = []
+        self._open: list[Clause] = []
 
-    def solve(self, rules: Iterable[Rule]) -> list[Rpm]:
+    def solve(self, rules: Iterable[Clause]) -> list[Rpm]:
         self._add(rules)
         for _ in range(MAX_DEAD_ENDS):
             if (broken := self._advance()) is None:
@@ -54,21 +54,21 @@ class Search:
             self._learn(broken)
         raise NoAnswerError(())
 
-    def _add(self, rules: Iterable[Rule]) -> None:
+    def _add(self, rules: Iterable[Clause]) -> None:
         for rule in rules:
             self._rules.append(rule)
             self._to_check.append(rule)
             for package in (*rule.given, *rule.choices):
                 self._mentions[package].append(rule)
 
-    def _settle(self, package: Rpm, is_in: bool, reason: Rule | None) -> None:
+    def _settle(self, package: Rpm, is_in: bool, reason: Clause | None) -> None:
         self._is_in[package], self._reasons[package] = is_in, reason
         self._to_check += self._mentions[package]
         if is_in and package not in self._expanded:
             self._expanded.add(package)
             self._add(self._rules_of(package))
 
-    def _advance(self) -> Rule | None:
+    def _advance(self) -> Clause | None:
         """Goes on to the answer, or to a rule that is broken."""
         state = self._is_in.get
         for rule in self._agenda():
@@ -84,7 +84,7 @@ class Search:
                 self._open.append(rule)
         return None
 
-    def _agenda(self) -> Iterable[Rule]:
+    def _agenda(self) -> Iterable[Clause]:
         """The rules to check. When there are none, a free choice is made for the oldest rule that is still open."""
         state = self._is_in.get
         self._open = []
@@ -98,7 +98,7 @@ class Search:
                 if not any(map(state, rule.choices)):
                     self._settle(next(package for package in rule.choices if state(package) is None), True, None)
 
-    def _learn(self, broken: Rule) -> None:
+    def _learn(self, broken: Clause) -> None:
         """The free choices that led here cannot all stand. The last of them is taken back."""
         causes, guilty, seen = [broken], [], set()
         for rule in causes:  # it grows meanwhile
@@ -115,5 +115,5 @@ class Search:
         while len(waiting) == len(guilty):
             waiting.discard(self._is_in.popitem()[0])
         self._to_check = [*self._rules]
-        self._add([Rule(tuple(guilty), (), causes=tuple(causes))])
+        self._add([Clause(tuple(guilty), (), causes=tuple(causes))])
         self._to_check.insert(0, self._to_check.pop())

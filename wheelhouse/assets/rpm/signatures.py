@@ -8,9 +8,9 @@ from wheelhouse.assets.rpm.header import Header
 from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.repository import RpmRepository
 from wheelhouse.errors import InputError
+from wheelhouse.host.text import some_of
+from wheelhouse.model.url import Url, local_path
 from wheelhouse.observer import Observer
-from wheelhouse.text import some_of
-from wheelhouse.url import Url, local_path
 
 
 class SignatureCheck:

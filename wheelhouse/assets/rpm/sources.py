@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelhouse.errors import InputError, UsageError
+from wheelhouse.host.tables import table
+from wheelhouse.host.text import decode
 from wheelhouse.inputs.paths import path_in
-from wheelhouse.tables import table
+from wheelhouse.model.url import Url, as_url, scheme_of
 from wheelhouse.targets.target import Target
-from wheelhouse.text import decode
-from wheelhouse.url import Url, as_url, scheme_of
 
 _IDS = {"alma": "almalinux", "oracle": "ol", "amazon": "amzn"}  # our names, to os-release's
 _NAMED = re.compile(r"([a-z]+?)(?:linux|server|v)*-?(\d+(?:\.\d+)?)")
@@ -22,7 +22,7 @@ _REPOSITORY_HINT = "Name one with --rpm-repo: a mounted DVD, a URL, or a .repo f
 
 
 @dataclass(frozen=True, slots=True)
-class Release:
+class RpmRelease:
     distribution: str
     version: str  # as $releasever has it: "9", "2023", "22.03"
     arch: str
@@ -33,7 +33,7 @@ class Release:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class RpmSource:
     """One repository. Its fields have the names of a .repo file's."""
 
     name: str
@@ -49,7 +49,7 @@ class Source:
     is_foreign: bool = False  # another distribution's, whose key the server does not have
 
 
-def release_of(target: Target) -> Release | None:
+def release_of(target: Target) -> RpmRelease | None:
     """None where the target is not known to use dnf or yum."""
     probe, preset = target.probe, target.distribution
     arch = "armv7hl" if target.cpu == "armv7l" else target.cpu
@@ -65,9 +65,9 @@ def release_of(target: Target) -> Release | None:
         return None
     major, _, minor = version.partition(".")
     return (
-        Release(distribution, version, arch)
+        RpmRelease(distribution, version, arch)
         if distribution == "openeuler"
-        else Release(distribution, major, arch, minor)
+        else RpmRelease(distribution, major, arch, minor)
     )
 
 
@@ -75,20 +75,20 @@ def _id_of(name: str) -> str:
     return _IDS.get(name, name)
 
 
-def sources_for(release: Release, given: Sequence[str]) -> list[Source]:
+def sources_for(release: RpmRelease, given: Sequence[str]) -> list[RpmSource]:
     """Those that were given, or else the distribution's public ones, which may be none."""
     if not given:
         return list(_public(release.distribution, release))
     return [source for written in given for source in _given(written, release)]
 
 
-def no_repository(release: Release) -> str:
+def no_repository(release: RpmRelease) -> str:
     return f"{release.distribution} {release.version} has no public repository. {_REPOSITORY_HINT}"
 
 
-def _given(written: str, release: Release) -> Iterator[Source]:
+def _given(written: str, release: RpmRelease) -> Iterator[RpmSource]:
     if scheme_of(written) in ("http", "https") and not Url(written).plain.endswith(".repo"):
-        yield Source(str(Url(written)), (filled(written, release),))
+        yield RpmSource(str(Url(written)), (filled(written, release),))
         return
     if scheme_of(written) not in ("", "file"):
         raise UsageError(f"--rpm-repo {Url(written)}: give a repository's address, or download the .repo file first")
@@ -100,14 +100,14 @@ def _given(written: str, release: Release) -> Iterator[Source]:
         # A DVD has BaseOS and AppStream side by side.
         parts = [] if (path / "repodata").is_dir() else sorted(path.glob("*/repodata/repomd.xml"))
         folders = [part.parent.parent for part in parts] or [path]
-        yield from (Source(str(folder), (as_url(str(folder)),)) for folder in folders)
+        yield from (RpmSource(str(folder), (as_url(str(folder)),)) for folder in folders)
     elif named and named[2] == release.version and (found := [*_public(_id_of(named[1]), release)]):
         yield from found
     else:
         raise UsageError(f"--rpm-repo {written}: there is no such file or folder", hint=_REPOSITORY_HINT)
 
 
-def _public(distribution: str, release: Release) -> Iterator[Source]:
+def _public(distribution: str, release: RpmRelease) -> Iterator[RpmSource]:
     known = table(__file__, "distributions")
     is_foreign = distribution != release.distribution
     for entry in known.get(distribution, ()):
@@ -115,13 +115,13 @@ def _public(distribution: str, release: Release) -> Iterator[Source]:
             "cpus", [release.arch]
         ):
             for url in (filled(written, release) for written in entry.get("repositories", ())):
-                yield Source(url, (url,), is_foreign=is_foreign)
+                yield RpmSource(url, (url,), is_foreign=is_foreign)
             for url in (filled(written, release) for written in entry.get("mirror_lists", ())):
-                yield Source(url, mirrorlist=url, is_foreign=is_foreign)
+                yield RpmSource(url, mirrorlist=url, is_foreign=is_foreign)
             return
 
 
-def _repo_file(path: Path, release: Release) -> list[Source]:
+def _repo_file(path: Path, release: RpmRelease) -> list[RpmSource]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         with path.open("rb") as file:
@@ -140,7 +140,7 @@ def _repo_file(path: Path, release: Release) -> list[Source]:
     return found
 
 
-def _section(section: configparser.SectionProxy, path: Path, release: Release) -> Source:
+def _section(section: configparser.SectionProxy, path: Path, release: RpmRelease) -> RpmSource:
     def words(*keys: str) -> tuple[str, ...]:
         return tuple(word for key in keys for word in filled(section.get(key, ""), release).replace(",", " ").split())
 
@@ -156,7 +156,7 @@ def _section(section: configparser.SectionProxy, path: Path, release: Release) -
     baseurls, lists = words("baseurl"), words("metalink", "mirrorlist")
     if not baseurls and not lists:
         raise ValueError(f"[{section.name}] has no baseurl, mirrorlist or metalink")
-    return Source(
+    return RpmSource(
         section.name,
         tuple(map(as_url, baseurls)),
         lists[0] if lists else "",
@@ -170,7 +170,7 @@ def _section(section: configparser.SectionProxy, path: Path, release: Release) -
     )
 
 
-def filled(text: str, release: Release) -> str:
+def filled(text: str, release: RpmRelease) -> str:
     """With dnf's variables filled in. Any other ${NAME} is left for the environment, as in an index's address."""
     known = {
         "releasever": release.version,

@@ -11,7 +11,7 @@ from wheelhouse.assets.rpm.header import read_local
 from wheelhouse.assets.rpm.modules import Modules
 from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.pool import Pool
-from wheelhouse.assets.rpm.search import Rule
+from wheelhouse.assets.rpm.search import Clause
 from wheelhouse.errors import ResolutionError, UsageError
 from wheelhouse.job.system_packages import rpm_words
 
@@ -56,13 +56,13 @@ def read_wanted(given: Iterable[str]) -> Wanted:
     return wanted
 
 
-def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str, str]) -> dict[str, Rule]:
+def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str, str]) -> dict[str, Clause]:
     """Each by the words with which the server's dnf is asked for it."""
     rules, problems = {}, []
     for package in wanted.files:
         same = [other for other in pool.named(package.name) if (other.evr, other.arch) == (package.evr, package.arch)]
         if same:
-            rules[str(package)] = Rule((), tuple(same), f"you asked for {package}")
+            rules[str(package)] = Clause((), tuple(same), f"you asked for {package}")
         else:
             problems.append(f"{wanted.files[package]} is for {package.arch}")
     words = dict(wanted.words)
@@ -75,7 +75,7 @@ def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str
             problems.append(f"{module}:{stream} has no {profile or 'default'} profile; name its packages too")
     for word, dependency in words.items():
         if choices := tuple(_choices(word, dependency, pool)):
-            rules[word] = Rule((), choices, f"you asked for {word}")
+            rules[word] = Clause((), choices, f"you asked for {word}")
         else:
             problems.append(_absence(word, pool, modules))
     if problems:

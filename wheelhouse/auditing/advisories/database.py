@@ -16,8 +16,8 @@ import msgspec
 
 from wheelhouse.auditing.advisories.osv import ECOSYSTEM, Record, moment
 from wheelhouse.auditing.findings import AuditError
-from wheelhouse.hashing import sha256_of
-from wheelhouse.text import counted, decode, human_size
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.text import counted, decode, human_size
 
 MAX_RECORD_BYTES = 32 * 2**20
 _DEEPEST, _MOST_ALIASES = 50, 20

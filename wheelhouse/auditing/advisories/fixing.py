@@ -10,11 +10,11 @@ from packaging.version import Version
 from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.vulnerabilities import Exposure
 from wheelhouse.errors import BuildError, ResolutionError
-from wheelhouse.model import Closure, Fix, Line, Package
+from wheelhouse.host.text import some_of
+from wheelhouse.model.records import Closure, Fix, Line, Package
 from wheelhouse.observer import Observer
 from wheelhouse.planning.resolution import Resolution
 from wheelhouse.resolve.catalog import Catalog
-from wheelhouse.text import some_of
 
 _ORIGIN = "--fix"
 

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheelhouse.job.options import THRESHOLDS
-from wheelhouse.specifiers import parse_version
+from wheelhouse.model.specifiers import parse_version
 
 ECOSYSTEM = "PyPI"
 
@@ -26,13 +26,13 @@ class Range(msgspec.Struct):
     events: list[dict[str, str]] | None = None
 
 
-class Project(msgspec.Struct):
+class AffectedProject(msgspec.Struct):
     ecosystem: str = ""
     name: str = ""
 
 
 class Affected(msgspec.Struct):
-    package: Project | None = None
+    package: AffectedProject | None = None
     ranges: list[Range] | None = None
     versions: list[str] | None = None
     severity: list[Score] | None = None

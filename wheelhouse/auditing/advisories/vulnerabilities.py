@@ -10,9 +10,9 @@ from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.osv import Record
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component
+from wheelhouse.host.text import some_of
 from wheelhouse.job.options import THRESHOLDS
-from wheelhouse.specifiers import parse_version
-from wheelhouse.text import some_of
+from wheelhouse.model.specifiers import parse_version
 
 # Given a project and a test for a fixed version: the lowest that passes, for each target where that is known.
 FixFinder = Callable[[str, Callable[[Version], bool]], Mapping[str, str | None]]

@@ -8,10 +8,10 @@ from packaging.version import Version
 
 from wheelhouse.auditing.subjects.local_wheels import LocalWheels
 from wheelhouse.auditing.subjects.subject import Component
-from wheelhouse.closure import runs_on
 from wheelhouse.errors import BadWheelError, FetchError
-from wheelhouse.model import DistFile
-from wheelhouse.specifiers import parse_version
+from wheelhouse.model.closure import runs_on
+from wheelhouse.model.records import DistFile
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.metadata import Metadata

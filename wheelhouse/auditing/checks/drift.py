@@ -7,8 +7,8 @@ from pathlib import Path
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component, Selection, Subject
 from wheelhouse.errors import BadWheelError
-from wheelhouse.specifiers import same_version
-from wheelhouse.text import some_of
+from wheelhouse.host.text import some_of
+from wheelhouse.model.specifiers import same_version
 from wheelhouse.wheels.reader import open_wheel
 from wheelhouse.wheels.record import meets
 

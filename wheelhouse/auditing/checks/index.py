@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component, Subject
 from wheelhouse.errors import FetchError
-from wheelhouse.model import DistFile
-from wheelhouse.specifiers import parse_version
-from wheelhouse.text import some_of
+from wheelhouse.host.text import some_of
+from wheelhouse.model.records import DistFile
+from wheelhouse.model.specifiers import parse_version
 
 if TYPE_CHECKING:
     from wheelhouse.index.repository import Repository

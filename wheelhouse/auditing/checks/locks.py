@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from wheelhouse.auditing.findings import Finding
-from wheelhouse.git import is_commit, split_revision
+from wheelhouse.host.git import is_commit, split_revision
 from wheelhouse.inputs.locks import Lock, LockEntry
-from wheelhouse.model import SDIST_SUFFIXES
-from wheelhouse.url import PLACEHOLDER, Url, is_loopback
+from wheelhouse.model.records import SDIST_SUFFIXES
+from wheelhouse.model.url import PLACEHOLDER, Url, is_loopback
 
 _WEAK = {"md5", "sha1", "sha224"}  # pip's hash-checking mode refuses these too
 _SECRET_PARAMETER = re.compile(

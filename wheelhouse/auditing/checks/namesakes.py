@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.errors import WheelhouseError
-from wheelhouse.model import Source
-from wheelhouse.specifiers import same_version
-from wheelhouse.url import local_path
+from wheelhouse.model.records import Source
+from wheelhouse.model.specifiers import same_version
+from wheelhouse.model.url import local_path
 
 
 def namesakes(source: Source, components: list[Component]) -> Iterator[Finding]:

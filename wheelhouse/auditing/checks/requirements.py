@@ -9,7 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from wheelhouse.auditing.checks.namesakes import namesakes
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component, Subject
-from wheelhouse.model import Line, Request
+from wheelhouse.model.records import Line, Request
 from wheelhouse.wheels.metadata import dependencies
 
 

@@ -7,12 +7,12 @@ from packaging.version import Version
 from wheelhouse.auditing.checks.available import AvailableWheels
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component, Selection, Subject
-from wheelhouse.closure import Reach, Rules, runs_on, walk
 from wheelhouse.errors import BadWheelError, FetchError
-from wheelhouse.specifiers import parse_version
+from wheelhouse.host.text import some_of
+from wheelhouse.model.closure import Reach, Rules, runs_on, walk
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.targets.target import Target
-from wheelhouse.text import some_of
 from wheelhouse.wheels.metadata import Metadata
 
 

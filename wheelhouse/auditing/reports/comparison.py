@@ -13,7 +13,7 @@ from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.reports.report import finding_json
 from wheelhouse.auditing.subjects.subject import Component, Subject
 from wheelhouse.contents.assets import Asset
-from wheelhouse.specifiers import parse_version
+from wheelhouse.model.specifiers import parse_version
 
 FORMAT_VERSION = 1
 

@@ -12,8 +12,8 @@ from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.contents.pylock import lock_name
 from wheelhouse.errors import UsageError
 from wheelhouse.inputs.requirements.line import name_in
-from wheelhouse.model import Closure, Package
-from wheelhouse.specifiers import split_marker
+from wheelhouse.model.records import Closure, Package
+from wheelhouse.model.specifiers import split_marker
 from wheelhouse.targets.names import parse_target
 
 

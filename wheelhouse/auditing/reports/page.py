@@ -12,7 +12,7 @@ from wheelhouse.auditing.reports.report import AuditReport, Standing
 from wheelhouse.auditing.subjects.others import licensed
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.contents.asset_texts import asset_rows
-from wheelhouse.text import counted, human_size, some_of
+from wheelhouse.host.text import counted, human_size, some_of
 from wheelhouse.version import __version__
 
 _HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from wheelhouse.auditing.reports.markup import Markup, tag
 from wheelhouse.auditing.subjects.subject import Component, roots_of
-from wheelhouse.graph import install_layers
+from wheelhouse.model.graph import install_layers
 
 MAX_NODES = 400
 _WIDTH, _HEIGHT, _GAP, _ROW, _LETTER, _LONGEST_LABEL = 900, 22, 10, 52, 6.7, 40

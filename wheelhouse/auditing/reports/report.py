@@ -12,7 +12,7 @@ from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.contents.assets import Assets
-from wheelhouse.text import counted, some_of
+from wheelhouse.host.text import counted, some_of
 from wheelhouse.version import __version__
 
 FORMAT_VERSION = 1

@@ -14,12 +14,12 @@ from wheelhouse.auditing.subjects.wheels import add_wheels
 from wheelhouse.contents.forms import BundleContents, Contents
 from wheelhouse.contents.history import copy_earlier
 from wheelhouse.contents.layout import ADVISORIES
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import Closure
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.text import counted, some_of
+from wheelhouse.model.records import Closure
 from wheelhouse.offline.bundle.signature import SIGNATURE
 from wheelhouse.offline.bundle.sums import SUMS, Findings
 from wheelhouse.offline.system.failure import Failure
-from wheelhouse.text import counted, some_of
 
 _MACHINE = ("implementation_name", "python_version", "platform_system", "platform_machine")
 

@@ -16,9 +16,9 @@ from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding
 from wheelhouse.auditing.subjects.subject import Component, Subject
 from wheelhouse.auditing.subjects.wheels import STARTUP_MODULES, describe, link_by_metadata, pth_lines, startup_code
 from wheelhouse.errors import BadWheelError
+from wheelhouse.host.text import counted, decode, some_of
 from wheelhouse.offline.system import interpreter
 from wheelhouse.offline.system.failure import Failure
-from wheelhouse.text import counted, decode, some_of
 from wheelhouse.wheels.record import meets, read_record
 
 # For Python 2.7 too. `site` is made to find its folders without seeing the files in them that it would run.

@@ -8,8 +8,8 @@ from wheelhouse.auditing.subjects.sdists import add_sdist
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Selection, Subject, request_for, roots_of
 from wheelhouse.auditing.subjects.wheels import add_wheels, link_by_metadata
 from wheelhouse.contents.forms import FolderContents, InventoryContents
-from wheelhouse.hashing import sha256_of
-from wheelhouse.model import name_and_version, sdist_release
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.model.records import name_and_version, sdist_release
 
 
 def folder_subject(contents: FolderContents, *, deep: bool) -> Subject:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from wheelhouse.model import name_and_version
-from wheelhouse.specifiers import same_version
+from wheelhouse.model.records import name_and_version
+from wheelhouse.model.specifiers import same_version
 
 
 class LocalWheels:

@@ -13,14 +13,14 @@ from wheelhouse.auditing.subjects.local_wheels import LocalWheels
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Selection, Subject, request_for
 from wheelhouse.auditing.subjects.wheels import add_wheels, link_by_metadata
 from wheelhouse.contents.forms import LockContents
-from wheelhouse.hashing import is_listed, measure
+from wheelhouse.host.hashing import is_listed, measure
+from wheelhouse.host.text import counted
 from wheelhouse.inputs.locks import Lock, LockEntry
 from wheelhouse.inputs.locks.records import Choice
 from wheelhouse.inputs.reader import BadInputError
-from wheelhouse.model import Closure
-from wheelhouse.specifiers import lenient_specifier
-from wheelhouse.text import counted
-from wheelhouse.url import local_path
+from wheelhouse.model.records import Closure
+from wheelhouse.model.specifiers import lenient_specifier
+from wheelhouse.model.url import local_path
 
 
 def lock_subject(contents: LockContents, folders: Sequence[Path]) -> Subject:

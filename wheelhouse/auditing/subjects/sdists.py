@@ -11,10 +11,10 @@ from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.subjects.subject import Artifact, Component
 from wheelhouse.auditing.subjects.wheels import describe
 from wheelhouse.errors import BadWheelError
+from wheelhouse.host.text import some_of
 from wheelhouse.offline.bundle.members import TarEntry
 from wheelhouse.offline.bundle.names import escapes
 from wheelhouse.sources.trees import MAX_MEMBERS, MAX_UNPACKED_BYTES
-from wheelhouse.text import some_of
 from wheelhouse.wheels.metadata import MAX_METADATA_BYTES
 
 _BAD_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)

@@ -13,8 +13,8 @@ from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.licences import UNREAD, Licence
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.listing import covering_roots
-from wheelhouse.graph import discoverers, path_to
-from wheelhouse.model import Closure, Line, Request
+from wheelhouse.model.graph import discoverers, path_to
+from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.metadata import Metadata
 from wheelhouse.wheels.native.carried import CarriedLibrary

@@ -12,8 +12,8 @@ from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.licences import read_licence, third_party_files
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Description, Subject
 from wheelhouse.errors import BadWheelError
-from wheelhouse.specifiers import same_version
-from wheelhouse.text import counted, some_of
+from wheelhouse.host.text import counted, some_of
+from wheelhouse.model.specifiers import same_version
 from wheelhouse.wheels.metadata import names_needed, parse_headers, parse_metadata
 from wheelhouse.wheels.native.carried import carried_libraries
 from wheelhouse.wheels.reader import Wheel, open_wheel

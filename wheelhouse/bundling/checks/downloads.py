@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from wheelhouse.contents.assets import Assets
-from wheelhouse.model import Closure
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
+from wheelhouse.model.records import Closure
 
 
 def download_warnings(closure: Closure, assets: Assets) -> Iterator[str]:

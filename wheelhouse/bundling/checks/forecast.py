@@ -12,7 +12,7 @@ from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.bundling.wheel_scans import WheelScans
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget
-from wheelhouse.model import Line
+from wheelhouse.model.records import Line
 
 
 def forecast(

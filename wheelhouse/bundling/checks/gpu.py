@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from wheelhouse.model import Closure, Package
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
+from wheelhouse.host.text import human_size
+from wheelhouse.model.records import Closure, Package
 from wheelhouse.targets.facts import Facts, Numbers, dotted, numbers_in
 from wheelhouse.targets.target import Target
-from wheelhouse.text import human_size
 
 _ANY_MINOR = 99
 _IN_VERSION = re.compile(r"\+(?:.*\.)?cu(?:da)?(\d\d)(\d?)")  # torch 2.5.1+cu124

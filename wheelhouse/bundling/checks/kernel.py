@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.errors import BadWheelError
-from wheelhouse.model import Closure, Line
+from wheelhouse.model.records import Closure, Line
 from wheelhouse.targets.facts import dotted, numbers_in
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.legacy import KERNEL_MARKER

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from wheelhouse.bundling.libraries import holder, lacking_libraries
 from wheelhouse.contents.assets import Assets
-from wheelhouse.model import Closure, Library
+from wheelhouse.model.records import Closure, Library
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.native.binaries import load_failures
 from wheelhouse.wheels.native.sonames import package_option

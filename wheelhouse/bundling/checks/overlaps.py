@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from wheelhouse.model import Closure
+from wheelhouse.model.records import Closure
 
 
 def overlap_warnings(closure: Closure, files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:

@@ -7,8 +7,8 @@ from packaging.specifiers import SpecifierSet
 
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.contents.assets import Assets
-from wheelhouse.model import Closure, Package
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
+from wheelhouse.model.records import Closure, Package
 from wheelhouse.targets.facts import Facts, dotted, numbers_in
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.modules import FROM_SETUPTOOLS, REMOVED_IN, packaged_apart

@@ -12,11 +12,11 @@ from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.contents.forms import Contents, InventoryContents, MirrorContents
 from wheelhouse.contents.history import earlier_builds, earlier_targets, installed_before
 from wheelhouse.contents.layout import INSTALLER_CODE, BundledTarget, carried, tool_member
-from wheelhouse.model import Package
+from wheelhouse.host.text import counted, some_of
+from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.delta import DELTA, DELTA_FORMAT, DELTA_FORMAT_VERSION, PACKED
 from wheelhouse.offline.bundle.manifest import MANIFEST
-from wheelhouse.text import counted, some_of
 
 _ALWAYS = (INSTALLER_CODE, MANIFEST, "README.txt", "install.", "pylock.", "requirements.")
 _BY_HASH = ("files/", "models/", "python/")  # the installer finds their bytes under any name

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 
 from wheelhouse.bundling.output.archives import SUFFIXES
-from wheelhouse.contents.opening import open_bundle
+from wheelhouse.contents.paths import open_bundle
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.hashing import sha256_of
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.host.text import some_of
 from wheelhouse.offline.bundle import volumes
 from wheelhouse.offline.system.failure import Failure
-from wheelhouse.text import some_of
 
 
 def archive_suffix(path: Path) -> str | None:

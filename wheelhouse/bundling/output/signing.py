@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from wheelhouse.contents.opening import as_bundle_error
+from wheelhouse.contents.paths import as_bundle_error
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.offline.bundle.signature import NAMESPACE, ssh_keygen
 

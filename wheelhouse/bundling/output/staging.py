@@ -9,8 +9,8 @@ from wheelhouse.bundling.output.archives import write_archive
 from wheelhouse.bundling.output.destination import archive_suffix, check_destination, replaced_files
 from wheelhouse.bundling.output.replacing import Replacement
 from wheelhouse.bundling.output.volumes import VolumeWriter, check_count, write_companions
-from wheelhouse.disk import full_disk
 from wheelhouse.errors import BundleError
+from wheelhouse.host.disk import full_disk
 from wheelhouse.offline.bundle.opening import ZIP_MAIN
 from wheelhouse.offline.bundle.signature import SIGNATURE
 from wheelhouse.offline.bundle.sums import SUMS, render_sums

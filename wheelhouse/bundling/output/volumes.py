@@ -8,7 +8,7 @@ from typing import Any
 
 from wheelhouse.contents.writer import OFFLINE_CODE
 from wheelhouse.errors import BundleError
-from wheelhouse.hashing import sha256_of
+from wheelhouse.host.hashing import sha256_of
 from wheelhouse.offline.bundle.volumes import MAX_VOLUMES, companions, volume_path
 from wheelhouse.offline.system.filenames import utf8
 

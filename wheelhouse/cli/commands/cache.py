@@ -56,7 +56,7 @@ def prune(everything: bool, style: str, quiet: bool, verbose: bool, **options: A
 
 
 def _report(contents: "CacheContents", heading: str, style: str, *, by_kind: bool) -> None:
-    from wheelhouse.text import human_size
+    from wheelhouse.host.text import human_size
 
     if style == "json":
         kinds = {kind: {"count": count, "size": contents.sizes[kind]} for kind, count in contents.counts.items()}

@@ -38,7 +38,7 @@ def diff(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
 
 def _blocks(difference: "Difference", *, verbose: bool) -> Iterator[str]:
     from wheelhouse.cli.render.audit import finding_lines
-    from wheelhouse.text import human_size
+    from wheelhouse.host.text import human_size
 
     if difference.changes:
         yield table([("Change", "Package", "Version", "Size", "Licence"), *map(_row, difference.changes)], right=(3,))
@@ -72,7 +72,7 @@ def _row(change: "Change") -> tuple[str, ...]:
 
 
 def _growth(before: int | None, after: int | None) -> str:
-    from wheelhouse.text import human_size
+    from wheelhouse.host.text import human_size
 
     if before is None or after is None or before == after:
         return ""

@@ -22,7 +22,7 @@ def merge(bundles: tuple[str, ...], style: str, quiet: bool, verbose: bool, **op
     """
     from wheelhouse.api.merge import merge
     from wheelhouse.cli.render.progress import progress
-    from wheelhouse.text import human_size
+    from wheelhouse.host.text import human_size
 
     with progress(quiet=quiet, verbose=verbose) as observer:
         result = merge(bundles, observer=observer, **options)

@@ -7,8 +7,8 @@ import click
 from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json
 from wheelhouse.cli.saving import saving
+from wheelhouse.host.text import counted
 from wheelhouse.job.options import MirrorOptions
-from wheelhouse.text import counted
 
 if TYPE_CHECKING:
     from wheelhouse.api.mirror import MirrorResult

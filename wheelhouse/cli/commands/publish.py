@@ -6,8 +6,8 @@ import click
 from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json
 from wheelhouse.cli.saving import saving
+from wheelhouse.host.text import counted
 from wheelhouse.job.options import PublishOptions
-from wheelhouse.text import counted
 
 
 @click.command()

@@ -12,7 +12,7 @@ from wheelhouse.job.options import ShowOptions
 
 if TYPE_CHECKING:
     from wheelhouse.api.show import Overview
-    from wheelhouse.model import Library, Package
+    from wheelhouse.model.records import Library, Package
 
 _DEEPEST_INDENT = 40
 
@@ -37,7 +37,7 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
     from wheelhouse.cli.render.progress import progress
     from wheelhouse.cli.render.summary import closure_json, package_json, summary_lines
     from wheelhouse.contents.asset_texts import asset_lines
-    from wheelhouse.text import counted
+    from wheelhouse.host.text import counted
 
     with progress(quiet=True, verbose=verbose) as observer:
         overview = show(path, target=target, observer=observer)
@@ -89,7 +89,7 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
 
 def _paths(path: str, overview: "Overview") -> list[str]:
     from wheelhouse.contents.layout import wheel_member
-    from wheelhouse.url import local_path
+    from wheelhouse.model.url import local_path
 
     if overview.lacks:
         raise BundleError(f"{path} would not install on {overview.target}", overview.lacks)
@@ -109,7 +109,7 @@ def _paths(path: str, overview: "Overview") -> list[str]:
 
 
 def _order(packages: "Sequence[Package]") -> str:
-    from wheelhouse.text import human_size
+    from wheelhouse.host.text import human_size
 
     rows = [
         (

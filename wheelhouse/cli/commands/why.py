@@ -11,7 +11,7 @@ from wheelhouse.cli.saving import saving
 from wheelhouse.job.options import ShowOptions
 
 if TYPE_CHECKING:
-    from wheelhouse.model import Package
+    from wheelhouse.model.records import Package
 
 
 @click.command()
@@ -28,7 +28,7 @@ def why(name: str, path: str, target: str | None, style: str, quiet: bool, verbo
       wheelhouse why funcsigs bundle
     """
     from wheelhouse.api.show import why
-    from wheelhouse.contents.opening import kind_of
+    from wheelhouse.contents.paths import kind_of
 
     if os.path.exists(name) and (not os.path.exists(path) or kind_of(Path(name)) == "bundle"):
         name, path = path, name  # the other commands take the bundle first, so people will here too

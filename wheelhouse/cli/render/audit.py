@@ -8,7 +8,7 @@ from wheelhouse.auditing.reports.report import AuditReport, Standing
 from wheelhouse.cli.render.assets import asset_table
 from wheelhouse.cli.render.licences import licence_table
 from wheelhouse.cli.render.output import printable, table
-from wheelhouse.text import counted, human_size, some_of
+from wheelhouse.host.text import counted, human_size, some_of
 
 _WIDTH = 110
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from wheelhouse.model import Fix
-from wheelhouse.text import some_of
+from wheelhouse.host.text import some_of
+from wheelhouse.model.records import Fix
 
 
 def fix_lines(fixes: Sequence[Fix] | None) -> Iterator[str]:

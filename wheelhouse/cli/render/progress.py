@@ -41,7 +41,7 @@ class _Lines(Observer):
         self._received[filename] = received
 
     def download_ended(self, filename: str, *, complete: bool) -> None:
-        from wheelhouse.text import human_size
+        from wheelhouse.host.text import human_size
 
         if complete:
             self.stage(f"  fetched {filename} ({human_size(self._received.get(filename, 0))})")

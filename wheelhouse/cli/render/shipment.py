@@ -10,9 +10,9 @@ from wheelhouse.api.bundle import BundleResult
 from wheelhouse.bundling.output.archives import is_runnable_zip
 from wheelhouse.bundling.output.destination import archive_suffix
 from wheelhouse.contents.texts import install_arguments, installer_command
+from wheelhouse.host.text import counted, human_size
 from wheelhouse.offline.bundle.volumes import companions
 from wheelhouse.targets.target import Target
-from wheelhouse.text import counted, human_size
 
 
 def shipment_json(result: BundleResult) -> dict[str, Any]:

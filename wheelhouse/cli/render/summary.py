@@ -7,9 +7,9 @@ from typing import Any
 
 from wheelhouse.cli.render.fixes import fix_lines
 from wheelhouse.contents.texts import server_builds, server_needs
-from wheelhouse.model import Closure, Library, Package
+from wheelhouse.host.text import counted, human_size, some_of
+from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.rehearsal.report import Degree, Rehearsal
-from wheelhouse.text import counted, human_size, some_of
 
 
 def heading(closure: Closure) -> str:

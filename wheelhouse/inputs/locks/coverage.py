@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
-from wheelhouse.closure import python_rejection, runs_on
 from wheelhouse.inputs.locks.records import Choice, Lock, LockEntry
 from wheelhouse.inputs.markers import either, holds
+from wheelhouse.model.closure import python_rejection, runs_on
 from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target, patch_ranges
 
 

@@ -8,9 +8,9 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document, checked
 from wheelhouse.inputs.locks import shapes
-from wheelhouse.inputs.locks.records import SEEDED, Choice, Environment, Lock, LockEntry, check_format, digests, names
+from wheelhouse.inputs.locks.records import SEEDED, Choice, Environment, Lock, LockEntry, check_format, digests
 from wheelhouse.inputs.locks.tracing import Edge, edge_of, project_beside, trace
-from wheelhouse.inputs.markers import both, holds
+from wheelhouse.inputs.markers import both, holds, names
 from wheelhouse.inputs.projects.locations import from_root, git_url, with_subdirectory
 from wheelhouse.inputs.projects.poetry_syntax import alternatives, python_marker
 from wheelhouse.inputs.projects.project import Project

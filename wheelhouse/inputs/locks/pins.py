@@ -13,7 +13,7 @@ from wheelhouse.inputs.logins import bare, with_login
 from wheelhouse.inputs.reader import Reader
 from wheelhouse.inputs.requirements.line import Place
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.url import Url, scheme_of
+from wheelhouse.model.url import Url, scheme_of
 
 
 @dataclass(frozen=True, slots=True)

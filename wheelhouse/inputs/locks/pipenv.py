@@ -6,20 +6,11 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from wheelhouse.git import is_commit
+from wheelhouse.host.git import is_commit
 from wheelhouse.inputs.document import Document, checked
 from wheelhouse.inputs.locks import shapes
-from wheelhouse.inputs.locks.records import (
-    SEEDED,
-    Choice,
-    Environment,
-    Lock,
-    LockEntry,
-    check_format,
-    digests,
-    names,
-)
-from wheelhouse.inputs.markers import holds
+from wheelhouse.inputs.locks.records import SEEDED, Choice, Environment, Lock, LockEntry, check_format, digests
+from wheelhouse.inputs.markers import holds, names
 from wheelhouse.inputs.projects.pipfile import add_sources, location_in, with_braces
 from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.projects.shapes import PipenvPackage

@@ -8,10 +8,10 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document, checked
 from wheelhouse.inputs.locks import shapes
-from wheelhouse.inputs.locks.records import SEEDED, Choice, Environment, Lock, LockEntry, check_format, digests, names
+from wheelhouse.inputs.locks.records import SEEDED, Choice, Environment, Lock, LockEntry, check_format, digests
 from wheelhouse.inputs.locks.tracing import Edge, project_beside, trace
 from wheelhouse.inputs.logins import bare
-from wheelhouse.inputs.markers import either, holds
+from wheelhouse.inputs.markers import either, holds, names
 from wheelhouse.inputs.projects.locations import git_url, with_subdirectory
 from wheelhouse.inputs.projects.poetry_indexes import login_in_variables
 from wheelhouse.inputs.projects.poetry_syntax import alternatives, marker_of, python_marker, variants

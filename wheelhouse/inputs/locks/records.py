@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from packaging.utils import canonicalize_name
-
-from wheelhouse.inputs.markers import Choice, Environment
+from wheelhouse.inputs.markers import Choice, Environment, names
 from wheelhouse.inputs.reader import BadInputError
 from wheelhouse.inputs.statements import Setting
-from wheelhouse.url import Login, Url
+from wheelhouse.model.url import Login, Url
 
 if TYPE_CHECKING:
     from packaging.pylock import Pylock
@@ -93,10 +91,6 @@ class Budget:
         self._left -= steps
         if self._left < 0:
             raise BadInputError(f"following its dependencies takes more than the limit of {self._limit:,} steps")
-
-
-def names(given: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(canonicalize_name, given))
 
 
 def digests(given: Iterable[str | None]) -> frozenset[str]:

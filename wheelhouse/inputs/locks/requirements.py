@@ -7,7 +7,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
-from wheelhouse.git import is_commit, split_revision
+from wheelhouse.host.git import is_commit, split_revision
 from wheelhouse.inputs.document import Document
 from wheelhouse.inputs.locks.records import Lock, LockEntry
 from wheelhouse.inputs.reader import BadInputError, Reader
@@ -15,7 +15,7 @@ from wheelhouse.inputs.requirements.file import RequirementsFile
 from wheelhouse.inputs.requirements.line import MAX_LENGTH, Place
 from wheelhouse.inputs.requirements.repairs import read_named
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.url import scheme_of
+from wheelhouse.model.url import scheme_of
 
 
 def read(document: Document, reader: Reader) -> Lock:

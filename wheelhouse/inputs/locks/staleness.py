@@ -7,19 +7,19 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from wheelhouse.git import split_revision
+from wheelhouse.host.git import split_revision
+from wheelhouse.host.text import some_of
 from wheelhouse.inputs import paths
-from wheelhouse.inputs.locks.records import Lock, LockEntry, names
+from wheelhouse.inputs.locks.records import Lock, LockEntry
 from wheelhouse.inputs.locks.tracing import Edge, edge_of
 from wheelhouse.inputs.logins import bare
-from wheelhouse.inputs.markers import Environment, holds
+from wheelhouse.inputs.markers import Environment, holds, names
 from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.reader import quoted
 from wheelhouse.inputs.requirements.line import Place, name_in
 from wheelhouse.inputs.statements import PUBLIC, Statement
-from wheelhouse.model import SDIST_SUFFIXES
-from wheelhouse.text import some_of
-from wheelhouse.url import scheme_of
+from wheelhouse.model.records import SDIST_SUFFIXES
+from wheelhouse.model.url import scheme_of
 
 IsDefault = Callable[[str], bool]  # whether a URL is that of the public index
 

@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document, checked
 from wheelhouse.inputs.locks import shapes
-from wheelhouse.inputs.locks.records import Budget, Choice, Environment, Lock, LockEntry, check_format, digests, names
-from wheelhouse.inputs.markers import either, holds
+from wheelhouse.inputs.locks.records import Budget, Choice, Environment, Lock, LockEntry, check_format, digests
+from wheelhouse.inputs.markers import either, holds, names
 from wheelhouse.inputs.projects.locations import git_url, with_subdirectory
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.requirements.line import Place

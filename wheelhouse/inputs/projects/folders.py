@@ -10,8 +10,7 @@ from urllib.parse import parse_qs
 
 from wheelhouse.inputs import paths
 from wheelhouse.inputs.document import Document, parsing, read_document
-from wheelhouse.inputs.locks.records import names
-from wheelhouse.inputs.markers import Choice
+from wheelhouse.inputs.markers import Choice, names
 from wheelhouse.inputs.projects.pipfile import read_pipfile
 from wheelhouse.inputs.projects.project import Project, under
 from wheelhouse.inputs.projects.pyproject import TOOLS, read_pyproject
@@ -24,7 +23,7 @@ _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 
 
 @dataclass(slots=True)
-class Folder:
+class ProjectFolder:
     path: Path
     statement: Statement
     place: Place
@@ -89,7 +88,7 @@ class Folder:
         return read_document(self.path / name, reader) if os.path.isfile(self.path / name) else None
 
 
-def folder_of(statement: Statement, reader: Reader) -> Folder | None:
+def folder_of(statement: Statement, reader: Reader) -> ProjectFolder | None:
     """None where the statement names no folder on this host."""
     place = place_in(statement, reader)
     if place is None or not place.is_local:
@@ -97,7 +96,7 @@ def folder_of(statement: Statement, reader: Reader) -> Folder | None:
     path = paths.find(place.path, statement.folders or [Path()])
     if path and (subdirectory := parse_qs(place.fragment).get("subdirectory")):
         path /= subdirectory[0].strip("/")
-    return Folder(path, statement, place) if path and os.path.isdir(path) else None
+    return ProjectFolder(path, statement, place) if path and os.path.isdir(path) else None
 
 
 @dataclass(slots=True)

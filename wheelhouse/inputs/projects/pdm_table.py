@@ -19,7 +19,7 @@ from wheelhouse.inputs.projects.workspace import Workspace, toml_at
 from wheelhouse.inputs.reader import Reader
 from wheelhouse.inputs.requirements.line import name_in
 from wheelhouse.inputs.statements import PUBLIC, Statement
-from wheelhouse.url import Url
+from wheelhouse.model.url import Url
 
 Table = dict[str, Any]
 

@@ -16,7 +16,7 @@ from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.projects.tool_config import add_index
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.statements import PUBLIC, Statement
-from wheelhouse.url import Url
+from wheelhouse.model.url import Url
 
 Table = dict[str, Any]
 

@@ -12,7 +12,7 @@ from wheelhouse.inputs.projects.tool_config import add_index, user_folder
 from wheelhouse.inputs.projects.workspace import toml_at
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.statements import PUBLIC
-from wheelhouse.url import Login
+from wheelhouse.model.url import Login
 
 _KEYS = {"name", "url", "priority", "default", "secondary", "links", "indexed"}
 # Before Poetry 2, secondary sources were pooled with the others, and a default one came first.

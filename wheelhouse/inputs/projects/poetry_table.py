@@ -15,7 +15,7 @@ from wheelhouse.inputs.projects.poetry_syntax import alternatives, marker_of, va
 from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.specifiers import hull
+from wheelhouse.model.specifiers import hull
 
 Table = dict[str, Any]
 

@@ -12,8 +12,8 @@ from wheelhouse.inputs.markers import Choice, both, with_extras
 from wheelhouse.inputs.projects.locations import parsed
 from wheelhouse.inputs.reader import BadInputError
 from wheelhouse.inputs.statements import Setting, Statement
-from wheelhouse.specifiers import split_marker
-from wheelhouse.url import Login
+from wheelhouse.model.specifiers import split_marker
+from wheelhouse.model.url import Login
 
 MAX_STATEMENTS = 100_000  # once its extras and groups have been expanded
 

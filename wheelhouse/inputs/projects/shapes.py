@@ -9,7 +9,7 @@ class Table(Struct, rename="kebab", kw_only=True):
     pass
 
 
-class Source(Table):
+class UvSource(Table):
     """Where one dependency comes from, in uv's or Poetry's words."""
 
     git: str = ""
@@ -28,7 +28,7 @@ class Source(Table):
     package: bool = True
 
 
-class PoetryVariant(Source):
+class PoetryVariant(UvSource):
     version: str = ""
     markers: str = ""
     python: str = ""
@@ -93,7 +93,7 @@ class UvIndex(Table):
     ignore_error_codes: list[int] = []
 
 
-class Workspace(Table):
+class WorkspaceTable(Table):
     members: list[str] = []
     exclude: list[str] = []
 
@@ -114,8 +114,8 @@ class Uv(Table):
     constraint_dependencies: list[str] = []
     override_dependencies: list[str | dict[str, Any]] = []
     exclude_dependencies: list[str | dict[str, Any]] = []
-    sources: dict[str, Source | list[Source]] = {}
-    workspace: Workspace | None = None
+    sources: dict[str, UvSource | list[UvSource]] = {}
+    workspace: WorkspaceTable | None = None
 
 
 class PdmSource(Struct):
@@ -139,7 +139,7 @@ class Pdm(Table):
     dev_dependencies: dict[str, list[str]] = {}
     source: list[PdmSource] = []
     resolution: PdmResolution | None = None
-    workspace: Workspace | None = None
+    workspace: WorkspaceTable | None = None
 
 
 class PipenvSource(Struct):

@@ -10,7 +10,7 @@ from wheelhouse.inputs.logins import bare
 from wheelhouse.inputs.projects.project import Project
 from wheelhouse.inputs.reader import BadInputError, quoted
 from wheelhouse.inputs.statements import PUBLIC
-from wheelhouse.url import Login, scheme_of
+from wheelhouse.model.url import Login, scheme_of
 
 _HOURS = {"h": 1, "d": 24, "w": 168}
 

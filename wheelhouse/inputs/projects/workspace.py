@@ -34,9 +34,10 @@ class Workspace:
 def workspace_of(folder: Path, tool: str, reader: Reader) -> Workspace | None:
     folder = folder.resolve()
     for place in (folder, *folder.parents):
-        if (place, tool) not in reader.workspaces:
-            reader.workspaces[place, tool] = _rooted_at(place, tool, reader)
-        if found := reader.workspaces[place, tool]:
+        if (place, tool) not in reader.seen:
+            reader.seen[place, tool] = _rooted_at(place, tool, reader)
+        found: Workspace | None = reader.seen[place, tool]
+        if found:
             return found if folder in found.folders else None
     return None
 

@@ -16,7 +16,7 @@ from wheelhouse.inputs.requirements import pasted
 from wheelhouse.inputs.requirements.pip_options import IGNORED, JOB_KEYS, checked_hash, parse_options
 from wheelhouse.inputs.requirements.repairs import NAME
 from wheelhouse.inputs.statements import Setting, Statement
-from wheelhouse.url import scheme_of
+from wheelhouse.model.url import scheme_of
 
 MAX_DEPTH = 50
 MAX_LINE_LENGTH = 100_000

@@ -15,8 +15,8 @@ from wheelhouse.inputs.frozen import left_behind
 from wheelhouse.inputs.reader import BadInputError, Reader, quoted
 from wheelhouse.inputs.requirements.repairs import NAME, read_named
 from wheelhouse.inputs.statements import Statement
-from wheelhouse.model import DISTRIBUTION_SUFFIXES, Line, Source
-from wheelhouse.url import scheme_of
+from wheelhouse.model.records import DISTRIBUTION_SUFFIXES, Line, Source
+from wheelhouse.model.url import scheme_of
 
 MAX_LENGTH = 4096
 

@@ -5,10 +5,10 @@ import unicodedata
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from wheelhouse.host.text import SAVE_AS_UTF8
 from wheelhouse.inputs.characters import named
 from wheelhouse.inputs.reader import BadInputError, Reader, quoted
-from wheelhouse.specifiers import lenient_specifier
-from wheelhouse.text import SAVE_AS_UTF8
+from wheelhouse.model.specifiers import lenient_specifier
 
 NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _HEAD = rf"{NAME}(?:\s*\[[^\]]*\])?"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
 from wheelhouse.wheels.native.binaries import is_module
 from wheelhouse.wheels.reader import Wheel
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from wheelhouse.tables import table
+from wheelhouse.host.tables import table
 from wheelhouse.targets.facts import numbers_in
 from wheelhouse.targets.target import Target
 

@@ -14,18 +14,18 @@ from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.repodata import REPOMD, render_repodata
 from wheelhouse.assets.rpm.repository import RpmRepository
 from wheelhouse.assets.rpm.signatures import SignatureCheck
-from wheelhouse.assets.rpm.sources import Release, Source, no_repository, release_of, sources_for
+from wheelhouse.assets.rpm.sources import RpmRelease, RpmSource, no_repository, release_of, sources_for
 from wheelhouse.assets.rpm.wanted import read_wanted, rules_for
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.assets import Asset, System
 from wheelhouse.errors import FetchError, ResolutionError, UsageError
-from wheelhouse.hashing import measure
+from wheelhouse.host.hashing import measure
+from wheelhouse.host.text import some_of
+from wheelhouse.host.workers import fetch_all
 from wheelhouse.job.options import BundleOptions
-from wheelhouse.model import Fetched
+from wheelhouse.model.records import Fetched
 from wheelhouse.observer import Observer
 from wheelhouse.targets.target import Target
-from wheelhouse.text import some_of
-from wheelhouse.workers import fetch_all
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class RpmLoader:
         ]
 
     def load(self, cache: Cache, assets: AssetSet) -> None:
-        folders: dict[Release, _Folder] = {}
+        folders: dict[RpmRelease, _Folder] = {}
         for target, release, sources in self._targets:
             self._observer.stage(f"Fetching system packages for {target.name}")
             with contextlib.ExitStack() as stack:
@@ -75,12 +75,12 @@ class RpmLoader:
                     stack.enter_context(
                         contextlib.closing(RpmRepository(source, release, self._options, cache, self._observer))
                     )
-                    for source in (Source("--rpm-key", gpgkeys=self._options.rpm_keys), *sources)
+                    for source in (RpmSource("--rpm-key", gpgkeys=self._options.rpm_keys), *sources)
                 )
                 catalog = RpmCatalog(repositories, release.arch, target.probe, self._wanted)
                 assets.libraries[target.name] = {name: package.name for name, package in catalog.libraries().items()}
                 if self._wanted:
-                    shared = Release(release.distribution, release.version, release.arch)
+                    shared = RpmRelease(release.distribution, release.version, release.arch)
                     self._carry(target, shared, catalog, own, folders.setdefault(shared, _Folder()), assets)
         for release, folder in folders.items():
             _describe(release, folder, assets)
@@ -88,7 +88,7 @@ class RpmLoader:
     def _carry(
         self,
         target: Target,
-        release: Release,
+        release: RpmRelease,
         catalog: RpmCatalog,
         own: RpmRepository,
         folder: _Folder,
@@ -139,7 +139,7 @@ class RpmLoader:
                 "server installs those that it lacks, and refuses if that would upgrade one whose partners are not here"
             )
 
-    def _choose(self, release: Release, catalog: RpmCatalog) -> tuple[list[str], RpmClosure]:
+    def _choose(self, release: RpmRelease, catalog: RpmCatalog) -> tuple[list[str], RpmClosure]:
         try:
             rules = rules_for(self._wanted, catalog.pool, catalog.modules, catalog.streams)
             return [*rules], rpm_closure(catalog.pool, [*rules.values()], trusts_server=catalog.has_unlisted)
@@ -160,7 +160,7 @@ class RpmLoader:
         return file, header
 
 
-def _root(release: Release) -> str:
+def _root(release: RpmRelease) -> str:
     return "rpms/" + _portable(f"{release.distribution}{release.version}-{release.arch}")
 
 
@@ -178,7 +178,7 @@ def _place(package: Rpm, file: Fetched, folder: _Folder) -> str:
     return f"{stem}.{file.sha256[:8]}.rpm" if is_taken else f"{stem}.rpm"
 
 
-def _describe(release: Release, folder: _Folder, assets: AssetSet) -> None:
+def _describe(release: RpmRelease, folder: _Folder, assets: AssetSet) -> None:
     root = _root(release)
     texts = {**render_repodata(folder.headers, "".join(folder.modules)), **folder.keys}
     assets.texts |= {f"{root}/{place}": text for place, text in texts.items()}

@@ -8,8 +8,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from wheelhouse.model import Line, Request
-from wheelhouse.specifiers import lenient_specifier
+from wheelhouse.model.records import Line, Request
+from wheelhouse.model.specifiers import lenient_specifier
 from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
 from wheelhouse.wheels.metadata import Metadata, dependencies
 

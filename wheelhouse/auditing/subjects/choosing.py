@@ -11,11 +11,11 @@ from wheelhouse.auditing.subjects.locks import lock_subject
 from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.contents.forms import BundleContents, FolderContents, InventoryContents, LockContents
 from wheelhouse.contents.history import read_history
-from wheelhouse.contents.opening import open_contents
+from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import UsageError
 from wheelhouse.job.options import LinkOptions
+from wheelhouse.model.url import local_path
 from wheelhouse.observer import Observer
-from wheelhouse.url import local_path
 
 
 def wheel_folders(options: LinkOptions) -> list[Path]:

@@ -19,8 +19,8 @@ from wheelhouse.cache.store import Cache
 from wheelhouse.contents.assets import Asset, PackedPython, Part
 from wheelhouse.errors import InputError, ResolutionError, UsageError
 from wheelhouse.job.options import BundleOptions
+from wheelhouse.model.url import Url, filename_in
 from wheelhouse.targets.target import Target
-from wheelhouse.url import Url, filename_in
 
 _LAYOUT = 1  # of the archive: a change makes the cache's copies stale
 _LIBRARY = re.compile(r"^lib/([^/]+\.so\.\d+)$")

@@ -1,4 +1,4 @@
-"""The kinds of value that options take. Each checks one value, whichever layer gave it, and returns it typed."""
+"""The types of value that options take. Each function checks one value, whichever layer gave it, and returns it typed."""
 
 import errno
 import os
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+from wheelhouse.host.text import SAVE_AS_UTF8, UNREADABLE
 from wheelhouse.inputs import paths
 from wheelhouse.inputs.statements import Statement
 from wheelhouse.job.declaring import BadValueError, Layer
-from wheelhouse.text import SAVE_AS_UTF8, UNREADABLE
-from wheelhouse.url import Url, as_url, scheme_of
+from wheelhouse.model.url import Url, as_url, scheme_of
 
 _SMALLEST_SIZE = 1000
 _YES, _NO = ("y", "yes", "t", "true", "on", "1"), ("n", "no", "f", "false", "off", "0")
@@ -206,7 +206,7 @@ def override(value: object, layer: Layer) -> str:
 
 
 def package_pattern(value: object, layer: Layer) -> str:
-    from wheelhouse.specifiers import parse_pattern
+    from wheelhouse.model.specifiers import parse_pattern
 
     written = words(value, layer)
     if parse_pattern(written) is None:

@@ -3,15 +3,15 @@
 import dataclasses
 from collections import Counter
 
-from wheelhouse.closure import Rules
 from wheelhouse.errors import ResolutionError, WheelhouseError
-from wheelhouse.model import Closure, Package, Request
+from wheelhouse.model.closure import Rules
+from wheelhouse.model.records import Closure, Package, Request
 from wheelhouse.observer import Observer
 from wheelhouse.planning.downloads import with_measures
 from wheelhouse.planning.obstacles import as_one
 from wheelhouse.planning.placing import Placer
 from wheelhouse.planning.relisted import Relisted
-from wheelhouse.resolve.catalog import Catalog, Policy, Repository, SourceError, UrlNeededError
+from wheelhouse.resolve.catalog import Catalog, PackageProvider, Preferences, SourceError, UrlNeededError
 from wheelhouse.resolve.solver import ChoiceListener, Solver, UnmetError
 from wheelhouse.sources.repository import SourceRepository
 from wheelhouse.targets.target import Target
@@ -30,7 +30,7 @@ class _HeldWarnings(Observer):
         self._observer.detail(text)
 
 
-class Plan:
+class TargetPlan:
     """Starts fetching when it is made. `catalog` is the one that the last `solve` ended with."""
 
     def __init__(
@@ -38,7 +38,7 @@ class Plan:
         sources: SourceRepository,
         request: Request,
         target: Target,
-        policy: Policy,
+        policy: Preferences,
         listener: ChoiceListener | None = None,
     ) -> None:
         pinned = {pin.filename: pin.sha256 for pin in policy.kept.values() if pin.sha256}
@@ -103,7 +103,7 @@ class Plan:
         return bool(lacking)
 
     def _start(self, request: Request) -> None:
-        repository: Repository = self._sources
+        repository: PackageProvider = self._sources
         if supplements := self._supplements.copy():
             repository = Relisted(repository, lambda name: self._sources.listing(name, supplements[name]))
         self.catalog = Catalog(repository, Rules(request, self._target), self._policy)

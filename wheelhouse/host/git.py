@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 from wheelhouse.errors import FetchError
-from wheelhouse.text import decode
-from wheelhouse.url import without_logins
+from wheelhouse.host.text import decode
+from wheelhouse.model.url import without_logins
 
 # These tie git to one repository, and git sets them for its hooks. The list is `git rev-parse --local-env-vars`,
 # less the user's settings.

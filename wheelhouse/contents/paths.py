@@ -18,13 +18,13 @@ from wheelhouse.contents.forms import (
 from wheelhouse.contents.layout import INSTALLER_CODE
 from wheelhouse.contents.mirrors import is_inventory, is_mirror
 from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.host.text import decode
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.manifest import FORMAT, MANIFEST, parse_manifest
 from wheelhouse.offline.bundle.members import MAX_TEXT_BYTES
 from wheelhouse.offline.bundle.opening import Bundle, is_packed
 from wheelhouse.offline.bundle.sums import SUMS
 from wheelhouse.offline.system.failure import Failure
-from wheelhouse.text import decode
 
 Kind = Literal["bundle", "manifest", "inventory", "lock", "folder"]
 

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from wheelhouse.text import parse_toml
+from wheelhouse.host.text import parse_toml
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection
 from pathlib import Path
 
-from wheelhouse.model import Fetched
+from wheelhouse.model.records import Fetched
 
 _ALGORITHMS = hashlib.algorithms_guaranteed - {"shake_128", "shake_256"}  # those two have no fixed length
 

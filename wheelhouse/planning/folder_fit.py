@@ -6,14 +6,14 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from wheelhouse.closure import Rules, runs_on
 from wheelhouse.contents.listing import in_order
-from wheelhouse.model import Line, Package, Request
+from wheelhouse.host.text import some_of
+from wheelhouse.model.closure import Rules, runs_on
+from wheelhouse.model.records import Line, Package, Request
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.resolve.among import best_choices
-from wheelhouse.specifiers import parse_version
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.targets.target import Target
-from wheelhouse.text import some_of
 from wheelhouse.wheels.metadata import Metadata, names_needed
 
 

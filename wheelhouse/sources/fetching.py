@@ -9,16 +9,16 @@ from urllib.parse import parse_qs, quote
 from wheelhouse.index.repository import Repository
 from wheelhouse.index.simple_api import digests_in
 from wheelhouse.job.options import BundleOptions
-from wheelhouse.model import DistFile, Provenance
+from wheelhouse.model.records import DistFile, Provenance
+from wheelhouse.model.url import filename_in, local_path
 from wheelhouse.sources import folders, git
 from wheelhouse.sources.context import BuildContext
 from wheelhouse.sources.declarations import read_pyproject
-from wheelhouse.sources.project import Project
+from wheelhouse.sources.project import SourceTree
 from wheelhouse.sources.trees import Tree, project_in, unpack_sdist
-from wheelhouse.url import filename_in, local_path
 
 
-def open_named(url: str, repository: Repository, context: BuildContext) -> tuple[Project, DistFile]:
+def open_named(url: str, repository: Repository, context: BuildContext) -> tuple[SourceTree, DistFile]:
     """With a record of its place, which has a file name only for an sdist."""
     plain, _, fragment = url.partition("#")
     subdirectory = parse_qs(fragment).get("subdirectory", [""])[0].strip("/")
@@ -32,22 +32,22 @@ def open_named(url: str, repository: Repository, context: BuildContext) -> tuple
     return open_sdist(file, subdirectory, repository, context), file
 
 
-def open_sdist(file: DistFile, subdirectory: str, repository: Repository, context: BuildContext) -> Project:
+def open_sdist(file: DistFile, subdirectory: str, repository: Repository, context: BuildContext) -> SourceTree:
     fetched = repository.fetch(file).result()
     root = unpack_sdist(fetched.path, file.filename, context.new_scratch() / "source")
     provenance = Provenance("sdist", file.url, fetched.sha256, subdirectory=subdirectory, filename=file.filename)
     label = file.filename + (f" from {file.index}" if file.index else "")
     place = f"{file.url}#sha256={fetched.sha256}&"
-    return Project(_own_tree(root, subdirectory, label, fetched.sha256, place), label, provenance, context)
+    return SourceTree(_own_tree(root, subdirectory, label, fetched.sha256, place), label, provenance, context)
 
 
-def _open_git(source: git.GitSource, subdirectory: str, repository: Repository, context: BuildContext) -> Project:
+def _open_git(source: git.GitSource, subdirectory: str, repository: Repository, context: BuildContext) -> SourceTree:
     root, label = context.new_scratch() / "source", repository.masked(source.address)
     commit = git.check_out(source, root, offline=repository.options.offline)
     provenance = Provenance("git", label, commit=commit, ref=source.ref, subdirectory=subdirectory)
     place = f"git+{source.remote.revealed}@{commit}#"
     tree = _own_tree(root, subdirectory, label, commit + git.description(root), place)
-    return Project(tree, label, provenance, context)
+    return SourceTree(tree, label, provenance, context)
 
 
 def _own_tree(root: Path, subdirectory: str, label: str, identity: str, place: str) -> Tree:
@@ -61,7 +61,7 @@ def _own_tree(root: Path, subdirectory: str, label: str, identity: str, place: s
     return Tree(root, project, list(folders.project_files(project)), f"{identity} {subdirectory}", copy_to, url_of)
 
 
-def _open_folder(path: Path, subdirectory: str, context: BuildContext) -> Project:
+def _open_folder(path: Path, subdirectory: str, context: BuildContext) -> SourceTree:
     label, options = str(path), context.options
     project = project_in(path, subdirectory, label)
     bundles = [options.output, *options.since] if isinstance(options, BundleOptions) else []
@@ -80,4 +80,4 @@ def _open_folder(path: Path, subdirectory: str, context: BuildContext) -> Projec
     programs = [file.relative_to(root).as_posix() for file in files if file.is_file() and file.stat().st_mode & 0o100]
     identity = f"{sha256} {project.relative_to(root).as_posix()} {[*map(git.description, places)]} {programs}"
     tree = Tree(root, project, own, identity, copy_to, lambda relative: (root / relative).resolve().as_uri())
-    return Project(tree, label, Provenance("folder", path.as_uri(), sha256, subdirectory=subdirectory), context)
+    return SourceTree(tree, label, Provenance("folder", path.as_uri(), sha256, subdirectory=subdirectory), context)

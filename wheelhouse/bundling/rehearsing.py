@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from wheelhouse.assets.auto_packages import AutoPackages
 from wheelhouse.bundling.libraries import lacking_libraries
 from wheelhouse.bundling.output.staging import Staging
 from wheelhouse.contents.assets import Assets
@@ -9,13 +10,12 @@ from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import copy_earlier
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.errors import BundleError, ResolutionError
+from wheelhouse.host.text import some_of
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.sums import SUMS, render_sums
 from wheelhouse.planning.job import Job
-from wheelhouse.rehearsal.auto_packages import AutoPackages
 from wheelhouse.rehearsal.report import Rehearsal
-from wheelhouse.text import some_of
 
 
 def complete_and_rehearse(

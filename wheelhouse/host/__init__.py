@@ -1,0 +1,1 @@
+"""What wheelhouse uses of the machine that it runs on."""
