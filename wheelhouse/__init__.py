@@ -6,12 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from wheelhouse.api.advisories import update_advisories as update_advisories
     from wheelhouse.api.audit import audit as audit
-    from wheelhouse.api.bundle import BundleResult as BundleResult
     from wheelhouse.api.bundle import bundle as bundle
     from wheelhouse.api.cache import cache_info as cache_info
     from wheelhouse.api.cache import prune_cache as prune_cache
     from wheelhouse.api.diff import diff as diff
-    from wheelhouse.api.lock import LockResult as LockResult
     from wheelhouse.api.lock import lock as lock
     from wheelhouse.api.merge import merge as merge
     from wheelhouse.api.mirror import mirror as mirror
@@ -29,6 +27,8 @@ if TYPE_CHECKING:
     from wheelhouse.api.wanted import wanted as wanted
     from wheelhouse.auditing.findings import Finding as Finding
     from wheelhouse.auditing.reports.report import AuditReport as AuditReport
+    from wheelhouse.bundling.locking import LockResult as LockResult
+    from wheelhouse.bundling.result import BundleResult as BundleResult
     from wheelhouse.errors import WheelhouseError as WheelhouseError
     from wheelhouse.observer import Observer as Observer
 else:
@@ -36,12 +36,12 @@ else:
     _HOMES = {
         "update_advisories": "api.advisories",
         "audit": "api.audit",
-        "BundleResult": "api.bundle",
+        "BundleResult": "bundling.result",
         "bundle": "api.bundle",
         "cache_info": "api.cache",
         "prune_cache": "api.cache",
         "diff": "api.diff",
-        "LockResult": "api.lock",
+        "LockResult": "bundling.locking",
         "lock": "api.lock",
         "merge": "api.merge",
         "mirror": "api.mirror",

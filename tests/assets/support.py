@@ -10,7 +10,10 @@ from pathlib import Path
 
 from tests.support.index import Index
 from tests.support.tools import program, run
-from wheelhouse.assets.loading import AssetLoader
+from wheelhouse.assets.asset_set import AssetSet
+from wheelhouse.assets.carrier import AssetCarrier
+from wheelhouse.assets.kind import AssetJob
+from wheelhouse.assets.kinds import by_kind
 from wheelhouse.contents.assets import Assets
 from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
@@ -73,9 +76,11 @@ def load(targets=("debian12",), *, earlier=None, cache="cache", **options):
     recorder = Recorder(None)
     targets = [read_targets([each])[0] if isinstance(each, str) else each for each in targets]
     options = read_options(BundleOptions, {"cache_dir": cache, "retries": 0, "no_index": True, **options}, recorder)
-    loader = AssetLoader(options, targets, recorder)
+    loader = AssetCarrier(AssetJob(options, tuple(targets), recorder, Path()))
     with Repository(options, recorder, wants_wheels=True) as repository:
-        return loader.fetch(repository, earlier=earlier or Assets()), recorder.warnings
+        assets, records = loader.fetch(repository, earlier or Assets(), AssetSet())
+    assets.texts |= {name: text for kind, own in by_kind(records) for name, text in kind.texts(own, targets)}
+    return assets, recorder.warnings
 
 
 def lay_out(assets, targets=("debian12",), folder="bundle"):

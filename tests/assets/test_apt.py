@@ -175,8 +175,8 @@ def test_the_hosts_own_archives_are_turned_to_the_targets_release(monkeypatch):
     monkeypatch.setattr("platform.freedesktop_os_release", lambda: {"ID": "debian", "VERSION_CODENAME": "bookworm"})
     bullseye, noble = (sources.release_of(target) for target in read_targets(["debian11", "ubuntu24.04"]))
     assert sources.sources_for(bullseye, [], []) == [
-        sources.Source("http://a.example.com/d", "bullseye", ("main",), ("etc/trusted.gpg.d/one.asc",)),
-        sources.Source("http://b.example.com/s", "bullseye-security", ("main",), ("/k/debian-archive-keyring.gpg",)),
+        sources.AptSource("http://a.example.com/d", "bullseye", ("main",), ("etc/trusted.gpg.d/one.asc",)),
+        sources.AptSource("http://b.example.com/s", "bullseye-security", ("main",), ("/k/debian-archive-keyring.gpg",)),
     ]
     with pytest.raises(UsageError, match=r"(?s)no archive of ubuntu 24\.04.*--apt-source"):
         sources.sources_for(noble, [], [])

@@ -11,7 +11,7 @@ import pytest
 from tests.assets.support import contents, write
 from tests.support.manual import commands
 from tests.support.tools import ROOT, air_gap, python, run, wheelhouse
-from wheelhouse.assets.weights import chosen_files
+from wheelhouse.assets.models.weights import chosen_files
 
 WEIGHTS = bytes(range(256)) * 4000
 TINY = {"config.json": b"{}", "model.safetensors": WEIGHTS, "pytorch_model.bin": b"old", "onnx/model.onnx": b"onnx"}

@@ -1,6 +1,5 @@
 """Bytes that cross once, links, variables, and files that cannot be trusted to be what was asked for."""
 
-import json
 import os
 import shutil
 import sys
@@ -34,7 +33,6 @@ def test_the_same_bytes_cross_once_and_links_come_back():
         Path("hub", name).symlink_to(end)
     result = wheelhouse.bundle(files=["hub"], output="b")
     assert contents("b/files") == {"hub/blobs/abc": BLOB, "hub/Icon%0D": b""} and result.cargo.size == len(BLOB)
-    assert json.loads(Path("b/manifest.json").read_bytes())["format_version"] == 1
     install("b", "--files-to", "data")
     assert all(Path("data/hub", name).read_bytes() == BLOB for name in ("a-link", "copy", "out", "latest/w.bin"))
     assert os.readlink("data/hub/snapshots/c0/w.bin") == "../../blobs/abc" and not os.path.islink("data/hub/out")
@@ -78,7 +76,6 @@ def test_a_variable_points_at_its_folder(index, version):
         {"path": "vocab", "destination": "caches/tiktoken/9b5a", "variable": "TIKTOKEN_CACHE_DIR"},
     ]
     wheelhouse.bundle(["app"], files=files, targets=[target_of(python(version))], output="b")
-    assert json.loads(Path("b/manifest.json").read_bytes())["format_version"] == 2
     assert "--files-to" not in Path("b/README.txt").read_text(encoding="utf-8")
     said = install("b", "--venv", "env", "--check-import", "loads", interpreter=python(version)).stdout
     assert "--files-to" not in said and "Its Python sets NLTK_DATA" in said

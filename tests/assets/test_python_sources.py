@@ -12,10 +12,10 @@ import wheelhouse
 from tests.assets.pythons import add_package, packed
 from tests.assets.support import contents, write
 from tests.support.tools import run, target_of
-from wheelhouse.assets.python.targets import names_with_python, with_python
 from wheelhouse.errors import FetchError, InputError, ResolutionError, UsageError
 from wheelhouse.host.zstd import zstd
 from wheelhouse.targets.reading import read_targets
+from wheelhouse.targets.with_python import names_with_python, with_python
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_it_is_solved_for_the_oldest_glibc_and_the_packages_for_its_patch_level(
     new, both = bundle("rhel9", requirements=["app"]), bundle("rhel9", "centos7", requirements=["app"], output="c")
     assert parts(new) == ["python 3.12.9", "openssl 3.0"] and parts(both) == ["python 3.12.1", "openssl 3.0"]
     assert [result.closures[0].packages[0].version for result in (new, both)] == ["2.0", "1.0"]
-    python = new.cargo.python_for("rhel9-py3.12")
+    (python,) = new.cargo.for_target("rhel9-py3.12").of("python")
     assert python.libraries == ("libopenssl.so.1", "libpython.so.1")
     with tarfile.open(Path("b", python.path)) as archive:
         assert "python/licenses/openssl/LICENSE" in archive.getnames()

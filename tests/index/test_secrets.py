@@ -25,9 +25,9 @@ from tests.index.driving import (
 from tests.support import tools
 from wheelhouse.errors import FetchError, UsageError
 from wheelhouse.model.records import DistFile
+from wheelhouse.model.tokens import likely_tokens
 from wheelhouse.model.url import Url
 from wheelhouse.network.masking import Mask
-from wheelhouse.network.tokens import likely_tokens
 
 SECRET = "s3cr3t-t0ken"
 

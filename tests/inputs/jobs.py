@@ -25,7 +25,7 @@ def read(*files, requirements=(), output="out", **options):
     recorder = Recorder(None)
     options = {"requirement_files": files, **options} if files else options
     return read_job(
-        BundleOptions, {**options, "requirements": requirements or None, "output": output}, recorder
+        BundleOptions, {**options, "requirements": requirements or None, "output": output}, recorder, Path()
     ), recorder.warnings
 
 

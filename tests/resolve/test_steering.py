@@ -62,7 +62,7 @@ class TestUpgradePackage:
 
     def test_an_amendment_moves_as_little_as_it_can(self):
         observer = wheelhouse.Observer()
-        job = read_job(LockOptions, {"requirements": ["app"], "output": "out", "targets": [LINUX]}, observer)
+        job = read_job(LockOptions, {"requirements": ["app"], "output": "out", "targets": [LINUX]}, observer, Path())
         with (
             Repository(job.options, observer, wants_wheels=False) as repository,
             Resolution(job, repository, observer, pins_of(job.output), download=False) as resolution,

@@ -2,32 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
 
-from wheelhouse.bundling.output import signing
-from wheelhouse.bundling.output.destination import check_destination
-from wheelhouse.bundling.output.staging import Staging
-from wheelhouse.contents.history import oldest_first
-from wheelhouse.contents.merging import gather_whole
-from wheelhouse.contents.paths import kind_of, open_bundle
-from wheelhouse.errors import BundleError, UsageError
+from wheelhouse.bundling.merging import MergeResult, merge_bundles
+from wheelhouse.errors import UsageError
 from wheelhouse.job.options import PackingOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.model.records import as_paths
 from wheelhouse.observer import Observer, Recorder
-from wheelhouse.offline.bundle.signature import SIGNATURE
-from wheelhouse.offline.bundle.sums import render_sums
-
-
-@dataclass(frozen=True, slots=True)
-class MergeResult:
-    path: Path
-    files: tuple[Path, ...]  # the folder, the archive, or the volumes and their companions
-    digest: str
-    size: int
-    signed: bool
 
 
 def merge(
@@ -49,35 +30,4 @@ def merge(
     options = read_options(PackingOptions, {"output": output, "split": split, "sign": sign}, recorder)
     if (destination := options.output) is None:
         raise UsageError("there is no output", hint="Name it with -o.")
-    key = options.sign and signing.find_key(options.sign)
-    check_destination(destination, split=split is not None)
-    with Staging(destination, options.split) as staging:
-        with ExitStack() as stack:  # closed before publishing, since the output may be one of them
-            places = [*dict.fromkeys(paths)]
-            folders = [path for path in places if kind_of(path) == "folder"]
-            folders = folders if folders != places else []
-            opened = [stack.enter_context(open_bundle(path)) for path in places if path not in folders]
-            *bases, newest = (contents.bundle for contents in oldest_first(opened))
-            if (bases or folders) and not newest.delta:
-                raise BundleError(
-                    f"{newest.path} is a whole bundle, so nothing of the others would be used",
-                    hint="Name a base, then its deltas. For one closure over two bundles, bundle both sets of"
-                    " requirements; to offer both, use wheelhouse mirror.",
-                )
-            recorder.stage(f"Merging {len(newest.whole)} files")
-            if missing := gather_whole(newest, bases, folders, staging.folder):
-                raise BundleError(
-                    f"{newest.path} needs files that none of these bundles has",
-                    [f"missing: {name}" for name in missing],
-                    "Name its base too, and every delta between them." if newest.delta else "Copy it again.",
-                )
-            staging.sums.update(newest.whole)
-            (staging.folder / "wheels").mkdir(exist_ok=True)
-            if key:
-                signature = signing.sign(render_sums(staging.sums), key)
-            elif newest.delta:
-                signature = newest.delta.signature.encode()
-            else:
-                signature = newest.members.read(SIGNATURE) if SIGNATURE in newest.members.sizes else b""
-        digest, size = staging.publish(signature)
-    return MergeResult(destination, staging.published, digest, size, bool(signature))
+    return merge_bundles(paths, destination, options, recorder)

@@ -1,25 +1,21 @@
 """`wheelhouse.rehearse`."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.cache.store import Cache
-from wheelhouse.contents.forms import BundleContents
-from wheelhouse.contents.merging import gather_whole
-from wheelhouse.contents.paths import kind_of, open_bundle
-from wheelhouse.errors import BundleError
-from wheelhouse.host.text import some_of
+from wheelhouse.contents.paths import open_bundle
 from wheelhouse.job.options import CacheOptions, RehearsalOptions, RehearseOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder
-from wheelhouse.offline.bundle.sums import SUMS, render_sums
 from wheelhouse.rehearsal.fitting import host_for
 from wheelhouse.rehearsal.report import Rehearsal
 from wheelhouse.rehearsal.trip import Checks, rehearse_folder
+from wheelhouse.rehearsal.whole_folder import whole_folder
 from wheelhouse.sandbox.stand_in import StandIn, open_stand_in
 
 
@@ -52,7 +48,7 @@ def rehearse(
     cache = Cache(settled.cache_folder)
     with cache.in_use(), ExitStack() as stack:
         contents = stack.enter_context(open_bundle(Path(bundle)))
-        folder = stack.enter_context(_whole_folder(contents, settled.base, cache))
+        folder = stack.enter_context(whole_folder(contents, settled.base, cache))
         stand_in: StandIn
         if settled.like:
             stand_in = stack.enter_context(open_stand_in(settled.like, cache, recorder))
@@ -64,21 +60,3 @@ def rehearse(
     rehearsed = {rehearsal.target for rehearsal in rehearsals}
     others = tuple(name for bundled in contents.targets if (name := bundled.closure.target.name) not in rehearsed)
     return RehearseResult(all(rehearsal.ok for rehearsal in rehearsals), rehearsals, others, recorder.warnings)
-
-
-@contextmanager
-def _whole_folder(contents: BundleContents, bases: Sequence[Path], cache: Cache) -> Iterator[Path]:
-    bundle = contents.bundle
-    if bundle.members.folder and not bundle.delta:
-        yield contents.path
-        return
-    with cache.scratch() as folder, ExitStack() as stack:
-        stores = [base for base in bases if kind_of(base) == "folder"]
-        opened = [stack.enter_context(open_bundle(base)).bundle for base in bases if base not in stores]
-        if missing := gather_whole(bundle, opened, stores, folder):
-            hint = "It is a delta: name its base with --base, and every delta between them."
-            raise BundleError(
-                f"{contents.path} lacks {some_of(missing)}", hint=hint if bundle.delta else "Copy it again."
-            )
-        (folder / SUMS).write_bytes(render_sums(bundle.whole))
-        yield folder

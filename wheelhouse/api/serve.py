@@ -13,6 +13,7 @@ from wheelhouse.contents.paths import as_bundle_error, kind_of, open_bundle
 from wheelhouse.errors import BundleError, UsageError, WheelhouseError
 from wheelhouse.job.options import ServeOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.mirroring.listening import listen
 from wheelhouse.mirroring.misses import MissLog, log_of
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.offline.bundle.scratch import scratch
@@ -35,7 +36,7 @@ def serve(
     recorder, root = Recorder(observer), Path(path)
     options = read_options(ServeOptions, {"host": host, "port": port, "missing_log": missing_log}, recorder)
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(options.host, options.port))
+        listener = stack.enter_context(listen(options.host, options.port))
         log = options.missing_log or (log_of(root) if is_mirror(root) else None)
         if not is_mirror(root):
             stack.enter_context(as_bundle_error())
@@ -60,17 +61,3 @@ def _bundle_size(path: Path) -> int:
                 hint="Serve a mirror of it and its base: wheelhouse mirror BASE DELTA --into DIR",
             )
         return sum(contents.bundle.members.sizes.values())
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=1024)
-    except (OSError, TypeError) as error:
-        raise WheelhouseError(
-            f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}",
-            hint="Choose another --port or --host; port 0 takes any that is free.",
-        ) from None
-    # asyncio sets this only on sockets that it made; without it each small answer waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

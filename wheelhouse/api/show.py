@@ -1,6 +1,5 @@
 """`wheelhouse.show` and `wheelhouse.why`."""
 
-import itertools
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,12 +9,12 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import BundleContents, FolderContents
-from wheelhouse.contents.listing import described, listed_packages
+from wheelhouse.contents.listing import chains_to, described, listed_packages
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.job.options import ShowOptions
 from wheelhouse.job.precedence import read_options
-from wheelhouse.model.graph import discoverers, path_to
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.observer import Observer
 
@@ -33,6 +32,7 @@ class Overview:
     packages: tuple[Package, ...] = ()  # of another tool's lock or a folder of wheels, which name no target
     target: str | None = None  # the one that a folder's packages were chosen for
     lacks: tuple[str, ...] = ()  # what keeps that folder from installing there
+    job: JobRecord | None = None  # what was asked for; None where that is not recorded
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +79,7 @@ def show(path: str | os.PathLike[str], *, target: str | None = None, observer: O
         assets,
         bool(bundle and bundle.delta),
         packages,
+        job=next((one.job for one in targets if one.closure in closures), None),
     )
 
 
@@ -91,18 +92,7 @@ def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -
     for label, listed in by_target.items():
         packages = {package.name: package for package in listed}
         if wanted in packages:
-            # A folder may have several releases of a project: each link is that of the newest that has it.
-            links = {(package.name, needed): package for package in listed for needed in package.requires}
-            graph: dict[str, list[str]] = {}
-            for asker, needed in (link for link in links if link[0] != wanted):
-                graph.setdefault(asker, []).append(needed)
-            before = discoverers(graph, (package.name for package in listed if package.requested))
-            paths = [path_to(asker, before) for asker in before if wanted in graph.get(asker, ())]
-            paths = [[], *paths] if packages[wanted].requested else paths
-            chains = tuple(
-                (*(links[link] for link in itertools.pairwise((*steps, wanted))), packages[wanted]) for steps in paths
-            )
-            found.append(Reasons(label, packages[wanted], chains))
+            found.append(Reasons(label, packages[wanted], chains_to(wanted, listed)))
     if not found:
         import difflib
 

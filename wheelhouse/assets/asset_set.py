@@ -1,9 +1,10 @@
 """The members that assets add to a bundle, named so that any file system on the way can store them."""
 
+import dataclasses
 import re
 from dataclasses import dataclass, field
 
-from wheelhouse.contents.assets import Asset, Assets, PackedPython, System
+from wheelhouse.contents.assets import Asset, Assets, System
 from wheelhouse.model.records import Fetched
 
 _UNPORTABLE = re.compile(
@@ -22,6 +23,7 @@ def folders_of(path: str) -> list[str]:
 @dataclass(slots=True)
 class AssetSet:
     files: dict[str, Fetched] = field(default_factory=dict)  # by member
+    kept: dict[str, str] = field(default_factory=dict)  # members that stay in the base, each with its sha256
     texts: dict[str, str] = field(default_factory=dict)
     items: list[Asset] = field(default_factory=list)
     systems: list[System] = field(default_factory=list)
@@ -38,13 +40,8 @@ class AssetSet:
 
     def add(self, path: str, fetched: Fetched) -> str:
         """Returns its member: `path` or, where other content has that name, the same name in a further folder."""
-        top, _, rest = portable(path).partition("/")
-        member, number = f"{top}/{rest}", 1
-        while not self._is_free(member, fetched):
-            number += 1
-            member = f"{top}/more-{number}/{rest}"
+        member = self._free_member(portable(path), fetched.sha256)
         self.files[member] = fetched
-        self._taken |= {name.casefold(): name for name in (member, *(f"{folder}/" for folder in folders_of(member)))}
         return member
 
     def add_once(self, path: str, fetched: Fetched) -> str:
@@ -53,13 +50,27 @@ class AssetSet:
             self._by_hash[fetched.sha256] = self.add(path, fetched)
         return self._by_hash[fetched.sha256]
 
-    def add_python(self, python: PackedPython) -> None:
-        self.items.append(python.asset)
-        self.files[python.asset.path] = Fetched(python.path, python.asset.sha256, python.asset.size)
+    def keep(self, item: Asset) -> Asset:
+        """Reserve a member for a file of the base. It gets another name where new bytes have taken its own."""
+        member = self._free_member(item.path, item.sha256)
+        if member not in self.files:
+            self.kept[member] = item.sha256
+        return dataclasses.replace(item, path=member)
 
-    def _is_free(self, member: str, fetched: Fetched) -> bool:
+    def _free_member(self, path: str, sha256: str) -> str:
+        top, _, rest = path.partition("/")
+        member, number = path, 1
+        while not self._is_free(member, sha256):
+            number += 1
+            member = f"{top}/more-{number}/{rest}"
+        self._taken |= {name.casefold(): name for name in (member, *(f"{folder}/" for folder in folders_of(member)))}
+        return member
+
+    def _is_free(self, member: str, sha256: str) -> bool:
         if member in self.files:
-            return self.files[member].sha256 == fetched.sha256
+            return self.files[member].sha256 == sha256
+        if member in self.kept:
+            return self.kept[member] == sha256
         folders = folders_of(member)
         if any(name.casefold() in self._taken for name in (member, f"{member}/", *folders)):
             return False

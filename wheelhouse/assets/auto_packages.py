@@ -5,10 +5,10 @@ import itertools
 import re
 from collections.abc import Collection, Sequence
 
+from wheelhouse.assets.apt.options import apt_words
+from wheelhouse.assets.kind import AssetJob
+from wheelhouse.assets.rpm.options import rpm_words
 from wheelhouse.contents.assets import Assets
-from wheelhouse.job.options import BundleOptions
-from wheelhouse.job.system_packages import apt_words, rpm_words
-from wheelhouse.planning.job import Job
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.native.sonames import capability, holders, is_among, package_option
 
@@ -16,7 +16,7 @@ AUTO = "auto"
 
 
 class AutoPackages:
-    def __init__(self, job: Job[BundleOptions]) -> None:
+    def __init__(self, job: AssetJob) -> None:
         self._job = job
         given = {"--apt": apt_words(job.options.apt), "--rpm": [*rpm_words(job.options.rpm)]}
         self._named = {option: [word for word in words if word != AUTO] for option, words in given.items()}
@@ -28,7 +28,7 @@ class AutoPackages:
         return bool(self._found)
 
     @property
-    def job(self) -> Job[BundleOptions]:
+    def job(self) -> AssetJob:
         """With the packages found so far in the place of `auto`."""
         apt, rpm = (
             (*named, *sorted(set(self._found.get(option, {}).values()).difference(named)))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelhouse.assets import stores
 from wheelhouse.assets.hub import Hub, Repo, Snapshot, is_repo_address, parse_address
-from wheelhouse.assets.request import STORE_PACKAGES
+from wheelhouse.assets.stores import STORE_PACKAGES
 from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.errors import (
     FetchError,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from wheelhouse.assets.request import STORE_PACKAGES
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError
 from wheelhouse.model.records import Fetched
@@ -13,6 +12,7 @@ from wheelhouse.model.url import scheme_of
 from wheelhouse.observer import Observer
 from wheelhouse.offline.system.locking import FileLock
 
+STORE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "oss": "ossfs", "hf": "huggingface_hub"}
 _CHUNK = 2**23
 _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "LastModified", "mtime")  # as the stores' clients name them
 

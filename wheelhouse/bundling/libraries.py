@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from wheelhouse.assets.kinds import provided_by
 from wheelhouse.contents.assets import Assets
 from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.targets.tags import wheel_tags
@@ -40,8 +41,9 @@ def outside_libraries(
 
 def lacking_libraries(target: Target, libraries: Sequence[Library], assets: Assets) -> list[Library]:
     """Those that neither a probe found nor the bundle brings, with a Python or a system package."""
-    python, packages = assets.python_for(target.name), assets.system_packages(target.name)
-    present = {*((target.probe and target.probe.libraries) or ()), *(python.libraries if python else ())}
+    provided = provided_by(assets, target.name)
+    packages = provided.system_packages
+    present = {*((target.probe and target.probe.libraries) or ()), *provided.libraries}
     return [
         library
         for library in libraries

@@ -1,4 +1,4 @@
-"""Fills a staging folder with wheels, proves them, and adds the files that make it a bundle."""
+"""Fills a staging folder with wheels, and proves them."""
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,9 +8,7 @@ from wheelhouse.bundling import proof
 from wheelhouse.bundling.incoming import IncomingWheels
 from wheelhouse.bundling.output.staging import Staging
 from wheelhouse.bundling.wheel_scans import WheelScans
-from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget, carried, tool_member
-from wheelhouse.contents.writer import bundle_texts
 from wheelhouse.errors import BundleError
 from wheelhouse.model.records import Closure, DistFile, Fetched
 from wheelhouse.planning.downloads import arrivals, with_measures
@@ -80,11 +78,3 @@ class Packer:
         ]
         if faults:
             raise BundleError("the bundle would not install, so it was not written", faults)
-
-    def describe(self, targets: Sequence[BundledTarget], assets: Assets) -> None:
-        """Write everything that is not a wheel."""
-        if absent := proof.absent_assets(assets, self._staging.sums):
-            raise BundleError("the bundle would lack files that its manifest names, so it was not written", absent)
-        for member, text in bundle_texts(targets, assets):
-            self._staging.write(member, text)
-        (self._staging.folder / "wheels").mkdir(exist_ok=True)

@@ -72,8 +72,7 @@ def faults(closure: Closure, rules: Rules, wheels: Mapping[str, WheelInfo]) -> l
 
 
 def absent_assets(assets: Assets, members: Collection[str]) -> list[str]:
-    lists = (member for system in assets.systems for member in (system.index, *system.metadata))
-    return sorted({*(item.path for item in assets.items), *lists}.difference(members))
+    return sorted({*(item.path for item in assets.items), *assets.lists}.difference(members))
 
 
 def _refused(closure: Closure, wheels: Mapping[str, WheelInfo]) -> Iterator[str]:

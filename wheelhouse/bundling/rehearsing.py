@@ -1,17 +1,21 @@
 """Rehearses a bundle before it is published, and goes round again while `auto` finds system packages to add."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from wheelhouse.assets.auto_packages import AutoPackages
+from wheelhouse.bundling.asset_staging import AssetStaging
 from wheelhouse.bundling.libraries import lacking_libraries
 from wheelhouse.bundling.output.staging import Staging
+from wheelhouse.bundling.proof import absent_assets
+from wheelhouse.bundling.texts import bundle_texts
 from wheelhouse.contents.assets import Assets
-from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import copy_earlier
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.errors import BundleError, ResolutionError
 from wheelhouse.host.text import some_of
+from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.sums import SUMS, render_sums
 from wheelhouse.planning.job import Job
@@ -19,29 +23,41 @@ from wheelhouse.rehearsal.report import Rehearsal
 
 
 def complete_and_rehearse(
-    auto: AutoPackages,
+    job: Job[BundleOptions],
+    carrier: AssetStaging,
+    repository: Repository,
     staging: Staging,
     targets: Sequence[BundledTarget],
-    history: Sequence[Contents],
-    complete: Callable[[Job[BundleOptions]], Assets],
+    record: JobRecord,
     observer: Observer,
 ) -> tuple[Assets, tuple[Rehearsal, ...]]:
-    """`complete` adds a job's assets and texts to the staged wheels."""
+    """Add the assets and the texts to the staged wheels, and rehearse the result."""
+    auto = carrier.auto
     wheels = set(staging.sums)
     while True:
         for member in staging.sums.keys() - wheels:
             staging.discard(member)
         try:
-            assets = complete(auto.job)
+            assets = carrier.stage(repository, staging)
         except ResolutionError:
             if auto.drop_guesses():
                 continue
             raise
         if auto and sum(_add_lacking(auto, bundled, assets) for bundled in targets):
             continue
-        rehearsals = _rehearse(auto.job, staging, history, observer)
+        _describe(staging, targets, assets, record)
+        rehearsals = _rehearse(job, staging, observer)
         if not sum(auto.add(done.target, done.missing_libraries, assets, may_guess=True) for done in rehearsals):
             return assets, rehearsals
+
+
+def _describe(staging: Staging, targets: Sequence[BundledTarget], assets: Assets, record: JobRecord) -> None:
+    if absent := absent_assets(assets, staging.sums):
+        hint = "Give --since the earlier bundle itself, and not only its manifest."
+        raise BundleError("the bundle would lack files that its manifest names, so it was not written", absent, hint)
+    for member, text in bundle_texts(targets, assets, record):
+        staging.write(member, text)
+    (staging.folder / "wheels").mkdir(exist_ok=True)
 
 
 def _add_lacking(auto: AutoPackages, bundled: BundledTarget, assets: Assets) -> int:
@@ -50,17 +66,15 @@ def _add_lacking(auto: AutoPackages, bundled: BundledTarget, assets: Assets) -> 
     return auto.add(target.name, [library.soname for library in lacking], assets)
 
 
-def _rehearse(
-    job: Job[BundleOptions], staging: Staging, history: Sequence[Contents], observer: Observer
-) -> tuple[Rehearsal, ...]:
+def _rehearse(job: Job[BundleOptions], staging: Staging, observer: Observer) -> tuple[Rehearsal, ...]:
     if not job.stand_in or job.options.no_rehearsal:
         return ()
     from wheelhouse.rehearsal.trip import Checks, rehearse_folder
 
     # What --add keeps of its bases is listed, and not staged.
     kept = {path: sha256 for member, sha256 in staging.sums.items() if not (path := staging.folder / member).exists()}
-    if missing := sorted(path.name for path in kept.keys() - copy_earlier(history, kept)):
-        hint = "Give --since the bundles themselves, or add --no-rehearsal."
-        raise BundleError(f"the rehearsal needs {some_of(missing)}, which --since only lists", hint=hint)
+    if missing := sorted(path.name for path in kept.keys() - copy_earlier(job.history, kept)):
+        hint = "Name the earlier bundle that carried them with a further --since, or add --no-rehearsal."
+        raise BundleError(f"the rehearsal needs {some_of(missing)}, which the base lists and does not carry", hint=hint)
     (staging.folder / SUMS).write_bytes(render_sums(staging.sums))  # publishing writes it again
     return rehearse_folder(staging.folder, job.stand_in, Checks(job.options.check_imports), observer)

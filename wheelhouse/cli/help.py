@@ -3,6 +3,7 @@
 import click
 
 from wheelhouse.cli.options import GroupedOption
+from wheelhouse.job.options import AssetOptions
 
 _RESOLVING = "-t -r -o --like -c --extra --exclude -i -f -U -P"
 _USUAL = {
@@ -18,7 +19,7 @@ _TITLES = {
     "RehearsalOptions": "Rehearsal",
     "ResolveOptions": "Versions",
     "SourceOptions": "Source builds",
-    "AssetOptions": "Beside the Python packages",
+    **{group.__name__: "Beside the Python packages" for group in AssetOptions.__bases__},
     "PolicyOptions": "Policy",
     "OutputOptions": "Output",
     "PackingOptions": "Output",

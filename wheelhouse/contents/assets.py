@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-Kind = Literal["file", "archive", "repository", "deb", "rpm", "model", "python"]
-
 
 @dataclass(frozen=True, slots=True)
 class Part:
@@ -24,7 +22,7 @@ class Part:
 class Asset:
     """A file that is no wheel: the user's own, Bazel's, a system package, one of a model's, or a packed Python."""
 
-    kind: Kind
+    kind: str  # one of the `names` of a kind in assets/
     name: str  # of the file, the Bazel rule, the package or the model
     path: str  # in the bundle
     sha256: str
@@ -45,31 +43,13 @@ class Asset:
     licence: str = ""  # of a model, as the hub names it, of a Python or of an rpm
     parts: tuple[Part, ...] = ()  # of a Python
     libraries: tuple[str, ...] = ()  # those that a Python brings, which wheels find before the server's
-
-    @property
-    def label(self) -> str:
-        """What stays the same from one bundle to the next."""
-        if self.kind == "model":
-            return f"{self.name}/{self.destination}"
-        return self.destination if self.kind == "file" else self.name
+    entry: str = ""  # for a file, the --file that brought it: a destination, with a last / for a folder
 
 
 @dataclass(frozen=True, slots=True)
 class PackedPython:
     asset: Asset
     path: Path  # of the archive on this host
-
-
-@dataclass(frozen=True, slots=True)
-class Model:
-    name: str
-    commit: str
-    licence: str  # empty where its card states none
-    files: tuple[Asset, ...]
-
-    @property
-    def size(self) -> int:
-        return Assets(self.files).size
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,10 +67,6 @@ class System:
     unchecked: tuple[str, ...] = ()  # the rpms that are installed with no check of a signature
     asked: tuple[str, ...] = ()  # what --rpm was given, for --add; a file as its member
 
-    def record(self) -> dict[str, Any]:
-        later = ("manager", "metadata", "unchecked", "asked") if self.manager == "dpkg" else ()
-        return {key: value for key, value in dataclasses.asdict(self).items() if key not in later}
-
 
 @dataclass(frozen=True, slots=True)
 class Assets:
@@ -103,29 +79,25 @@ class Assets:
     def __bool__(self) -> bool:
         return bool(self.items or self.systems or self.gaps)
 
+    def __add__(self, other: "Assets") -> "Assets":
+        return Assets(
+            tuple(dict.fromkeys((*self.items, *other.items))),
+            (*self.systems, *other.systems),
+            tuple(dict.fromkeys((*self.gaps, *other.gaps))),
+            {**self.libraries, **other.libraries},
+        )
+
+    @property
+    def lists(self) -> list[str]:
+        """The members that a package manager reads, even where the server has every package."""
+        return [member for system in self.systems for member in (system.index, *system.metadata)]
+
     @property
     def size(self) -> int:
         return sum({item.path: item.size for item in self.items}.values())
 
-    def of(self, *kinds: Kind) -> list[Asset]:
+    def of(self, *kinds: str) -> list[Asset]:
         return [item for item in self.items if item.kind in kinds]
-
-    @property
-    def models(self) -> list[Model]:
-        files: dict[tuple[str, str, str], list[Asset]] = {}
-        for item in self.of("model"):
-            files.setdefault((item.name, item.version, item.licence), []).append(item)
-        return [Model(*key, tuple(items)) for key, items in files.items()]
-
-    @property
-    def need_version_2(self) -> bool:
-        """Whether a reader of the first format would miss something."""
-        if any(system.manager != "dpkg" for system in self.systems):
-            return True
-        return any(item.variable or item.kind not in ("file", "archive", "repository", "deb") for item in self.items)
-
-    def python_for(self, target: str) -> Asset | None:
-        return next(iter(self.for_target(target).of("python")), None)
 
     def for_target(self, name: str) -> Self:
         items = tuple(item for item in self.items if not item.targets or name in item.targets)
@@ -133,15 +105,9 @@ class Assets:
             self, items=items, systems=tuple(system for system in self.systems if system.target == name)
         )
 
-    def system_packages(self, target: str) -> set[str]:
-        """The names that --system-packages sees to there. One that was asked for may be another's alias."""
-        own = self.for_target(target)
-        wanted = (name.partition("=")[0] for system in own.systems for name in system.wanted)
-        return {*wanted, *(item.name for item in own.of("deb", "rpm"))}
-
     def record(self) -> dict[str, Any]:
         items = [
             {key: value for key, value in dataclasses.asdict(item).items() if value or key == "size"}
             for item in self.items
         ]
-        return {"items": items, "systems": [*map(System.record, self.systems)], "gaps": list(self.gaps)}
+        return {"items": items, "systems": [*map(dataclasses.asdict, self.systems)], "gaps": list(self.gaps)}

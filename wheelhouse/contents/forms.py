@@ -25,6 +25,7 @@ from wheelhouse.model.records import (
 )
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.opening import Bundle
+from wheelhouse.offline.bundle.signature import SIGNATURE
 
 if TYPE_CHECKING:
     from wheelhouse.inputs.locks import Lock
@@ -46,6 +47,11 @@ class Contents:
     @property
     def assets(self) -> Assets:
         return Assets()
+
+    @property
+    def is_signed(self) -> bool:
+        """As far as it tells. Nothing is verified."""
+        return any(bundled.job and "sign" in bundled.job.options for bundled in self.targets)
 
     @property
     def members(self) -> Mapping[str, str | None]:
@@ -120,6 +126,10 @@ class BundleContents(ManifestContents):
         return self.bundle.whole
 
     @property
+    def is_signed(self) -> bool:
+        return super().is_signed or SIGNATURE in self.bundle.members.sizes
+
+    @property
     def digests(self) -> frozenset[str]:
         """A delta has its own, and that of the whole."""
         delta = self.bundle.delta
@@ -144,24 +154,28 @@ class LockContents(Contents):
         return pylocks_in(self.path) if self.path.is_dir() else [self.path]
 
     @functools.cached_property
-    def locks(self) -> list[tuple["Lock", Closure | None]]:
-        """Each with its closure, if wheelhouse wrote it."""
-        from wheelhouse.contents.pylock import closure_in
+    def _read(self) -> list[tuple["Lock", BundledTarget | None]]:
+        from wheelhouse.contents.pylock import target_in
         from wheelhouse.inputs.locks import read_lock
 
         found = []
         for path in self.lock_paths:
-            lock, closure = read_lock(path, self._observer), None
+            lock, target = read_lock(path, self._observer), None
             try:
-                closure = closure_in(lock)
+                target = target_in(lock)
             except ValueError:
                 self._observer.warn(f"{path} has been edited since wheelhouse wrote it; it is read as any other lock")
-            found.append((lock, closure))
+            found.append((lock, target))
         return found
 
     @property
+    def locks(self) -> list[tuple["Lock", Closure | None]]:
+        """Each with its closure, if wheelhouse wrote it."""
+        return [(lock, target.closure if target else None) for lock, target in self._read]
+
+    @property
     def targets(self) -> tuple[BundledTarget, ...]:
-        return tuple(BundledTarget(closure, from_lock=True) for _, closure in self.locks if closure)
+        return tuple(target for _, target in self._read if target)
 
     @property
     def digest(self) -> str:

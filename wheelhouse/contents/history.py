@@ -157,3 +157,19 @@ def _read(path: Path, option: str) -> Contents:
                 if bundled.closure.target.name == name:
                     return _OneTarget(path, bundled)
     return contents
+
+
+def latest(history: Sequence[Contents]) -> list[Contents]:
+    """Those that name targets and that no delta here has superseded."""
+    return [contents for contents in history if contents.targets and not any(one.follows(contents) for one in history)]
+
+
+def fetch_kept(history: Sequence[Contents], wanted: Mapping[Path, str]) -> None:
+    """Of what is kept, a job has only the hashes. This gets the bytes of each path that is not there yet."""
+    absent = {path: sha256 for path, sha256 in wanted.items() if not path.exists()}
+    if missing := absent.keys() - copy_earlier(history, absent):
+        raise BundleError(
+            "--add needs these files again, and no base carries them",
+            sorted(path.name for path in missing),
+            "Name the earlier bundle that carried them with a further --since.",
+        )

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from wheelhouse.contents.records import Needs
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.targets.tags import parse_platform, ranking_for, wheel_tags
-from wheelhouse.targets.target import patch_ranges
+from wheelhouse.targets.target import Target, patch_ranges
 
 ADVISORIES = "advisories.zip"
 INSTALLER_CODE = "tools/wheelhouse_offline/"
@@ -20,6 +21,7 @@ class BundledTarget:
     optional_libraries: tuple[Library, ...] = ()
     legacy_wheels: frozenset[str] = frozenset()  # the file names that only the legacy pip installs
     from_lock: bool = False  # which tells only the closure
+    job: JobRecord | None = None  # once it has been read; None before version 3 of a manifest, or 2 of a lock
 
     def files(self) -> Iterator[tuple[str, Package]]:
         """Each package and tool with its member, dependencies first."""
@@ -71,3 +73,7 @@ def machine_needs(closure: Closure) -> Needs:
         cpu=target.cpu,
         patches=patch_ranges(closure.patches),
     )
+
+
+def launcher_name(target: Target) -> str:
+    return "install.cmd" if target.system == "windows" else "install.sh"

@@ -1,6 +1,7 @@
 """The packages of what names no target: another tool's lock, or a folder of wheels."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from packaging.version import Version
@@ -8,7 +9,7 @@ from packaging.version import Version
 from wheelhouse.contents.forms import Contents, FolderContents, LockContents
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted
-from wheelhouse.model.graph import discoverers, install_layers
+from wheelhouse.model.graph import discoverers, install_layers, path_to
 from wheelhouse.model.records import DistFile, Package
 from wheelhouse.model.specifiers import parse_version
 from wheelhouse.model.url import Url, local_path
@@ -89,3 +90,17 @@ def _packages(contents: Contents, observer: Observer) -> Iterator[Package]:
                 yield Package(
                     entry.label, entry.version or entry.specifier, file, 0, requires=needs, requested=requested
                 )
+
+
+def chains_to(wanted: str, listed: Sequence[Package]) -> tuple[tuple[Package, ...], ...]:
+    """The shortest chain from one of the user's requirements, through each package that needs this project."""
+    packages = {package.name: package for package in listed}
+    # A folder may have several releases of a project: each link is that of the newest that has it.
+    links = {(package.name, needed): package for package in listed for needed in package.requires}
+    graph: dict[str, list[str]] = {}
+    for asker, needed in (link for link in links if link[0] != wanted):
+        graph.setdefault(asker, []).append(needed)
+    before = discoverers(graph, (package.name for package in listed if package.requested))
+    paths = [path_to(asker, before) for asker in before if wanted in graph.get(asker, ())]
+    paths = [[], *paths] if packages[wanted].requested else paths
+    return tuple((*(links[link] for link in itertools.pairwise((*steps, wanted))), packages[wanted]) for steps in paths)

@@ -11,10 +11,19 @@ from packaging.version import Version
 
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget, machine_needs, tool_member, wheel_member
-from wheelhouse.contents.records import ClosureRecord, Count, Needs, NodeRecord, closure_fields, node_fields
+from wheelhouse.contents.records import (
+    ClosureRecord,
+    Count,
+    Needs,
+    NodeRecord,
+    closure_fields,
+    node_fields,
+    recorded_index,
+)
 from wheelhouse.errors import BundleError
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import DistFile, Library, Package, ServerBuild
-from wheelhouse.offline.bundle.manifest import ASSETS, FORMAT
+from wheelhouse.offline.bundle.manifest import ASSETS, FORMAT, FORMAT_VERSION
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.version import __version__
 from wheelhouse.wheels import legacy
@@ -54,15 +63,15 @@ class TargetRecord(ClosureRecord, kw_only=True):
 
 class Manifest(Struct, kw_only=True):
     format: str = FORMAT
-    format_version: int
+    format_version: int = FORMAT_VERSION
     created_by: str = f"wheelhouse {__version__}"
+    job: JobRecord | None = None  # from version 3 on
     targets: list[TargetRecord]
     assets: Assets = msgspec.field(default=Assets(), name=ASSETS)
 
 
-def render_manifest(targets: Sequence[BundledTarget], assets: Assets) -> str:
-    version = _format_version(assets)
-    data = msgspec.to_builtins(Manifest(format_version=version, targets=[*map(_target_record, targets)]))
+def render_manifest(targets: Sequence[BundledTarget], assets: Assets, job: JobRecord) -> str:
+    data = msgspec.to_builtins(Manifest(job=job, targets=[*map(_target_record, targets)]))
     del data[ASSETS]
     return json.dumps({**data, ASSETS: assets.record()} if assets else data, indent=1) + "\n"
 
@@ -71,14 +80,10 @@ def read_manifest(data: Mapping[str, Any], bundle: Path) -> tuple[tuple[BundledT
     """`data` has passed the installer's check of its format. Each file's URL is its place in `bundle`."""
     try:
         manifest = msgspec.convert(data, Manifest)
-        return tuple(_read_target(record, bundle.absolute()) for record in manifest.targets), manifest.assets
+        targets = tuple(_read_target(record, bundle.absolute(), manifest.job) for record in manifest.targets)
+        return targets, manifest.assets
     except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise BundleError(f"the manifest of {bundle} is damaged: {error}", hint="Copy the bundle again.") from None
-
-
-def _format_version(assets: Assets) -> int:
-    """2 only where a reader of version 1 would miss or misread something, so that older releases open the rest."""
-    return 2 if assets.need_version_2 else 1
 
 
 def _target_record(bundled: BundledTarget) -> TargetRecord:
@@ -107,20 +112,21 @@ def _package_record(package: Package, member: str, *, is_legacy: bool = False) -
         member,
         file.sha256,
         file.size,
-        file.index,
+        recorded_index(file.index),
         **node_fields(package),
         build=build,
         pip=legacy.ROLE if is_legacy else None,
     )
 
 
-def _read_target(record: TargetRecord, bundle: Path) -> BundledTarget:
+def _read_target(record: TargetRecord, bundle: Path, job: JobRecord | None) -> BundledTarget:
     return BundledTarget(
         record.closure([_read_package(package, bundle, "wheels") for package in record.packages]),
         {role: _read_package(tool, bundle, "tools") for role, tool in record.tools.items()},
         record.libraries,
         record.optional_libraries,
         frozenset(package.path.rpartition("/")[2] for package in record.packages if package.pip),
+        job=job,
     )
 
 

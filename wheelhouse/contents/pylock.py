@@ -11,11 +11,20 @@ from packaging import pylock
 from packaging.utils import NormalizedName
 from packaging.version import Version
 
-from wheelhouse.contents.records import ClosureRecord, NodeRecord, closure_fields, node_fields
+from wheelhouse.contents.layout import BundledTarget
+from wheelhouse.contents.records import (
+    FOLDER_INDEX,
+    ClosureRecord,
+    NodeRecord,
+    closure_fields,
+    node_fields,
+    recorded_index,
+)
 from wheelhouse.inputs.locks import Lock
 from wheelhouse.inputs.locks.pylock import FORMAT_VERSION
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Closure, DistFile, Package
-from wheelhouse.model.url import local_path, scheme_of
+from wheelhouse.model.url import local_path
 from wheelhouse.targets.target import LAST_PATCH, Target
 
 
@@ -23,12 +32,14 @@ class _LockRecord(ClosureRecord, kw_only=True):
     """[tool.wheelhouse]"""
 
     install_order: list[str]
+    job: JobRecord | None = None  # from version 2 on
 
 
 class _EntryRecord(NodeRecord, kw_only=True):
     """[packages.tool.wheelhouse]"""
 
     version: str | None = None  # of a folder or a repository, which PEP 751 allows none
+    folder_index: bool = False  # it came from an index that is a folder of the host
 
 
 def lock_name(target: Target) -> str:
@@ -46,8 +57,10 @@ def source_location(package: Package, folder: Path) -> dict[str, str]:
         return {"path": path.as_posix()}
 
 
-def render_pylock(closure: Closure, locate: Callable[[Package], Mapping[str, str]]) -> str:
-    record = _LockRecord(**closure_fields(closure), install_order=[package.name for package in closure.packages])
+def render_pylock(closure: Closure, job: JobRecord, locate: Callable[[Package], Mapping[str, str]]) -> str:
+    record = _LockRecord(
+        **closure_fields(closure), install_order=[package.name for package in closure.packages], job=job
+    )
     packages = sorted(closure.packages, key=lambda package: package.name)
     lock = pylock.Pylock(
         lock_version=Version("1.0"),
@@ -61,7 +74,7 @@ def render_pylock(closure: Closure, locate: Callable[[Package], Mapping[str, str
     return tomli_w.dumps({**head, **lock})
 
 
-def closure_in(lock: Lock) -> Closure | None:
+def target_in(lock: Lock) -> BundledTarget | None:
     """None for another tool's lock. Raises ValueError for one of ours that has been edited."""
     if lock.pylock is None or not lock.is_own:
         return None
@@ -72,7 +85,8 @@ def closure_in(lock: Lock) -> Closure | None:
         raise ValueError(error) from None
     if sorted(record.install_order) != sorted(entry.name for entry in lock.pylock.packages):
         raise ValueError("its install order is not that of its packages")
-    return record.closure([packages[NormalizedName(name)] for name in record.install_order])
+    closure = record.closure([packages[NormalizedName(name)] for name in record.install_order])
+    return BundledTarget(closure, from_lock=True, job=record.job)
 
 
 def _requires_python(closure: Closure) -> str:
@@ -91,14 +105,16 @@ def _environment(target: Target) -> str:
 
 
 def _entry(package: Package, location: Mapping[str, str]) -> pylock.Package:
-    files, index = _files(package, location), package.file.index
+    files, index = _files(package, location), recorded_index(package.file.index)
     is_tree = "vcs" in files or "directory" in files
-    record = _EntryRecord(**node_fields(package), version=package.version if is_tree else None)
+    record = _EntryRecord(
+        **node_fields(package), version=package.version if is_tree else None, folder_index=index == FOLDER_INDEX
+    )
     return pylock.Package(
         name=NormalizedName(package.name),
         version=None if is_tree else Version(package.version),
         dependencies=[{"name": name} for name in package.requires] or None,
-        index=index if index and scheme_of(index) != "file" else None,
+        index=None if record.folder_index else index,
         **files,
         tool={"wheelhouse": _table(record)},
     )
@@ -144,6 +160,6 @@ def _package(entry: pylock.Package, folder: Path) -> Package:
         getattr(place, "url", None) or (folder / (place.path or "")).absolute().as_uri(),
         measured.hashes if measured else {},
         measured.size if measured else None,
-        index=entry.index,
+        index=FOLDER_INDEX if record.folder_index else entry.index,
     )
     return record.package(entry.name, version, file)

@@ -8,7 +8,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from wheelhouse.model.records import Closure, DistFile, Package, Provenance, ServerBuild
+from wheelhouse.model.url import scheme_of
 from wheelhouse.targets.target import LAST_PATCH, Target, patch_ranges
+
+FOLDER_INDEX = "file:"  # stands for any index that is a folder of the host
 
 Count = Annotated[int, Meta(ge=0)]
 PatchRanges = Annotated[
@@ -117,6 +120,11 @@ def node_fields(package: Package) -> dict[str, Any]:
 
 
 def _source_record(source: Provenance) -> SourceRecord:
-    if source.kind != "git" and source.url.startswith("file:"):  # where it lay on the host is nobody's business
-        source = dataclasses.replace(source, url=source.url.rpartition("/")[2])
+    if scheme_of(source.url.removeprefix("git+")) in ("", "file"):
+        # Where it lay on the host is nobody's business, and a checkout's folder may have any name.
+        source = dataclasses.replace(source, url=source.url.rpartition("/")[2] if source.kind == "sdist" else "")
     return msgspec.convert(source, SourceRecord, from_attributes=True)
+
+
+def recorded_index(index: str | None) -> str | None:
+    return FOLDER_INDEX if index and scheme_of(index) == "file" else index

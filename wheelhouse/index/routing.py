@@ -9,7 +9,7 @@ from wheelhouse.errors import FetchError
 from wheelhouse.index import pytorch
 from wheelhouse.index.pages import ForbiddenError, Pages
 from wheelhouse.index.simple_api import Page, SharedPage
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.options import UNKNOWN_INDEX, IndexOptions
 from wheelhouse.model.url import Url
 
 
@@ -18,7 +18,11 @@ class Router:
         self, options: IndexOptions, pages: Pages, links: Mapping[str, Future[SharedPage]], adopt: Callable[[Url], str]
     ) -> None:
         def rules(pairs: Sequence[tuple[str, Url]]) -> list[tuple[str, str]]:
-            return [] if options.no_index else [(pattern, adopt(url)) for pattern, url in pairs]
+            return (
+                []
+                if options.no_index
+                else [(pattern, adopt(url) if url != UNKNOWN_INDEX else "") for pattern, url in pairs]
+            )
 
         self._pages = pages
         self.indexes = list(dict.fromkeys(map(adopt, options.indexes)))
@@ -37,8 +41,15 @@ class Router:
     def _named_for(self, name: str) -> list[str]:
         """The indexes to which --index-for ties the project, if any."""
         if name in self._by_name:
-            return [self._by_name[name]]
-        return list(dict.fromkeys(index for pattern, index in self._patterns if fnmatchcase(name, pattern)))
+            indexes = [self._by_name[name]]
+        else:
+            indexes = list(dict.fromkeys(index for pattern, index in self._patterns if fnmatchcase(name, pattern)))
+        if "" in indexes:
+            raise FetchError(
+                f"the base takes {name} only from a place that it could not record, so no other index was asked",
+                hint=f"Name that place again, with --index-for '{name}=URL', or name the package's file or folder.",
+            )
+        return indexes
 
     def pages(self, name: str, *, merge: bool) -> list[Page]:
         """That of the first index that has the project or, merging, of each one that has it."""

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from wheelhouse.inputs.characters import without_comment
 from wheelhouse.model.records import DISTRIBUTION_SUFFIXES
+from wheelhouse.model.url import filename_in, scheme_of
 
 _OVERRIDE_FILE = re.compile(r"[^<>=@;]*(\.(txt|in)|[/\\][^.]*)")
 
@@ -67,3 +68,8 @@ def file_url(path: Path) -> str:
 def is_override_file(text: str, folder: Path) -> bool:
     is_archive = text.lower().endswith(DISTRIBUTION_SUFFIXES)
     return _OVERRIDE_FILE.fullmatch(text) is not None or (not is_archive and os.path.isfile(folder / text))
+
+
+def bare_name(place: str) -> str:
+    """The name of an input file, with nothing of where it lies."""
+    return filename_in(place) if scheme_of(place) else os.path.basename(place)

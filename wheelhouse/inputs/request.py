@@ -24,6 +24,7 @@ from wheelhouse.model.records import Line, Request
 class Reading:
     request: Request
     settings: tuple[Setting, ...]  # the options that the files set, in their order
+    locks: tuple[str, ...] = ()  # the names of those that were read
 
 
 def read_request(
@@ -62,7 +63,8 @@ def read_request(
     locked, locked_sources = parse_statements((line for line in gathering.locks.pins if not line.is_constraint), reader)
     from_locks, places = parse_statements((line for line in gathering.locks.pins if line.is_constraint), reader)
     locked, from_locks = (
-        [_loosened(x) if x.name in overridden else x for x in lines] for lines in (locked, from_locks)
+        [_loosened(x) if x.name in overridden else x for x in _of_locks(lines, gathering)]
+        for lines in (locked, from_locks)
     )
     pinned = {*(line.name for line in (*locked, *from_locks)), *(source.name for source in (*places, *locked_sources))}
     environments = [target.markers() for target in gathering.targets]
@@ -75,17 +77,20 @@ def read_request(
     if sealed_by and (further := some_of(sorted(asked - pinned - excluded))):
         reader.warn(sealed_by, f"its pins hold, but it does not give {further}, so what it lacks is resolved afresh")
         sealed_by = ""
+    stated_count = len(gathering.stated.constraints)
     if not sealed_by:
         for path in pip_constraint_files:
             reader.observer.detail(f"pip's settings add the constraints in {quoted(path)}")
             intake.add_constraints(gathering, path)
+    of_pip = {statement.origin for statement in gathering.stated.constraints[stated_count:]}
     limits = [statement for statement in gathering.stated.needs if statement.any_of or statement.allows_pre]
     constraints, placed = parse_statements([*gathering.stated.constraints, *limits], reader)
+    constraints = [dataclasses.replace(line, is_derived=line.origin in of_pip) for line in constraints]
     spare = [
         statement for statement in gathering.locks.spare if not sealed_by and name_in(statement.text) not in overridden
     ]
     gathering.stated.placements += [statement for statement in spare if statement.index or " @ " in statement.text]
-    constraints += parse_statements((s for s in spare if " @ " not in s.text), reader.quiet())[0]
+    constraints += _of_locks(parse_statements((s for s in spare if " @ " not in s.text), reader.quiet())[0], gathering)
     if sealed_by:  # a constraint on any other project would let it past the lock
         constraints = [line for line in constraints if line.name in asked or line.name in pinned]
     constraints += from_locks
@@ -118,7 +123,16 @@ def read_request(
     if sealed_by and extra and locked and all(line.hashes for line in locked):
         # The lock's tool pooled its indexes, and the hashes leave no room for another's package of the same name.
         settings.append(dataclasses.replace(extra, key="index_strategy", value="hashed"))
-    return Reading(_with_shared_hashes(request, locked), tuple(settings))
+    return Reading(_with_shared_hashes(request, locked), tuple(settings), tuple(gathering.locks.names))
+
+
+def _of_locks(lines: Iterable[Line], gathering: Gathering) -> list[Line]:
+    """Each with the name of its lock. A line of an included file counts for the first."""
+    found, locks = [], gathering.locks.names
+    for line in lines:
+        lock = next((name for name in locks if line.origin.startswith(name)), locks[0])
+        found.append(dataclasses.replace(line, lock=paths.bare_name(lock)))
+    return found
 
 
 def _loosened(line: Line) -> Line:

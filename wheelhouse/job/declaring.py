@@ -1,12 +1,14 @@
 """How an option is declared. The one declaration gives its flag, its key in the settings and its library argument."""
 
 import dataclasses
+import enum
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
+_YES, _NO = ("y", "yes", "t", "true", "on", "1"), ("n", "no", "f", "false", "off", "0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,15 @@ class BadValueError(Exception):
 ValueType = Callable[[Any, Layer], T]
 
 
+class Scope(enum.Enum):
+    """What the job record does with an option of `lock` or `bundle`."""
+
+    INHERITED = enum.auto()  # it is recorded, and --add uses it again
+    REMEMBERED = enum.auto()  # it stays in the record after --add, which keeps its result and does not use it again
+    REPORTED = enum.auto()  # only this run's record has it
+    UNRECORDED = enum.auto()  # it grants trust, holds a secret, or only says how this run works
+
+
 @dataclass(frozen=True, slots=True)
 class Option:
     value_type: ValueType[Any]
@@ -39,6 +50,11 @@ class Option:
     in_file: bool = True
     adds_to_file: bool = False  # the caller's list does not replace the file's
     last_wins: bool = False  # so the list has the strongest layer last
+    opposite: str = ""  # the option that says the contrary of a name; the stronger layer decides
+    split: Callable[[list[str]], Iterable[str]] = list  # where one value may hold several entries
+    scope: Scope = Scope.INHERITED  # so that a new restriction is kept without anyone's thinking of it
+    is_place: Callable[[str], bool] = lambda text: False  # whether a text value is a path or a URL
+    identity: Callable[[str], str] = str  # with --add, an entry replaces the recorded one that has the same identity
 
     def read(self, value: object, layer: Layer) -> Any:
         if not self.repeats:
@@ -130,3 +146,15 @@ def read_table(record: type[T], table: object, layer: Layer) -> T:
     if problems:
         raise BadValueError(*problems)
     return record(**values)
+
+
+def switch(flags: str = "", help: str | None = None, **more: Any) -> bool:
+    return one(as_switch, flags, help, default=False, **more)
+
+
+def as_switch(value: object, layer: Layer) -> bool:
+    if layer.all_text and str(value).lower() in (*_YES, *_NO):
+        return str(value).lower() in _YES
+    if isinstance(value, bool) or (isinstance(value, int) and layer.folder is None):
+        return bool(value)
+    raise BadValueError("must be true or false")

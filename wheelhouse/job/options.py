@@ -6,31 +6,39 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
 
+from wheelhouse.assets.apt.options import AptOptions
+from wheelhouse.assets.bazel.options import BazelOptions
+from wheelhouse.assets.files.options import FileOptions
+from wheelhouse.assets.models.options import ModelOptions
+from wheelhouse.assets.python.options import PythonOptions
+from wheelhouse.assets.rpm.options import RpmOptions
 from wheelhouse.inputs.statements import Statement
 from wheelhouse.job import values
-from wheelhouse.job.declaring import Layer, many, one, option_group, optional, read_table, required
+from wheelhouse.job.declaring import Layer, Scope, many, one, option_group, optional, read_table, required, switch
 from wheelhouse.model.url import Origin, Url
 
+UNKNOWN_INDEX = Url("")  # in `index_for`: the base of --add could not record this index
 THRESHOLDS = ("low", "medium", "high", "critical")
-
-
-def _switch(flags: str = "", help: str | None = None, **more: Any) -> bool:
-    return one(values.switch, flags, help, default=False, **more)
 
 
 @option_group
 class SettingsOptions:
     config: Path | None = optional(
-        values.path, "--config FILE", "The settings.  [default: ./wheelhouse.toml or pyproject.toml]", in_file=False
+        values.path,
+        "--config FILE",
+        "The settings.  [default: ./wheelhouse.toml or pyproject.toml]",
+        in_file=False,
+        scope=Scope.UNRECORDED,
     )
-    no_config: bool = _switch("--no-config", "Read no such settings.", in_file=False)
+    no_config: bool = switch("--no-config", "Read no such settings.", in_file=False, scope=Scope.UNRECORDED)
 
 
 @option_group
 class CacheOptions(SettingsOptions):
-    cache_dir: Path | None = optional(values.path, "--cache-dir DIR", "Where downloads are kept.")
+    cache_dir: Path | None = optional(
+        values.path, "--cache-dir DIR", "Where downloads are kept.", scope=Scope.UNRECORDED
+    )
 
     @property
     def cache_folder(self) -> Path:
@@ -53,29 +61,49 @@ class LinkOptions(SettingsOptions):
 @option_group
 class NetworkOptions(CacheOptions):
     trusted_hosts: tuple[str, ...] = many(
-        values.text, "--trusted-host HOST", "Skip its certificate check.", pip="trusted-host"
+        values.text, "--trusted-host HOST", "Skip its certificate check.", pip="trusted-host", scope=Scope.UNRECORDED
     )
     cert: Path | None = optional(
-        values.path, "--cert FILE", "Trust these certificate authorities too (PEM).", pip="cert"
+        values.path, "--cert FILE", "Trust these certificate authorities too (PEM).", pip="cert", scope=Scope.UNRECORDED
     )
     client_cert: Path | None = optional(
-        values.path, "--client-cert FILE", "Your certificate and its key (PEM).", pip="client-cert"
+        values.path,
+        "--client-cert FILE",
+        "Your certificate and its key (PEM).",
+        pip="client-cert",
+        scope=Scope.UNRECORDED,
     )
-    client_key: Path | None = optional(values.path, "--client-key FILE", "That key, if it has a file of its own.")
-    proxy: Url | None = optional(values.proxy, "--proxy URL", "Send every request through this proxy.", pip="proxy")
+    client_key: Path | None = optional(
+        values.path, "--client-key FILE", "That key, if it has a file of its own.", scope=Scope.UNRECORDED
+    )
+    proxy: Url | None = optional(
+        values.proxy, "--proxy URL", "Send every request through this proxy.", pip="proxy", scope=Scope.UNRECORDED
+    )
     keyring_provider: str | None = optional(
         values.Among(("auto", "import", "subprocess", "disabled")),
         "--keyring-provider",
         "How to ask a keyring.  [default: auto]",
         pip="keyring-provider",
+        scope=Scope.UNRECORDED,
     )
     timeout: float = one(
-        values.seconds, "--timeout SECONDS", "How long a server may be silent.", default=15, pip="timeout"
+        values.seconds,
+        "--timeout SECONDS",
+        "How long a server may be silent.",
+        default=15,
+        pip="timeout",
+        scope=Scope.UNRECORDED,
     )
-    retries: int = one(values.count, "--retries N", "Tries that get no further.", default=5, pip="retries")
-    isolated: bool = _switch("--isolated", "Ignore pip's settings, proxy variables, .netrc and keyrings.")
+    retries: int = one(
+        values.count, "--retries N", "Tries that get no further.", default=5, pip="retries", scope=Scope.UNRECORDED
+    )
+    isolated: bool = switch(
+        "--isolated", "Ignore pip's settings, proxy variables, .netrc and keyrings.", scope=Scope.UNRECORDED
+    )
     # Each ${NAME} that was expanded, with its value, which must never be shown.
-    variables: Mapping[str, str] | None = optional(values.variables, in_file=False)
+    variables: Mapping[str, str] | None = optional(values.variables, in_file=False, scope=Scope.UNRECORDED)
+    # The hosts that only the base of --add names. They get no login that is meant for any host.
+    foreign_origins: frozenset[Origin] = frozenset()
 
     def trusts(self, origin: Origin) -> bool:
         _, host, port = origin
@@ -85,7 +113,7 @@ class NetworkOptions(CacheOptions):
 
 @option_group
 class IndexOptions(NetworkOptions, LinkOptions):
-    no_index: bool = _switch("--no-index", "Use only --find-links.", pip="no-index")
+    no_index: bool = switch("--no-index", "Use only --find-links.", pip="no-index")
     index_url: Url | None = optional(
         values.index, "-i --index-url URL", "The main index.  [default: pip's]", pip="index-url"
     )
@@ -98,6 +126,7 @@ class IndexOptions(NetworkOptions, LinkOptions):
         "Take this project, or those like acme-*, from this index alone.",
         pip="index-for",
         last_wins=True,
+        identity=values.name_before_equals,
     )
     index_not_for: tuple[tuple[str, Url], ...] = many(
         values.project_index, "--index-not-for NAME=URL", "Never ask this index for this project, or those like acme-*."
@@ -115,9 +144,9 @@ class IndexOptions(NetworkOptions, LinkOptions):
     missing_if_403: tuple[Url, ...] = many(
         values.index, "--missing-if-403 URL", "This index answers 403 for unknown names.", pip="missing-if-403"
     )
-    no_cache_dir: bool = _switch("--no-cache-dir", "Use no cache, and leave none.")
-    offline: bool = _switch("--offline", "Work from the cache alone.")
-    refresh: bool = _switch("--refresh", "Ask the indexes again, however fresh the cache is.")
+    no_cache_dir: bool = switch("--no-cache-dir", "Use no cache, and leave none.", scope=Scope.UNRECORDED)
+    offline: bool = switch("--offline", "Work from the cache alone.", scope=Scope.UNRECORDED)
+    refresh: bool = switch("--refresh", "Ask the indexes again, however fresh the cache is.", scope=Scope.UNRECORDED)
 
     @property
     def indexes(self) -> tuple[Url, ...]:
@@ -126,169 +155,166 @@ class IndexOptions(NetworkOptions, LinkOptions):
 
     @property
     def places(self) -> tuple[Url, ...]:
-        further = () if self.no_index else (*(url for _, url in self.index_for), *self.supplemental_index_urls)
+        further = (
+            ()
+            if self.no_index
+            else (*(url for _, url in self.index_for if url != UNKNOWN_INDEX), *self.supplemental_index_urls)
+        )
         return (*self.indexes, *further, *self.find_links)
 
 
 @option_group
 class InputOptions:
+    """The job record has the targets, the requirements and the files' names in fields of their own."""
+
     targets: tuple[str | Path, ...] = many(
         values.target,
         "-t --target TARGET",
         "The server, as rhel9 or cp312-win_amd64; repeatable.  [default: this Python]",
+        scope=Scope.UNRECORDED,
     )
-    requirements: tuple[Statement, ...] = many(values.requirement)
+    requirements: tuple[Statement, ...] = many(values.requirement, scope=Scope.UNRECORDED)
     requirement_files: tuple[str, ...] = many(
         values.place,
         "-r --requirement FILE",
         "A requirements file, pyproject.toml, script, environment.yml or any tool's lock; - is stdin.",
+        scope=Scope.UNRECORDED,
     )
-    constraint_files: tuple[str, ...] = many(values.place, "-c --constraint FILE", "Limit versions.")
+    constraint_files: tuple[str, ...] = many(
+        values.place, "-c --constraint FILE", "Limit versions.", scope=Scope.UNRECORDED
+    )
     editable: tuple[Statement, ...] = many(
-        values.editable, "-e --editable PATH|URL", "A project to build, as without -e."
+        values.editable, "-e --editable PATH|URL", "A project to build, as without -e.", scope=Scope.UNRECORDED
     )
-    extras: tuple[str, ...] = many(values.text, "--extra NAME", "Add this extra of the project or lock.")
-    all_extras: bool = _switch("--all-extras", "Add all of its extras.")
-    groups: tuple[str, ...] = many(values.text, "--group NAME", "Add this dependency group.")
-    exclude: tuple[str, ...] = many(values.text, "--exclude NAME", "Leave a package out, whoever asks for it.")
+    extras: tuple[str, ...] = many(
+        values.text, "--extra NAME", "Add this extra of the project or lock.", scope=Scope.REMEMBERED
+    )
+    all_extras: bool = switch("--all-extras", "Add all of its extras.", scope=Scope.REMEMBERED)
+    groups: tuple[str, ...] = many(values.text, "--group NAME", "Add this dependency group.", scope=Scope.REMEMBERED)
+    exclude: tuple[str, ...] = many(
+        values.text, "--exclude NAME", "Leave a package out, whoever asks for it.", scope=Scope.REPORTED
+    )
     overrides: tuple[str, ...] = many(
-        values.override, "--override REQUIREMENT|FILE", "Replace every requirement on a package."
+        values.override,
+        "--override REQUIREMENT|FILE",
+        "Replace every requirement on a package.",
+        scope=Scope.UNRECORDED,
     )
     replace: tuple[tuple[str, str], ...] = many(
-        values.replacement, "--replace OLD=NEW", "Put one package in another's place, whoever asks.", last_wins=True
+        values.replacement,
+        "--replace OLD=NEW",
+        "Put one package in another's place, whoever asks.",
+        last_wins=True,
+        scope=Scope.REPORTED,
     )
-    no_deps: bool = _switch("--no-deps", "Take only what is named.")
-    deps_only: bool = _switch("--deps-only", "Take what a project folder needs, but not the project.")
-    no_lock: bool = _switch("--no-lock", "Ignore the lock that lies in a project folder.")
+    no_deps: bool = switch("--no-deps", "Take only what is named.", scope=Scope.REPORTED)
+    deps_only: bool = switch(
+        "--deps-only", "Take what a project folder needs, but not the project.", scope=Scope.REMEMBERED
+    )
+    no_lock: bool = switch("--no-lock", "Ignore the lock that lies in a project folder.", scope=Scope.REMEMBERED)
 
 
 @option_group
 class ResolveOptions:
-    pre: bool = _switch("--pre", "Allow pre-releases.")
+    pre: bool = switch("--pre", "Allow pre-releases.")
     exclude_newer: datetime | None = optional(
         values.cutoff,
         "--exclude-newer --uploaded-prior-to DATE",
         "Take only files uploaded before this date (UTC), or P7D for a week ago.",
         pip="uploaded-prior-to",
     )
-    upgrade: bool = _switch("-U --upgrade", "Do not keep the pins that the output already has.")
+    upgrade: bool = switch("-U --upgrade", "Do not keep the pins that the output already has.", scope=Scope.UNRECORDED)
     upgrade_packages: tuple[str, ...] = many(
-        values.release_range, "-P --upgrade-package NAME", "Move this pin; as NAME==1.2 or 'NAME<2', move it there."
+        values.release_range,
+        "-P --upgrade-package NAME",
+        "Move this pin; as NAME==1.2 or 'NAME<2', move it there.",
+        scope=Scope.UNRECORDED,
     )
-    fix: bool = _switch("--fix", "Move each vulnerable package to the lowest release that is fixed.")
+    fix: bool = switch(
+        "--fix", "Move each vulnerable package to the lowest release that is fixed.", scope=Scope.UNRECORDED
+    )
     advisories: Path | None = optional(
-        values.path, "--advisories ZIP|DIR", "The database for --fix; a bundle carries it.  [default: the last fetched]"
+        values.path,
+        "--advisories ZIP|DIR",
+        "The database for --fix; a bundle carries it.  [default: the last fetched]",
+        scope=Scope.UNRECORDED,
     )
 
 
 @option_group
 class SourceOptions:
     only_binary: tuple[str, ...] = many(
-        values.text, "--only-binary NAMES", "Never build these; :all: for every one.", pip="only-binary", last_wins=True
+        values.text,
+        "--only-binary NAMES",
+        "Never build these; :all: for every one.",
+        pip="only-binary",
+        opposite="no_binary",
+        split=values.project_names,
+        last_wins=True,
     )
     no_binary: tuple[str, ...] = many(
         values.text,
         "--no-binary NAMES",
         "Build these from source; :all: for every one.",
         pip="no-binary",
+        opposite="only_binary",
+        split=values.project_names,
         last_wins=True,
     )
-    trust_setup: tuple[str, ...] = many(values.project, "--trust-setup NAME", "Let this source's setup.py run here.")
+    trust_setup: tuple[str, ...] = many(
+        values.project, "--trust-setup NAME", "Let this source's setup.py run here.", scope=Scope.UNRECORDED
+    )
     build_on_server: tuple[str, ...] = many(
         values.project, "--build-on-server NAME", "Carry its source, and do not build it here."
     )
     build_in: str | None = optional(
-        values.stand_in, "--build-in ROOT|IMAGE", "Compile sources in this stand-in for the server."
+        values.stand_in,
+        "--build-in ROOT|IMAGE",
+        "Compile sources in this stand-in for the server.",
+        scope=Scope.REMEMBERED,
+        is_place=values.always,
     )
     build_requires: tuple[tuple[str, str], ...] = many(
-        values.build_requirement, "--build-requires NAME=REQUIREMENT", "Add what this source's build does not declare."
+        values.build_requirement,
+        "--build-requires NAME=REQUIREMENT",
+        "Add what this source's build does not declare.",
+        identity=values.build_requirement_identity,
     )
     build_constraints: tuple[str, ...] = many(
-        values.place, "--build-constraint FILE", "Limit the versions of build requirements.", pip="build-constraint"
+        values.place,
+        "--build-constraint FILE",
+        "Limit the versions of build requirements.",
+        pip="build-constraint",
+        scope=Scope.UNRECORDED,
     )
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class FileEntry:
-    """One of [[files]]."""
-
-    url: str | None = optional(values.asset_place)
-    path: str | None = optional(values.asset_place)
-    mirrors: tuple[str, ...] = many(values.asset_place)
-    sha256: str = one(values.verbatim, default="")
-    destination: str = one(values.verbatim, default="")
-    targets: tuple[str, ...] = many(values.verbatim)
-    executable: bool | None = optional(values.switch)
-    variable: str = one(values.verbatim, default="")
-
-
-def _file_entry(value: object, layer: Layer) -> FileEntry:
-    return read_table(FileEntry, {"url": value} if isinstance(value, str | os.PathLike) else value, layer)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelEntry:
-    """One of [[models]]."""
-
-    name: str = required(values.words)
-    include: tuple[str, ...] = many(values.verbatim)
-    exclude: tuple[str, ...] = many(values.verbatim)
-
-
-def _model_entry(value: object, layer: Layer) -> ModelEntry:
-    return read_table(ModelEntry, {"name": value} if isinstance(value, str) else value, layer)
 
 
 @option_group
-class AssetOptions:
-    with_python: str | None = optional(
-        values.words, "--with-python X.Y", "Carry this Python too, and resolve for it. The server then needs none."
-    )
-    python_from: tuple[str, ...] = many(
-        values.file_or_text,
-        "--python-from CHANNEL|ARCHIVE",
-        "A conda channel, or a python-build-standalone archive.  [default: conda-forge]",
-    )
-    models: tuple[ModelEntry, ...] = many(
-        _model_entry, "--model OWNER/NAME[@REVISION]", "Carry this Hugging Face model."
-    )
-    files: tuple[FileEntry, ...] = many(_file_entry, "--file URL|PATH", "Carry this file, folder or prefix too.")
-    bazel: tuple[str, ...] = many(values.asset_place, "--bazel DIR", "Carry what this Bazel workspace downloads.")
-    apt: tuple[str, ...] = many(values.verbatim, "--apt PACKAGE", "Carry this Debian package, and those that it needs.")
-    apt_sources: tuple[str, ...] = many(
-        values.file_or_text,
-        "--apt-source SOURCE",
-        "An archive's URL, a line of sources.list, or such a file.  [default: this host's]",
-    )
-    apt_keyrings: tuple[Path, ...] = many(values.path, "--apt-keyring FILE", "Keys that may sign an archive.")
-    rpm: tuple[str, ...] = many(
-        values.file_or_text, "--rpm PACKAGE", "Carry this rpm, by name, capability or file, and those that it needs."
-    )
-    rpm_repos: tuple[str, ...] = many(
-        values.file_or_text,
-        "--rpm-repo URL|FILE",
-        "A repository's URL or folder, or a .repo file.  [default: the distribution's]",
-    )
-    rpm_keys: tuple[str, ...] = many(values.asset_place, "--rpm-key FILE|URL", "A further key that may sign rpms.")
-
-    @property
-    def has_assets(self) -> bool:
-        return bool(self.files or self.bazel or self.apt or self.rpm or self.models or self.with_python)
+class AssetOptions(RpmOptions, AptOptions, BazelOptions, FileOptions, ModelOptions, PythonOptions):
+    """Each kind of asset declares its own."""
 
 
 @option_group
 class OutputOptions:
     output: Path | None = optional(
-        values.new_path, "-o --output PATH", "The folder to write. A bundle may also be a .tar or a .zip."
+        values.new_path,
+        "-o --output PATH",
+        "The folder to write. A bundle may also be a .tar or a .zip.",
+        scope=Scope.UNRECORDED,
     )
 
 
 @option_group
 class PackingOptions(OutputOptions):
     split: int | None = optional(
-        values.size, "--split SIZE", "Cut the archive into volumes of at most this size, as 100MB."
+        values.size,
+        "--split SIZE",
+        "Cut the archive into volumes of at most this size, as 100MB.",
+        scope=Scope.UNRECORDED,
     )
-    sign: Path | None = optional(values.path, "--sign KEY", "Sign SHA256SUMS with this OpenSSH key.")
+    sign: Path | None = optional(
+        values.path, "--sign KEY", "Sign SHA256SUMS with this OpenSSH key.", scope=Scope.REPORTED
+    )
 
 
 @dataclass(frozen=True)
@@ -321,7 +347,7 @@ class PolicyOptions:
         "The lowest severity that fails. An unknown one always does.  [default: low]",
         section="audit",
     )
-    fail_on_tools: bool = _switch(
+    fail_on_tools: bool = switch(
         "--fail-on-tools", "Hold the tools that a bundle carries to the policy too.", section="audit"
     )
     max_database_age: int | None = optional(
@@ -345,14 +371,20 @@ class PolicyOptions:
 @option_group
 class StandInOptions:
     like: str | None = optional(
-        values.stand_in, "--like ROOT|IMAGE", "A stand-in for the server: a root folder or tar, or a container image."
+        values.stand_in,
+        "--like ROOT|IMAGE",
+        "A stand-in for the server: a root folder or tar, or a container image.",
+        scope=Scope.UNRECORDED,
     )
 
 
 @option_group
 class RehearsalOptions(StandInOptions):
     check_imports: tuple[str, ...] = many(
-        values.modules, "--check-import MODULE", "Rehearse these imports.  [default: the packages that you asked for]"
+        values.modules,
+        "--check-import MODULE",
+        "Rehearse these imports.  [default: the packages that you asked for]",
+        scope=Scope.UNRECORDED,
     )
 
 
@@ -363,21 +395,30 @@ class RehearseOptions(CacheOptions, RehearsalOptions):
 
 @option_group
 class LockOptions(IndexOptions, SourceOptions, ResolveOptions, StandInOptions, InputOptions, OutputOptions):
-    pass
+    add: bool = switch(
+        "--add", "Keep the job of the locks in -o, and add to it.", in_file=False, scope=Scope.UNRECORDED
+    )
 
 
 @option_group
 class BundleOptions(LockOptions, RehearsalOptions, AssetOptions, PackingOptions):
-    since: tuple[Path, ...] = many(values.path, "--since OLD", "Carry only what this bundle, lock or mirror lacks.")
-    add: bool = _switch("--add", "Keep OLD's requirements, targets and other files, and add to them.")
+    since: tuple[Path, ...] = many(
+        values.path, "--since OLD", "Carry only what this bundle, lock or mirror lacks.", scope=Scope.UNRECORDED
+    )
+    add: bool = switch(
+        "--add",
+        "Keep OLD's job (requirements, restrictions, targets and files), and add to it.",
+        scope=Scope.UNRECORDED,
+    )
 
-    no_rehearsal: bool = _switch("--no-rehearsal", "Only take the target from --like.")
-    dry_run: bool = _switch("--dry-run", "Only resolve, and give the size.")
+    no_rehearsal: bool = switch("--no-rehearsal", "Only take the target from --like.", scope=Scope.UNRECORDED)
+    dry_run: bool = switch("--dry-run", "Only resolve, and give the size.", scope=Scope.UNRECORDED)
     with_advisories: bool | Path = one(
         values.switch_or_path,
         "--with-advisories",
         "Carry the vulnerability database, for `audit` to use there.",
         default=False,
+        scope=Scope.UNRECORDED,
     )
     installer: str = one(
         values.Among(("pip", "uv")), "--installer", "With uv, carry that too, for a quicker install.", default="pip"
@@ -391,7 +432,7 @@ class AuditOptions(IndexOptions, PolicyOptions):
     )
     targets: tuple[str | Path, ...] = many(values.target, "-t --target TARGET", "Check that it would install there.")
     requirement_files: tuple[str, ...] = many(values.place, "-r --requirement FILE", "Check that it meets these.")
-    online: bool = _switch("--online", "Ask the index too. Without this, no network is used.")
+    online: bool = switch("--online", "Ask the index too. Without this, no network is used.")
     bases: tuple[Path, ...] = many(
         values.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror."
     )
@@ -462,7 +503,7 @@ class MirrorOptions(SignerOptions):
         values.package_pattern, "--remove REQUIREMENT", "Take these releases out, as 'urllib3<2' or acme-*."
     )
     keep: int | None = optional(values.count, "--keep N", "Keep each project's newest N releases, and what they need.")
-    dry_run: bool = _switch("--dry-run", "Only say what would change.")
+    dry_run: bool = switch("--dry-run", "Only say what would change.")
 
 
 @option_group
@@ -471,7 +512,7 @@ class PublishOptions(NetworkOptions, SignerOptions):
     check_url: Url | None = optional(
         values.index, "--check-url URL", "Its simple index, to see what is there.  [default: found below --to]"
     )
-    dry_run: bool = _switch("--dry-run", "Only say what would be uploaded.")
+    dry_run: bool = switch("--dry-run", "Only say what would be uploaded.")
 
 
 @option_group

@@ -3,10 +3,11 @@
 1. the caller: the command line, or the library's arguments
 2. the settings file
 3. the job's input files, such as -i in requirements.txt
-4. pip's settings
-5. the default
+4. with --add, the base's job record
+5. pip's settings
+6. the default
 
-The first that speaks decides. In a list, 3 and 4 add to what 1 or 2 says, as in pip.
+The first that speaks decides. In a list, 3, 4 and 5 add to what 1 or 2 says, as in pip.
 """
 
 import os
@@ -14,14 +15,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from packaging.utils import canonicalize_name
-
 from wheelhouse.errors import UsageError
 from wheelhouse.host.text import hide_values
 from wheelhouse.job import pip_config
 from wheelhouse.job.declaring import BadValueError, Layer, Option, options_of
-from wheelhouse.job.options import IndexOptions, NetworkOptions
+from wheelhouse.job.inheritance import Inheritance, find_lost_indexes, inherit
+from wheelhouse.job.options import IndexOptions, LockOptions, NetworkOptions
 from wheelhouse.job.settings_file import SettingsFile, chosen_settings
+from wheelhouse.job.values import project_names
+from wheelhouse.model.job_record import RecordedValue
 from wheelhouse.model.url import Url, is_loopback, local_path, redact
 from wheelhouse.observer import Observer
 
@@ -30,7 +32,6 @@ R = TypeVar("R")
 _CALLER = Layer("the options")
 _INPUTS = Layer("the input files")
 _OF_INDEXES = ("index_url", "extra_index_urls", "index_for")
-_OPPOSITES = {"only_binary": "no_binary", "no_binary": "only_binary"}
 _REQUIREMENTS = ("requirements", "requirement_files", "editable")
 
 
@@ -53,24 +54,39 @@ class Precedence(Generic[R]):
         self._problems: list[str] = []
         self._values = self._from_caller(given)
         self.settings: SettingsFile | None = None
+        self.inheritance = Inheritance()  # of a job, once it is settled
+        self.own_places: list[str] = []  # the text of each value that a layer other than the base gave
         if shared:
             self.settings = chosen_settings(self._values.get("config"), no_config=self._values.get("no_config", False))
         if self.settings:
             self._add_settings(self.settings, shared)
 
-    def stated(self) -> R:
-        """What the caller and the settings file say, which is enough to read the input files."""
+    def stated(self, base: Mapping[str, RecordedValue] | None = None) -> R:
+        """What the caller and the settings file say, and `base` if it is given. The input files need no more."""
         self._raise_problems()
-        return self._record(**self._values)
+        values = inherit(base, self._values, self._options, self._variables).values if base else self._values
+        return self._record(**values)
 
-    def settle(self, inputs: Mapping[str, object] | None = None, variables: Mapping[str, str] | None = None) -> R:
-        """`inputs` has what the input files set, and `variables` each ${NAME} that they used."""
+    def settle(
+        self,
+        inputs: Mapping[str, object] | None = None,
+        variables: Mapping[str, str] | None = None,
+        base: Mapping[str, RecordedValue] | None = None,
+    ) -> R:
+        """`inputs` has what the input files set, `variables` each ${NAME} that they used, and `base` the job record."""
         self._variables |= variables or {}
         values = dict(self._values)
         for key, value in (inputs or {}).items():
             self._add(values, key, value, _INPUTS)
+        if issubclass(self._record, LockOptions):
+            self.own_places = [*_texts_in(tuple(values.values()))]
+            self.inheritance = inherit(base or {}, values, self._options, self._variables)
+            values = dict(self.inheritance.values)
         if self._uses_network:
             self._add_pip(values)
+        if base:
+            self.own_places += [] if values.get("isolated") else [one.value for one in pip_config.settings().values()]
+            find_lost_indexes(self.inheritance, values, self._variables)
         if "variables" in self._options:
             values["variables"] = dict(self._variables)
         if self._uses_network and isinstance(options := self._record(**values), IndexOptions):
@@ -136,9 +152,9 @@ class Precedence(Generic[R]):
             self._problems += (f"{self._described(key, option, value, layer)} {problem}" for problem in error.args)
             return
         self._tell(key, value, layer.name)
-        if key in _OPPOSITES and layer is not _CALLER:  # the stronger layer decides for a name that both have
-            decided = {*_names_in(values.get(_OPPOSITES[key], ()))} - {":none:"}
-            found = tuple(name for name in _names_in(found) if name not in decided)
+        if option.opposite and layer is not _CALLER:  # the stronger layer decides for a name that both have
+            decided = {*project_names(values.get(option.opposite, ()))} - {":none:"}
+            found = tuple(name for name in project_names(found) if name not in decided)
         if option.repeats:
             found = found + values.get(key, ()) if option.last_wins else values.get(key, ()) + found
         values[key] = found
@@ -172,10 +188,6 @@ class Precedence(Generic[R]):
             )
 
 
-def _names_in(values: Sequence[str]) -> list[str]:
-    return [canonicalize_name(name) for name in ",".join(values).replace(",", " ").split()]
-
-
 def _is_missing_folder(word: str) -> bool:
     path = local_path(word) or (None if ":" in word[2:] else Path(os.path.expanduser(word)))
     return path is not None and not path.exists()
@@ -188,3 +200,11 @@ def _contradictions(options: IndexOptions) -> Iterator[str]:
     for url in options.missing_if_403:
         if options.indexes and url.plain not in known:
             yield f"--missing-if-403 {url} is none of the indexes"
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _texts_in(part)
+    elif isinstance(value, str | Url):
+        yield str(value)

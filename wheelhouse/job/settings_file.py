@@ -37,7 +37,8 @@ class SettingsFile:
         if version != FORMAT_VERSION:
             reader.fault(str(self.path), f"its format-version is {version!r}, not {FORMAT_VERSION}; upgrade wheelhouse")
             reader.finish(f"{self.path} cannot be used")
-        wanted = {key for group in groups for key, option in options_of(group).items() if not option.section}
+        options = {key: option for group in groups for key, option in options_of(group).items()}
+        wanted = {key for key, option in options.items() if option.in_file and not option.section}
         job = self._job_table(online=any(issubclass(group, NetworkOptions) for group in groups))
         # A slip in the job's keys is no reason to stop `audit` or `cache`.
         is_job = any(issubclass(group, LockOptions) for group in groups)

@@ -1,9 +1,9 @@
-"""The types of value that options take. Each function checks one value, whichever layer gave it, and returns it typed."""
+"""The types of value that options take. Each function checks one value, and returns it typed."""
 
 import errno
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -15,15 +15,6 @@ from wheelhouse.job.declaring import BadValueError, Layer
 from wheelhouse.model.url import Url, as_url, scheme_of
 
 _SMALLEST_SIZE = 1000
-_YES, _NO = ("y", "yes", "t", "true", "on", "1"), ("n", "no", "f", "false", "off", "0")
-
-
-def switch(value: object, layer: Layer) -> bool:
-    if layer.all_text and str(value).lower() in (*_YES, *_NO):
-        return str(value).lower() in _YES
-    if isinstance(value, bool) or (isinstance(value, int) and layer.folder is None):
-        return bool(value)
-    raise BadValueError("must be true or false")
 
 
 def verbatim(value: object, layer: Layer) -> str:
@@ -110,10 +101,18 @@ def moment(value: object, layer: Layer) -> datetime:
     return found.replace(tzinfo=found.tzinfo or UTC)
 
 
+class Cooldown(datetime):
+    """The moment so many days before this run. The job record keeps the days."""
+
+    days = 0
+
+
 def cutoff(value: object, layer: Layer) -> datetime:
     """A moment, or so many days ago, as in pip."""
     if days := re.fullmatch(r"P([0-9]{1,5})D", layer.expand(str(value))):
-        return datetime.now(UTC) - timedelta(days=int(days[1]))
+        start = Cooldown.now(UTC) - timedelta(days=int(days[1]))
+        start.days = int(days[1])
+        return start
     return moment(value, layer)
 
 
@@ -297,3 +296,26 @@ def digest(value: object, layer: Layer) -> str:
         return parse_digest(verbatim(value, layer))
     except ValueError as error:
         raise BadValueError(f"is wrong: {error}") from None
+
+
+def always(text: str) -> bool:
+    """For `Option.is_place`, where every value is a place."""
+    return True
+
+
+def name_before_equals(text: str) -> str:
+    """For `Option.identity`, where the values have the form NAME=VALUE."""
+    return text.partition("=")[0]
+
+
+def build_requirement_identity(text: str) -> str:
+    """The project that is built, and the project that it needs."""
+    built, _, needed = text.partition("=")
+    return f"{built}={re.split(r'[^A-Za-z0-9_.-]', needed)[0].lower()}"
+
+
+def project_names(given: Iterable[str]) -> list[str]:
+    """Each value may be a list with commas, as in pip."""
+    from packaging.utils import canonicalize_name
+
+    return [canonicalize_name(name) for name in ",".join(given).replace(",", " ").split()]

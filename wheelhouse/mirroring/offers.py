@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from wheelhouse.assets.kinds import REPOSITORY_KINDS
 from wheelhouse.contents.forms import BundleContents, Contents, FilesAlone, FolderContents
 from wheelhouse.contents.history import source_identity
 from wheelhouse.contents.listing import listed_packages
@@ -51,14 +52,15 @@ class Offer:
         return not isinstance(self.holder, BundleContents) or self.member in self.holder.bundle.sums
 
     @property
-    def rpm_repository(self) -> str:
-        """The folder of the one that it belongs to, in its bundle and in a mirror."""
-        return "/".join(self.member.split("/")[:2]) if self.member.startswith("rpms/") and not self.package else ""
+    def repository(self) -> str:
+        """The folder of the package manager's repository that it belongs to, in its bundle and in a mirror."""
+        parts = self.member.split("/")
+        return "/".join(parts[:2]) if parts[0] in REPOSITORY_KINDS and not self.package else ""
 
     @property
     def is_repodata(self) -> bool:
         """A mirror writes its own."""
-        return self.member.startswith(f"{self.rpm_repository}/repodata/")
+        return bool(self.repository) and REPOSITORY_KINDS[self.member.partition("/")[0]].is_repository_list(self.member)
 
     @property
     def is_tool(self) -> bool:

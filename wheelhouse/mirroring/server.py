@@ -16,6 +16,7 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wheelhouse.assets.kinds import REPOSITORY_KINDS
 from wheelhouse.mirroring.pages import front_page
 from wheelhouse.offline.bundle.names import is_plain
 
@@ -81,7 +82,10 @@ def make_app(root: Path, note_missing: Callable[[str], None] = lambda project: N
 
     pages = [Route("/", front), Route("/simple/", simple), Route("/simple/{project}/", simple), Route("/files/", files)]
     return Starlette(
-        routes=[*pages, *(Route(f"/{top}/{{place:path}}", file_in(top)) for top in ("packages", "files", "rpms"))]
+        routes=[
+            *pages,
+            *(Route(f"/{top}/{{place:path}}", file_in(top)) for top in ("packages", "files", *REPOSITORY_KINDS)),
+        ]
     )
 
 

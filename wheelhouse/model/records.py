@@ -11,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from wheelhouse.model.job_record import RecordedLine
 from wheelhouse.targets.target import Target
 
 StrPath = str | os.PathLike[str]
@@ -28,6 +29,9 @@ class Line:
     hashes: frozenset[str] = frozenset()  # "sha256:..."; if any, no other file will do
     url: str | None = None  # the file to take in place of an index's
     any_of: tuple[SpecifierSet, ...] = ()  # Poetry's ||: the version must also be in one of these
+    lock: str = ""  # the name of the lock that gave it
+    recorded: RecordedLine | None = None  # for a line that --add inherits, as the base has it
+    is_derived: bool = False  # it comes from this run or this host, and is no part of the job
 
     @property
     def name(self) -> str:

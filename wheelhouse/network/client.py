@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
 from wheelhouse.errors import FetchError, OfflineError, UnreachableError
-from wheelhouse.job.options import BundleOptions, IndexOptions
+from wheelhouse.job.options import IndexOptions
 from wheelhouse.model.url import Login, Url
 from wheelhouse.network.credentials import Credentials, basic
 from wheelhouse.network.freshness import moment_of
 from wheelhouse.network.masking import Mask
 from wheelhouse.network.response import Form, Response, TransientError
-from wheelhouse.network.tokens import likely_tokens
 from wheelhouse.observer import Observer
 from wheelhouse.version import __version__
 
@@ -43,10 +42,6 @@ class Client:
     def __init__(self, options: IndexOptions, observer: Observer) -> None:
         self.options, self._observer = options, observer
         self.mask = Mask(options.variables or {}, (url.revealed for url in options.places))
-        # A bundle never needs an index's URL again. A lock does, so there a guess may only lead to a warning.
-        for token in likely_tokens(options.places) if isinstance(options, BundleOptions) else ():
-            if not any(token in value for value in (options.variables or {}).values()):
-                self.mask.add_secret(token, "INDEX_TOKEN")
         self._credentials = Credentials(options, self.mask, observer)
         self._transports: Transports | None = None
         self._lock = threading.Lock()

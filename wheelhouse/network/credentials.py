@@ -103,7 +103,8 @@ class Credentials:
         except (netrc.NetrcParseError, OSError, UnicodeError):  # its message may quote a password
             self._observer.warn(f"{path} cannot be read, so its credentials are not used")
             return None
-        entry = hosts.get(host) or (hosts.get("default") if origin in self._named else None)
+        is_users = origin in self._named and origin not in self._options.foreign_origins
+        entry = hosts.get(host) or (hosts.get("default") if is_users else None)
         return (entry[0] or entry[1] or "", entry[2] or "") if entry else None
 
     def _keyring(self, services: list[str], user: str | None) -> Login | None:

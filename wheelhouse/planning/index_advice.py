@@ -10,7 +10,6 @@ from wheelhouse.index import pytorch
 from wheelhouse.index.repository import Repository
 from wheelhouse.inputs import frozen
 from wheelhouse.model.records import Closure, DistFile, Listing, Package
-from wheelhouse.network.tokens import likely_tokens
 from wheelhouse.observer import Observer
 from wheelhouse.planning.relisted import Relisted
 from wheelhouse.resolve.catalog import Catalog
@@ -20,13 +19,6 @@ from wheelhouse.resolve.solver import Solver
 def index_warnings(repository: Repository, closure: Closure) -> Iterator[str]:
     yield from _marker_warnings(repository, closure)
     yield from _old_copies(repository, closure)
-    recorded = [text for package in closure.packages for text in (package.file.url, package.file.index or "")]
-    for token in likely_tokens(repository.options.places):
-        if any(token in text for text in recorded):
-            yield (
-                f"the part of an index's URL that begins with {token[:3]} looks like a token, and the lock records it."
-                " To keep it out, write it as ${TOKEN} in the requirements file or in wheelhouse.toml"
-            )
 
 
 def _old_copies(repository: Repository, closure: Closure) -> Iterator[str]:

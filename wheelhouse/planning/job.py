@@ -1,14 +1,16 @@
 """From the options of `lock` and `bundle`, and their input files, to what is to be done."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from wheelhouse.assets.python.targets import names_with_python, with_python
-from wheelhouse.contents.adding import kept_targets
+from wheelhouse.assets.kinds import asks_for_assets, promised_by
 from wheelhouse.contents.assets import PackedPython
+from wheelhouse.contents.forms import Contents, pylocks_in
+from wheelhouse.contents.history import latest, read_history
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import FetchError, UsageError, WheelhouseError
 from wheelhouse.inputs.document import MAX_BYTES
@@ -16,23 +18,34 @@ from wheelhouse.inputs.gathering import Gathering, GroupSelection
 from wheelhouse.inputs.locks.pins import Indexes
 from wheelhouse.inputs.locks.records import Choice
 from wheelhouse.inputs.markers import names
+from wheelhouse.inputs.paths import bare_name, is_override_file
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.request import read_request
 from wheelhouse.job import pip_config
+from wheelhouse.job.inheritance import Inheritance
 from wheelhouse.job.input_settings import is_default_index, options_set_by
-from wheelhouse.job.options import AssetOptions, BundleOptions, IndexOptions, LockOptions
+from wheelhouse.job.options import BundleOptions, IndexOptions, LockOptions
 from wheelhouse.job.precedence import Precedence
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Line, Request
+from wheelhouse.model.tokens import with_tokens
 from wheelhouse.model.url import Url
 from wheelhouse.network.client import Client
 from wheelhouse.observer import Observer
+from wheelhouse.planning.adding import base_job, base_lines, base_options, base_request
+from wheelhouse.planning.base_files import with_base_files
+from wheelhouse.planning.base_targets import kept_targets
+from wheelhouse.planning.foreign_hosts import foreign_origins
+from wheelhouse.planning.older_jobs import NOT_RECORDED
 from wheelhouse.targets.reading import read_targets
 from wheelhouse.targets.target import Target
+from wheelhouse.targets.with_python import names_with_python, with_python
 
 if TYPE_CHECKING:
     from wheelhouse.sandbox.stand_in import StandIn
 
 R = TypeVar("R", bound=LockOptions, covariant=True)
+Options = TypeVar("Options", bound=LockOptions)
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,12 @@ class Job(Generic[R]):
     request: Request
     targets: tuple[Target, ...]
     output: Path
+    scratch: Path  # a folder that lasts as long as the job
     build_constraints: tuple[Line, ...] = ()
+    inputs: tuple[str, ...] = ()  # the names of the files that were read
+    history: Sequence[Contents] = ()  # the bases, oldest first
+    base: JobRecord | None = None  # what --add inherits from them
+    inheritance: Inheritance = field(default_factory=Inheritance)
     stand_in: "StandIn | None" = None  # what --like names, while it is open
     pythons: Mapping[str, PackedPython] = field(default_factory=dict)  # those that are carried, by target
 
@@ -51,18 +69,23 @@ class Job(Generic[R]):
         return bool(self.request.roots or self.request.sources or (self.request.base and self.request.base.roots))
 
 
-def read_job(record: type[R], given: Mapping[str, object], observer: Observer, probed: Target | None = None) -> Job[R]:
+def read_job(
+    record: type[R], given: Mapping[str, object], observer: Observer, scratch: Path, probed: Target | None = None
+) -> Job[R]:
     """`probed` is the stand-in's target, where the options name no other."""
     precedence = Precedence(record, given, observer, [record])
     stated = precedence.stated()
-    targets = _targets(stated, probed)
+    history = read_bases(stated)
+    recorded = base_options(history) if stated.add else {}
+    inherited = precedence.stated(recorded)
+    targets = _targets(inherited, history, probed)
     reader = Reader(
         observer,
         lambda url, variables: _fetch(Url(url), precedence.settle({}, variables), observer),
         isolated=stated.isolated,
     )
     choice = Choice(_listed(stated.extras), _listed(stated.groups))
-    indexes = Indexes(is_default_index, stated.index_url is not None, stated.no_index)
+    indexes = Indexes(is_default_index, stated.index_url is not None, inherited.no_index)
     reading = read_request(
         Gathering(reader, targets, GroupSelection(choice, stated.all_extras), indexes),
         (*stated.requirements, *stated.editable),
@@ -79,25 +102,76 @@ def read_job(record: type[R], given: Mapping[str, object], observer: Observer, p
     build_constraints = read_request(for_builds, (), (), constraint_files=stated.build_constraints).request.constraints
     from_inputs = options_set_by(reading.settings, stated, reader)
     reader.finish("the requirements cannot be read")
-    has_more = isinstance(stated, BundleOptions) and (stated.has_assets or stated.add)
-    if not (reading.request.roots or reading.request.sources or has_more):
+    if not (reading.request.roots or reading.request.sources or stated.add or asks_for_assets(stated)):
         raise UsageError("there are no requirements", hint="Name packages, or a file with -r, or see wheelhouse.toml.")
     if stated.output is None:
         raise UsageError("there is no output", hint="Name it with -o, or as `output` in wheelhouse.toml.")
-    options = precedence.settle(from_inputs, reader.variables)
-    return Job(options, reading.request, targets, stated.output, build_constraints)
+    options = _with_tokens_masked(precedence.settle(from_inputs, reader.variables, recorded), reading.request)
+    inputs = _input_names(stated, reading.locks)
+    job = Job(options, reading.request, targets, stated.output, scratch, build_constraints, inputs, history)
+    job = dataclasses.replace(job, inheritance=precedence.inheritance)
+    return _added_to_bases(job, precedence.own_places, observer) if stated.add else job
+
+
+def read_bases(stated: LockOptions) -> list[Contents]:
+    """Those of --since. `lock --add` adds to the locks that it replaces."""
+    if isinstance(stated, BundleOptions):
+        if stated.add and not stated.since:
+            raise UsageError("--add needs something to add to", hint="Name the earlier bundle with --since.")
+        return read_history(stated.since)
+    if not stated.add:
+        return []
+    if not (stated.output and pylocks_in(stated.output)):
+        raise UsageError("--add needs something to add to", hint="Give -o the folder of the earlier locks.")
+    return read_history([stated.output], "-o")
+
+
+def _added_to_bases(job: Job[R], own_places: Sequence[str], observer: Observer) -> Job[R]:
+    history = job.history
+    if older := [str(one.path) for one in latest(history) if not all(bundled.job for bundled in one.targets)]:
+        observer.warn(
+            f"{' and '.join(older)} was made by an older wheelhouse, and does not record its job. If you used any of"
+            f" these options for it, give them again now, and the new record keeps them: {NOT_RECORDED}"
+        )
+    record = base_job(history, job.targets, no_deps=job.request.no_deps)
+    base, options = with_base_files(job.request, base_request(record, history), history, job.options, job.scratch)
+    options = dataclasses.replace(options, foreign_origins=foreign_origins(record, base, own_places))
+    renewed = {line.name for line in job.build_constraints}
+    for_builds = (line for line in base_lines(record.build_constraints, history) if line.name not in renewed)
+    return dataclasses.replace(
+        job,
+        options=options,
+        request=dataclasses.replace(job.request, base=base),
+        build_constraints=(*for_builds, *job.build_constraints),
+        inputs=tuple(sorted({*record.inputs, *job.inputs})),
+        base=record,
+    )
+
+
+def _with_tokens_masked(options: Options, request: Request) -> Options:
+    """A token in a URL is treated as if the user had written it as ${NAME}."""
+    urls = [line.url for line in (*request.roots, *request.constraints, *request.overrides) if line.url]
+    urls += [source.url for source in (*request.sources, *request.places)]
+    variables = with_tokens(options.variables or {}, options.places, "INDEX_TOKEN")
+    return dataclasses.replace(options, variables=with_tokens(variables, map(Url, urls), "URL_TOKEN"))
+
+
+def _input_names(stated: LockOptions, locks: Iterable[str]) -> tuple[str, ...]:
+    overrides = (text for text in stated.overrides if is_override_file(text, Path()))
+    files = (*stated.requirement_files, *stated.constraint_files, *stated.build_constraints, *overrides, *locks)
+    return tuple(sorted(set(map(bare_name, files))))
 
 
 def _listed(texts: Iterable[str]) -> frozenset[str]:
     return names(part.strip() for text in texts for part in text.split(",") if part.strip())
 
 
-def _targets(stated: LockOptions, probed: Target | None) -> tuple[Target, ...]:
-    python = stated.with_python if isinstance(stated, AssetOptions) else None
+def _targets(stated: LockOptions, history: Sequence[Contents], probed: Target | None) -> tuple[Target, ...]:
+    python = promised_by(stated).python
     names = names_with_python(stated.targets, python) if python else stated.targets
     targets = read_targets(names) if names else (probed,) if probed else ()
-    if isinstance(stated, BundleOptions) and stated.add:
-        targets = kept_targets(stated.since, targets)
+    if stated.add:
+        targets = kept_targets(history, with_python(targets, python) if python else targets)
     targets = targets or _default_targets(stated.requirement_files)
     return with_python(targets, python) if python else targets
 

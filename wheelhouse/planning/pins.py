@@ -1,7 +1,7 @@
 """The versions that an earlier run chose, which a job keeps unless it is told to upgrade."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +11,11 @@ from wheelhouse.contents.forms import Contents, LockContents
 from wheelhouse.contents.history import installed_before, read_history
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.contents.pylock import lock_name
-from wheelhouse.errors import BundleError, InputError, WheelhouseError
+from wheelhouse.errors import BundleError, FetchError, InputError, WheelhouseError
 from wheelhouse.index.repository import Repository
 from wheelhouse.model.records import Closure, Package
 from wheelhouse.model.specifiers import parse_version
+from wheelhouse.model.url import is_remote
 from wheelhouse.resolve.catalog import Pin
 from wheelhouse.targets.target import Target
 
@@ -70,20 +71,34 @@ def pin_of(package: Package) -> Pin:
     return Pin(version, source.filename, source.sha256) if source.kind == "sdist" else Pin(version)
 
 
-def changed_files(repository: Repository, closure: Closure, kept: Mapping[str, Pin]) -> Iterator[str]:
-    """A warning for each package that has kept its version and not its bytes."""
+def check_pinned_files(repository: Repository, closure: Closure, kept: Mapping[str, Pin]) -> list[str]:
+    """Find each package that has kept its version and not its bytes.
+
+    Raises for a wheel that a server has changed. Returns warnings for the rest, such as the user's own rebuilt files.
+    """
     both = [(package, pin_of(package), kept[package.name]) for package in closure.packages if package.name in kept]
     same = [(package, now, was) for package, now, was in both if was.sha256 and was.version == now.version]
     # The job fetches a file that is listed with no sha256 anyway.
     fetched = {
         package.name: repository.fetch(package.file) for package, now, _ in same if now.filename and not now.sha256
     }
+    warnings, refused = [], {}
     for package, now, was in same:
         sha256 = fetched[package.name].result().sha256 if package.name in fetched else now.sha256
-        if sha256 and sha256 != was.sha256:
-            place = package.file.index or package.file.url
+        if not sha256 or sha256 == was.sha256:
+            continue
+        place = package.file.index or package.file.url
+        hashes = f"sha256:{sha256}, where the pin has sha256:{was.sha256}"
+        if now.filename == was.filename and package.file.is_wheel and is_remote(package.file.url):
+            refused[package.name] = f"{now.filename} from {place} has {hashes}"
+        else:
             change = "has other bytes" if now.filename == was.filename else f"takes the place of {was.filename}"
-            yield (
+            warnings.append(
                 f"{package.name} {now.version} is not the file that was pinned: {now.filename} from {place} {change}"
-                f" (sha256:{sha256}, where the pin has sha256:{was.sha256}). Unless you expected that, find out why"
+                f" ({hashes}). Unless you expected that, find out why"
             )
+    if refused:
+        options = " ".join(f"-P {name}" for name in refused)
+        hint = f"A published file should never change. Find out why. To accept the new bytes, add {options}"
+        raise FetchError("files have changed since an earlier run pinned them", refused.values(), hint)
+    return warnings

@@ -5,11 +5,11 @@ import dataclasses
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from wheelhouse.contents.adding import with_base
 from wheelhouse.errors import BuildError, FetchError, InputError, ResolutionError, WheelhouseError
 from wheelhouse.model.closure import Need, Rules
 from wheelhouse.model.records import Line, Request, Source
 from wheelhouse.model.url import filename_in
+from wheelhouse.planning.adding import with_base
 from wheelhouse.planning.obstacles import as_one
 from wheelhouse.resolve.releases import Release
 from wheelhouse.sources.repository import SourceRepository
@@ -24,15 +24,16 @@ class Placer:
 
     def in_lines(self, request: Request) -> Request:
         """The request as it reads on the target, with no source left in it."""
-        kept = {line.name for line in request.only_where if line.applies(self._target.markers())}
-        dropped = {line.name for line in request.only_where} - kept
+        only_where = (*request.only_where, *(request.base.only_where if request.base else ()))
+        kept = {line.name for line in only_where if line.applies(self._target.markers())}
+        dropped = {line.name for line in only_where} - kept
         request = dataclasses.replace(request, excluded=request.excluded | dropped)
         return self._with_alternatives(self._with_roots_placed(self._with_sources_named(request)))
 
     def constraint_for(self, rules: Rules, asker: Release, need: Need) -> Line:
         """Where a dependency comes from that no index is to give."""
         place = rules.places.get(need.name)
-        return self._placed(place) if place else self._url_line(asker, need)
+        return self._placed(place) if place else dataclasses.replace(self._url_line(asker, need), is_derived=True)
 
     def _with_sources_named(self, request: Request) -> Request:
         markers = {**self._target.markers(), "extra": ""}
@@ -76,12 +77,12 @@ class Placer:
                     continue
                 listed = line.requirement.specifier.filter(self._sources.listing(line.name).result().versions, True)
                 gaps = [f"!={v}" for v in listed if not any(one.contains(v, prereleases=True) for one in line.any_of)]
-                lines += [Line(Requirement(line.name + ",".join(gaps)), line.origin)] if gaps else []
+                lines += [Line(Requirement(line.name + ",".join(gaps)), line.origin, is_derived=True)] if gaps else []
         return dataclasses.replace(request, constraints=(*request.constraints, *lines))
 
     def _placed(self, source: Source) -> Line:
         """As a constraint: whoever needs it asks for the extras."""
-        return self._named(dataclasses.replace(source, extras=frozenset()))
+        return dataclasses.replace(self._named(dataclasses.replace(source, extras=frozenset())), is_derived=True)
 
     def _named(self, source: Source) -> Line:
         try:

@@ -12,17 +12,19 @@ from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import LockOptions
 from wheelhouse.model.closure import Rules, walk
 from wheelhouse.model.records import Closure, Line, Request
+from wheelhouse.model.url import filename_in, is_remote
 from wheelhouse.observer import Observer
+from wheelhouse.planning.adding import with_pins_released
 from wheelhouse.planning.building import ClosureBuilder
 from wheelhouse.planning.downloads import DownloadAhead
 from wheelhouse.planning.index_advice import advice_on_failure, index_warnings
 from wheelhouse.planning.job import Job
 from wheelhouse.planning.obstacles import as_one
-from wheelhouse.planning.pins import Pins, changed_files, pin_of
+from wheelhouse.planning.pins import Pins, check_pinned_files, pin_of
 from wheelhouse.planning.target_plan import TargetPlan
 from wheelhouse.planning.unused import misspelt_exclusions, unused_replacements
 from wheelhouse.planning.upgrades import Upgrades
-from wheelhouse.resolve.catalog import Catalog, Formats, Preferences
+from wheelhouse.resolve.catalog import Catalog, Formats, Pin, Preferences
 from wheelhouse.resolve.solver import UnmetError
 from wheelhouse.targets.target import PATCH_LEVELS, Target
 
@@ -33,12 +35,13 @@ class Resolution:
     def __init__(
         self, job: Job[LockOptions], repository: Repository, observer: Observer, pins: Pins, *, download: bool
     ) -> None:
-        self._pins: Pins = (lambda target: {}) if job.options.upgrade else functools.cache(pins)
+        self._earlier = functools.cache(pins)
         self._job, self._repository, self._observer, self._download = job, repository, observer, download
         self._formats = Formats.read(job.options.only_binary, job.options.no_binary)
         self.builder = ClosureBuilder(repository, observer, self._formats, job)
-        self._upgrades = Upgrades(job.options, job.request.sealed_by)
+        self._upgrades = Upgrades(job.options, job.request.sealed_by or _inherited_locks(job.request))
         request = _with_replacements(job.request, dict(job.options.replace))
+        request = with_pins_released(request, self._upgrades.names)
         self._request = dataclasses.replace(request, constraints=(*request.constraints, *self._upgrades.constraints))
         self._amendments: dict[Target, tuple[Request, Preferences]] = {}
         self._plans: list[TargetPlan] = []
@@ -70,11 +73,12 @@ class Resolution:
     def amend(self, closure: Closure, limits: Sequence[Line]) -> Closure:
         """Solve its target again under further constraints, with as little moved as can be, and by as little.
 
-        They hold from then on, unless they cannot be met.
+        They hold from then on, unless they cannot be met. The pins that --add inherits from a lock may move.
         """
         target = closure.target
         request, policy = self._amendments.get(target) or (self._request, self._policy(target))
-        request = dataclasses.replace(request, constraints=(*request.constraints, *limits))
+        limits = [dataclasses.replace(line, is_derived=True) for line in limits]
+        request = dataclasses.replace(with_pins_released(request), constraints=(*request.constraints, *limits))
         kept = {**policy.kept, **{package.name: pin_of(package) for package in closure.packages}}
         policy = dataclasses.replace(policy, kept=kept, nearest=True)
         plan = self._plan(target, request, policy)
@@ -129,9 +133,10 @@ class Resolution:
 
     def _warn(self, catalog: Catalog, closure: Closure) -> None:
         pins = self._pins(closure.target)
+        earlier = self._upgrades.kept(self._earlier(closure.target))
         for warning in (
             *index_warnings(self._repository, closure),
-            *changed_files(self._repository, closure, self._upgrades.kept(pins)),
+            *check_pinned_files(self._repository, closure, earlier),
             *self._upgrades.held_back(catalog, closure, pins),
         ):
             self._observer.warn(warning)
@@ -140,14 +145,27 @@ class Resolution:
 
     def _policy(self, target: Target) -> Preferences:
         options = self._job.options
-        return Preferences(options.pre, options.exclude_newer, self._upgrades.kept(self._pins(target)), self._formats)
+        # --upgrade moves versions. It does not accept other bytes under a known name.
+        hashes = {pin.filename: pin.sha256 for pin in self._upgrades.kept(self._earlier(target)).values() if pin.sha256}
+        kept = self._upgrades.kept(self._pins(target))
+        return Preferences(options.pre, options.exclude_newer, kept, self._formats, pinned_files=hashes)
+
+    def _pins(self, target: Target) -> Mapping[str, Pin]:
+        return {} if self._job.options.upgrade else self._earlier(target)
 
     def _without_secrets(self, closure: Closure) -> Closure:
         """An override is recorded as it was written, and may have a URL."""
-        overrides = (
-            self._repository.masked(override) if "@" in override else override for override in closure.overrides
-        )
+        overrides = (self._recordable(override) if "@" in override else override for override in closure.overrides)
         return dataclasses.replace(closure, overrides=tuple(overrides))
+
+    def _recordable(self, override: str) -> str:
+        url = Requirement(override).url or ""
+        return self._repository.masked(override if is_remote(url) else override.replace(url, filename_in(url)))
+
+
+def _inherited_locks(request: Request) -> str:
+    lines = (*request.base.roots, *request.base.constraints) if request.base else ()
+    return " and ".join(sorted({line.lock for line in lines if line.lock}))
 
 
 def _with_replacements(request: Request, given: Mapping[str, str]) -> Request:

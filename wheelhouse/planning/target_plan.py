@@ -41,8 +41,7 @@ class TargetPlan:
         policy: Preferences,
         listener: ChoiceListener | None = None,
     ) -> None:
-        pinned = {pin.filename: pin.sha256 for pin in policy.kept.values() if pin.sha256}
-        self._sources = sources.checking(Catalog(sources, Rules(request, target), policy).hashes, pinned)
+        self._sources = sources.checking(Catalog(sources, Rules(request, target), policy).hashes, policy.pinned_files)
         self._target, self._policy, self._listener = target, policy, listener
         self._supplements: Counter[str] = Counter()  # by project, how many supplemental indexes are heard
         self._placer = Placer(self._sources, target)

@@ -19,7 +19,7 @@ class Upgrades:
     def __init__(self, options: ResolveOptions, lock: str) -> None:
         """`lock` names the lock among the job's inputs, if there is one."""
         self._all, self._lock = options.upgrade, lock
-        lines = [Line(Requirement(text), _ORIGIN) for text in options.upgrade_packages]
+        lines = [Line(Requirement(text), _ORIGIN, is_derived=True) for text in options.upgrade_packages]
         self.names = list(dict.fromkeys(line.name for line in lines))
         self.constraints = tuple(line for line in lines if line.requirement.specifier)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from wheelhouse.assets.kinds import provided_by
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.forms import BundleContents
 from wheelhouse.contents.layout import BundledTarget
@@ -46,7 +47,7 @@ def host_for(contents: BundleContents, cache: Cache) -> Host:
 def fits(contents: BundleContents, stand_in: StandIn) -> list[Fit]:
     """For each Python there, the target that the installer would choose."""
     by_name = {bundled.closure.target.name: bundled for bundled in contents.targets}
-    carried = [bundled for name, bundled in by_name.items() if contents.assets.python_for(name)]
+    carried = [bundled for name, bundled in by_name.items() if provided_by(contents.assets, name).python]
     records = [record for record in contents.bundle.manifest["targets"] if by_name[record["name"]] not in carried]
     found = {fit.bundled.closure.target.name: fit for fit in _with_carried_python(carried, stand_in)}
     seen: list[Python] = []

@@ -12,9 +12,9 @@ from typing import Any
 
 import msgspec
 
+from wheelhouse.assets.descriptions import install_arguments, installer_command
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.paths import open_bundle
-from wheelhouse.contents.texts import install_arguments, installer_command
 from wheelhouse.host.text import some_of
 from wheelhouse.observer import Observer
 from wheelhouse.rehearsal.causes import Attempt, Explainer, hosts_in

@@ -94,6 +94,7 @@ class Preferences:
     kept: Mapping[str, Pin] = field(default_factory=dict)  # tried first
     formats: Formats = Formats(only_binary=frozenset({":all:"}))
     nearest: bool = False  # a pin that cannot stay moves as little as it can, and not to the newest release
+    pinned_files: Mapping[str, str] = field(default_factory=dict)  # by name, the sha256 that an earlier run recorded
 
     def keeps(self, release: Release) -> bool:
         return release.name in self.kept and self.kept[release.name].version == release.version

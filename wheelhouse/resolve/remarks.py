@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from packaging.version import Version
 
-from wheelhouse.model.closure import Reach, runs_on
+from wheelhouse.errors import WheelhouseError
+from wheelhouse.model.closure import Reach, python_rejection, runs_on
 from wheelhouse.model.records import PassedOver
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.rejection import rejection, why_none
@@ -54,6 +55,8 @@ def passed_over(
             if catalog.policy.pre or not version.is_prerelease:
                 kind, reason = _reason(catalog, release, version, tried)
                 by_kind.setdefault(kind, (version, reason))
+                if kind == "kept":
+                    break
         # That a release needs a newer Python is no surprise, so another reason goes before it.
         kind = next((kind for kind in ("kept", "wheel", "dependency", "python") if kind in by_kind), "")
         if kind:
@@ -67,12 +70,25 @@ def _reason(catalog: Catalog, taken: Release, version: Version, tried: Collectio
     if found := rejection(catalog, taken.name, version):
         # The cut-off, a yank and a hash list say that the release is not allowed at all.
         return {"python": "python", "wheel": "wheel", "source": "wheel"}.get(found.kind, ""), found.text
-    if catalog.policy.keeps(taken):
-        return "kept", "is available; --upgrade moves the existing pin"
     newer = catalog.release(taken.name, version)
+    if catalog.policy.keeps(taken):
+        if newer and (lacking := _unlisted_python(catalog, newer)):
+            return "python", lacking
+        return "kept", "is available; --upgrade moves the existing pin"
     if newer and newer in tried and (flaw := catalog.flaw(newer)):
         return "wheel" if runs_on(catalog.metadata(newer).requires_python, catalog.rules.target) else "python", flaw
     return "dependency", ""
+
+
+def _unlisted_python(catalog: Catalog, release: Release) -> str:
+    """Why the target's Python cannot take it, where only the wheel itself says so, as in a folder."""
+    if release.file.requires_python or not release.file.is_wheel:
+        return ""
+    try:
+        needed = catalog.metadata(release).requires_python
+    except WheelhouseError:  # the job does not need this file
+        return ""
+    return "" if runs_on(needed, catalog.rules.target) else python_rejection(needed, catalog.rules.target)
 
 
 def _unmet_need(

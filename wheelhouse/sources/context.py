@@ -1,7 +1,6 @@
 """What all the builds of a job share."""
 
 import functools
-import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -9,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wheelhouse.assets.kinds import promised_by
 from wheelhouse.cache.store import Cache
-from wheelhouse.job.options import AssetOptions, LockOptions
-from wheelhouse.job.system_packages import apt_words, rpm_words
+from wheelhouse.job.options import LockOptions
 from wheelhouse.observer import Observer
 from wheelhouse.sources.earlier import EarlierWheels
 from wheelhouse.sources.stand_ins import BuildSandboxes
@@ -44,9 +43,7 @@ class BuildContext:
     @property
     def system_packages(self) -> frozenset[str]:
         """Those that the bundle is told to carry."""
-        if not isinstance(options := self.options, AssetOptions):
-            return frozenset()
-        return frozenset(re.split("[ =]", word)[0] for word in (*apt_words(options.apt), *rpm_words(options.rpm)))
+        return promised_by(self.options).system_packages
 
     def new_scratch(self) -> Path:
         folder = tempfile.TemporaryDirectory(prefix="wheelhouse-", ignore_cleanup_errors=True)

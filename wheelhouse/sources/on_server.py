@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from wheelhouse.assets.kinds import promised_by
 from wheelhouse.errors import BuildError
-from wheelhouse.job.options import AssetOptions
 from wheelhouse.sources.built import Built
 from wheelhouse.sources.context import BuildContext
 from wheelhouse.sources.project import SourceTree
@@ -26,7 +26,7 @@ def must_compile(project: SourceTree, built: Built | None) -> bool:
 def insist_on_toolchain(label: str, target: Target, built: Built | None, context: BuildContext) -> None:
     """Where a probe shows that the server lacks it, and the bundle does not bring it."""
     carried = context.system_packages
-    brings_python = isinstance(context.options, AssetOptions) and context.options.with_python
+    brings_python = promised_by(context.options).python
     facts, is_rpm = target.facts, target.package_manager == "rpm"
     needs = [("no C compiler", facts.has_compiler, _BRINGS_C, "gcc" if is_rpm else "build-essential")]
     if not brings_python:

@@ -11,12 +11,11 @@ from wheelhouse.assets.apt.private import PrivateApt
 from wheelhouse.assets.apt.sources import AptSource, DebianRelease, fields_in, release_of, sources_for
 from wheelhouse.assets.asset_set import AssetSet
 from wheelhouse.assets.fetching import Fetcher
-from wheelhouse.assets.request import AssetRequest
+from wheelhouse.assets.kind import AssetJob
 from wheelhouse.contents.assets import Asset, System
 from wheelhouse.errors import FetchError, ResolutionError, UsageError, WheelhouseError
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.model.records import Fetched
-from wheelhouse.observer import Observer
 from wheelhouse.offline.system import machine
 from wheelhouse.targets.facts import SystemPackage
 from wheelhouse.targets.target import Target
@@ -29,9 +28,9 @@ class AptTarget:
     sources: tuple[AptSource, ...]
 
 
-def apt_targets(request: AssetRequest, observer: Observer) -> list[AptTarget]:
-    host = None if request.targets_named else machine.target_name(machine.describe())
-    releases = [(target, release_of(target, is_host=target.name == host)) for target in request.targets]
+def apt_targets(job: AssetJob) -> list[AptTarget]:
+    host = None if job.options.targets else machine.target_name(machine.describe())
+    releases = [(target, release_of(target, is_host=target.name == host)) for target in job.targets]
     if not any(release for _, release in releases):
         raise UsageError(
             "--apt needs a target that is known to be Debian or Ubuntu",
@@ -43,15 +42,22 @@ def apt_targets(request: AssetRequest, observer: Observer) -> list[AptTarget]:
             hint="Bundle on Debian or Ubuntu (a container or WSL will do), or carry the .deb files with --file.",
         )
     for target in (target for target, release in releases if not release):
-        observer.warn(f"{target.name} is not known to be Debian or Ubuntu, so it gets none of the --apt packages")
+        job.observer.warn(f"{target.name} is not known to be Debian or Ubuntu, so it gets none of the --apt packages")
+    sources, keyrings = [*dict.fromkeys(job.options.apt_sources)], [*dict.fromkeys(job.options.apt_keyrings)]
     return [
-        AptTarget(target, release, tuple(sources_for(release, request.apt_sources, request.apt_keyrings)))
+        AptTarget(target, release, tuple(sources_for(release, sources, keyrings)))
         for target, release in releases
         if release
     ]
 
 
-def load_packages(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, assets: AssetSet) -> None:
+def load_packages(targets: Sequence[AptTarget], wanted: Sequence[str], fetcher: Fetcher, assets: AssetSet) -> None:
+    for apt_target in targets:
+        fetcher.observer.stage(f"Fetching system packages for {apt_target.target.name}")
+        _load_for(apt_target, wanted, fetcher, assets)
+
+
+def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, assets: AssetSet) -> None:
     target, release = apt_target.target, apt_target.release
     what = f"{release.distribution} {release.version} for {release.architecture}"
     if not all(source.url.startswith("file:") for source in apt_target.sources):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from wheelhouse.assets.asset_set import AssetSet, portable
-from wheelhouse.assets.bazel.gaps import Gap, by_place
+from wheelhouse.assets.bazel.gaps import Gap, by_place, gaps_warning
 from wheelhouse.assets.bazel.git import pack_checkout
 from wheelhouse.assets.bazel.rules import ArchiveRule, Checkout, is_fetchable
 from wheelhouse.assets.bazel.workspace import BazelWorkspace
@@ -14,15 +14,10 @@ from wheelhouse.contents.assets import Asset
 from wheelhouse.host.workers import fetch_all
 from wheelhouse.model.records import Fetched
 from wheelhouse.model.url import Url, scheme_of
-from wheelhouse.offline.bundle.bazelrc import BAZELRC, bazelrc_lines
-
-_BAZELRC_HEAD = """\
-# Lines for .bazelrc, once distdir/ has been copied to the top of the workspace.
-# `install.py --files-to DIR` does better: it unpacks any git repositories, and writes these lines with full paths.
-"""
 
 
 def load_workspaces(workspaces: Sequence[BazelWorkspace], fetcher: Fetcher, assets: AssetSet) -> None:
+    fetcher.observer.stage("Fetching Bazel's archives")
     rules: list[ArchiveRule | Checkout] = [rule for workspace in workspaces for rule in workspace.archives]
     rules += [rule for workspace in workspaces for rule in workspace.checkouts]
     gaps = [gap for workspace in workspaces for gap in workspace.unread]
@@ -43,8 +38,10 @@ def load_workspaces(workspaces: Sequence[BazelWorkspace], fetcher: Fetcher, asse
         else:
             _add_checkout(rule, fetched, commit, pin, assets)
     assets.gaps += by_place(gaps)
-    if lines := bazelrc_lines(assets.cargo.record()["items"], ""):
-        assets.texts[BAZELRC] = _BAZELRC_HEAD + "".join(f"{line}\n" for line in lines)
+    if assets.gaps:
+        fetcher.observer.warn(gaps_warning(assets.cargo.gaps))
+    elif not rules:
+        fetcher.observer.warn("the Bazel workspace declares no download")
 
 
 def _spellings(url: str) -> list[str]:

@@ -26,4 +26,5 @@ def render_downloader_config(places: Iterable[tuple[Asset, str]], address: str) 
 def _pattern(url: str) -> str:
     """Bazel matches a Java pattern against the URL less its scheme, and splits the line at spaces."""
     escaped = re.sub(r"[^\w/=&%:~-]", lambda match: r"\s" if match[0].isspace() else f"\\{match[0]}", url)
+    escaped = re.sub(r"\\\$\\\{\w+\\\}", "[^/]+", escaped)  # a token that the bundle does not record
     return escaped.partition("://")[2]

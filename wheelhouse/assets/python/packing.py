@@ -11,14 +11,17 @@ from dataclasses import dataclass
 
 import msgspec
 
+from wheelhouse.assets.asset_set import AssetSet
 from wheelhouse.assets.fetching import Fetcher, path_of, pin_of
 from wheelhouse.assets.python.archives import Entry, write_tar
 from wheelhouse.assets.python.cabinet import write_cabinet
+from wheelhouse.assets.python.options import is_archive_name
 from wheelhouse.assets.python.standalone import Standalone
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.assets import Asset, PackedPython, Part
 from wheelhouse.errors import InputError, ResolutionError, UsageError
 from wheelhouse.job.options import BundleOptions
+from wheelhouse.model.records import Fetched
 from wheelhouse.model.url import Url, filename_in
 from wheelhouse.targets.target import Target
 
@@ -39,8 +42,8 @@ class _Packed(msgspec.Struct):
     libraries: list[str]
 
 
-def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fetcher) -> dict[str, PackedPython]:
-    """By target. Targets with one C library and CPU share the Python that fits the oldest of them."""
+def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fetcher, assets: AssetSet) -> None:
+    """Targets with one C library and CPU share the Python that fits the oldest of them."""
     places = options.python_from or ("conda-forge",)
     channels = [place for place in places if not _is_archive(place)]
     if len(channels) > 1:
@@ -49,7 +52,6 @@ def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fet
     groups: dict[tuple[str, str], list[Target]] = {}
     for target in targets:
         groups.setdefault((target.system, target.cpu), []).append(target)
-    found: dict[str, PackedPython] = {}
     for group in groups.values():
         oldest, names = min(group, key=lambda target: target.system_version or ()), tuple(t.name for t in group)
         fetcher.observer.stage(f"Fetching Python {oldest.minor_version} for {', '.join(names)}")
@@ -64,13 +66,14 @@ def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fet
                 [f"{archives[place][0].name} {reason}" for place, reason in rejections.items()],
                 "Name one that fits with --python-from, which may be given more than once.",
             )
-        found |= dict.fromkeys(names, _pack(choice, oldest, names, fetcher.cache))
-    return found
+        packed = _pack(choice, oldest, names, fetcher.cache)
+        assets.items.append(packed.asset)
+        assets.files[packed.asset.path] = Fetched(packed.path, packed.asset.sha256, packed.asset.size)
 
 
 def _is_archive(place: str) -> bool:
     path = path_of(place)
-    return bool(path and path.is_file()) or bool(re.search(r"\.(tar|tgz|zip)(\.\w+)?$", filename_in(place)))
+    return bool(path and path.is_file()) or is_archive_name(place)
 
 
 def _standalone(given: str, fetcher: Fetcher) -> tuple[Standalone, _Choice]:

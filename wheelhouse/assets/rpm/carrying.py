@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from wheelhouse.assets.asset_set import AssetSet
+from wheelhouse.assets.fetching import Fetcher
 from wheelhouse.assets.rpm.catalog import RpmCatalog
 from wheelhouse.assets.rpm.closure import RpmClosure, rpm_closure
 from wheelhouse.assets.rpm.header import Header, read_header
@@ -16,7 +17,6 @@ from wheelhouse.assets.rpm.repository import RpmRepository
 from wheelhouse.assets.rpm.signatures import SignatureCheck
 from wheelhouse.assets.rpm.sources import RpmRelease, RpmSource, no_repository, release_of, sources_for
 from wheelhouse.assets.rpm.wanted import read_wanted, rules_for
-from wheelhouse.cache.store import Cache
 from wheelhouse.contents.assets import Asset, System
 from wheelhouse.errors import FetchError, ResolutionError, UsageError
 from wheelhouse.host.hashing import measure
@@ -66,14 +66,14 @@ class RpmLoader:
             (target, release, sources_for(release, options.rpm_repos)) for target, release in releases if release
         ]
 
-    def load(self, cache: Cache, assets: AssetSet) -> None:
+    def load(self, fetcher: Fetcher, assets: AssetSet) -> None:
         folders: dict[RpmRelease, _Folder] = {}
         for target, release, sources in self._targets:
             self._observer.stage(f"Fetching system packages for {target.name}")
             with contextlib.ExitStack() as stack:
                 own, *repositories = (
                     stack.enter_context(
-                        contextlib.closing(RpmRepository(source, release, self._options, cache, self._observer))
+                        contextlib.closing(RpmRepository(source, release, self._options, fetcher.cache, self._observer))
                     )
                     for source in (RpmSource("--rpm-key", gpgkeys=self._options.rpm_keys), *sources)
                 )

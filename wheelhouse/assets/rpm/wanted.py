@@ -9,11 +9,11 @@ from pathlib import Path
 from wheelhouse.assets.rpm.dependencies import Dependency, Rich, parse
 from wheelhouse.assets.rpm.header import read_local
 from wheelhouse.assets.rpm.modules import Modules
+from wheelhouse.assets.rpm.options import rpm_words
 from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.pool import Pool
 from wheelhouse.assets.rpm.search import Clause
 from wheelhouse.errors import ResolutionError, UsageError
-from wheelhouse.job.system_packages import rpm_words
 
 _STREAM = re.compile(r"@?([\w.+-]+):([\w.+-]+)(?:/([\w.+-]+))?")
 

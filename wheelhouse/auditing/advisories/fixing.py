@@ -11,8 +11,11 @@ from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.vulnerabilities import Exposure
 from wheelhouse.errors import BuildError, ResolutionError
 from wheelhouse.host.text import some_of
+from wheelhouse.inputs.locks.moving import how_to_move
+from wheelhouse.model.closure import Rules
 from wheelhouse.model.records import Closure, Fix, Line, Package
 from wheelhouse.observer import Observer
+from wheelhouse.planning.adding import with_pins_released
 from wheelhouse.planning.resolution import Resolution
 from wheelhouse.resolve.catalog import Catalog
 
@@ -43,7 +46,12 @@ def _with_fixes(closure: Closure, fixes: tuple[Fix, ...]) -> Closure:
 
 class _Fixer:
     def __init__(self, resolution: Resolution, catalog: Catalog, database: Database, closure: Closure) -> None:
-        self._resolution, self._catalog, self._closure = resolution, catalog, closure
+        self._resolution, self._closure = resolution, closure
+        rules = Rules(with_pins_released(catalog.rules.request), closure.target)
+        self._catalog = Catalog(catalog.repository, rules, catalog.policy)
+        lines = [*rules.lines, *(line for lines in rules.constraints.values() for line in lines)]
+        # Only its own tool moves a lock that this job reads.
+        self._locks = {line.name: line.lock for line in lines if line.lock and line.requirement.specifier}
         self._exposure = functools.cache(functools.partial(Exposure, database))
         self._reasons: dict[tuple[str, str], str] = {}  # for each release that was tried, why it has flaws left
 
@@ -70,6 +78,10 @@ class _Fixer:
     def _fix(self, package: Package) -> None:
         """Where no release without a flaw can be had, it takes the one with the fewest."""
         name, allowed, reason = package.name, list[Version](), ""
+        if name in self._locks and (fix := self._exposure(name).best_fix(package.version)):
+            lock = self._locks[name]
+            self._reasons[name, package.version] = f"{fix} is fixed, but {lock} pins it. {how_to_move(lock, name)}"
+            return
         for group in self._improvements(package):
             usable = [version for version in group if self._is_usable(package, version)]
             if not usable and reason:

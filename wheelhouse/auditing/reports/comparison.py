@@ -7,6 +7,7 @@ from typing import Any
 
 from packaging.version import Version
 
+from wheelhouse.assets.kinds import label_of
 from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.vulnerabilities import vulnerabilities
 from wheelhouse.auditing.findings import UNCHECKED, Finding
@@ -115,7 +116,7 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
 def _others(subject: Subject) -> dict[str, list[Asset]]:
     found: dict[str, list[Asset]] = {}
     for item in subject.cargo.items:
-        found.setdefault(f"{item.label} ({item.kind})", []).append(item)
+        found.setdefault(f"{label_of(item)} ({item.kind})", []).append(item)
     return found
 
 

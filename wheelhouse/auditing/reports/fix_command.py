@@ -3,39 +3,37 @@
 import itertools
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
 from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.contents.pylock import lock_name
-from wheelhouse.errors import UsageError
 from wheelhouse.inputs.requirements.line import name_in
 from wheelhouse.model.records import Closure, Package
 from wheelhouse.model.specifiers import split_marker
-from wheelhouse.targets.names import parse_target
 
 
 def fix_command(subject: Subject, fixes: Mapping[str, str], database: Path | None, targets: list[str]) -> str | None:
     """`fixes` has the version that each release should move to. None where the subject does not tell enough."""
     closures, path = subject.closures, subject.path
     ending = ["--fix", *(["--advisories", str(database)] if database else [])]
-    if subject.kind == "lock":
-        words = {tuple(_lock_words(closure, fixes)) for closure in closures}
-        if len(words) != 1 or not all(map(_can_be_repeated, closures)) or _is_renamed(path, closures):
-            return None
-        named = [word for closure in closures for word in ("-t", closure.target.name)]
-        return _typed(["lock", *words.pop(), *named, "-o", str(path if path.is_dir() else path.parent), *ending])
     if subject.kind == "environment" or not (closures or targets):
         return None
+    # --add --fix moves the pin of a lock by itself, and names that lock.
+    locked = {name_in(line.text) for job in subject.jobs for line in job.requirements if line.lock}
     loosened = dict.fromkeys(
         text + marker
         for closure in closures
         for package in closure.packages
-        if (text := _loosened(package, fixes))
+        if package.name not in locked and (text := _loosened(package, fixes))
         for marker in _markers(package, closure)
     )
+    if subject.kind == "lock":
+        if not closures or _is_renamed(path, closures):
+            return None
+        return _typed(["lock", *loosened, "--add", "-o", str(path if path.is_dir() else path.parent), *ending])
     named = [] if closures else [word for target in targets for word in ("-t", target)]
     return _typed(["bundle", *loosened, *named, "--since", str(path), "--add", *ending, "-o", _new_name(path)])
 
@@ -56,24 +54,6 @@ def _new_name(path: Path) -> str:
     stem = path.resolve().name.partition(".")[0].removesuffix("-fixed")
     names = (f"{stem}-fixed{number if number > 1 else ''}.tar" for number in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))
-
-
-def _lock_words(closure: Closure, fixes: Mapping[str, str]) -> Iterator[str]:
-    for package in sorted(closure.packages, key=lambda package: package.name):
-        yield from [text] if (text := _loosened(package, fixes)) else package.requested
-    replaced = (f"{old}={new}" for old, new in closure.replacements.items())
-    for flag, values in {"--exclude": closure.excluded, "--override": closure.overrides, "--replace": replaced}.items():
-        yield from (word for value in values for word in (flag, value))
-    yield from ["--no-deps"] if closure.no_deps else []
-
-
-def _can_be_repeated(closure: Closure) -> bool:
-    """A name alone must not stand for a file or a folder: an index may have a stranger's package of that name."""
-    try:
-        is_named = parse_target(closure.target.name) == closure.target
-    except UsageError:
-        return False
-    return is_named and all(package.file.index for package in closure.packages)
 
 
 def _loosened(package: Package, fixes: Mapping[str, str]) -> str | None:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from wheelhouse.assets.descriptions import asset_rows
 from wheelhouse.auditing.advisories.osv import page_of
 from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.reports.markup import Markup, tag
@@ -11,7 +12,6 @@ from wheelhouse.auditing.reports.picture import MAX_NODES, draw_graph
 from wheelhouse.auditing.reports.report import AuditReport, Standing
 from wheelhouse.auditing.subjects.others import licensed
 from wheelhouse.auditing.subjects.subject import Component
-from wheelhouse.contents.asset_texts import asset_rows
 from wheelhouse.host.text import counted, human_size, some_of
 from wheelhouse.version import __version__
 

@@ -3,8 +3,6 @@
 import json
 import uuid
 import warnings
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from cyclonedx.model import HashAlgorithm, HashType, Property
@@ -16,13 +14,13 @@ from cyclonedx.output.json import JsonV1Dot6
 from cyclonedx.spdx import is_supported_id
 from packageurl import PackageURL  # comes with cyclonedx, whose components take no other kind
 
+from wheelhouse.assets.kind import AssetComponent
+from wheelhouse.assets.kinds import components_of
 from wheelhouse.auditing.licences import Licence, stated_licence
 from wheelhouse.auditing.subjects.subject import Component, Subject, roots_of
-from wheelhouse.contents.assets import Asset, Assets, Part
 from wheelhouse.version import __version__
 from wheelhouse.wheels.native.carried import CarriedLibrary
 
-_TYPES = {"file": cdx.ComponentType.FILE, "model": cdx.ComponentType.FILE, "python": cdx.ComponentType.PLATFORM}
 _ALGORITHMS = {
     ("md5", 32): HashAlgorithm.MD5,
     ("sha1", 40): HashAlgorithm.SHA_1,
@@ -41,7 +39,7 @@ def render_sbom(subject: Subject) -> dict[str, Any]:
         properties=[Property(name="wheelhouse:target", value=target.name) for target in subject.targets],
     )
     parts = {key: _component(component) for key, component in subject.components.items()}
-    others = {str(other.bom_ref): other for other in _others(subject.cargo)}
+    others = {str(other.bom_ref): other for other in map(_asset, components_of(subject.cargo))}
     parts |= others
     edges = [(root, [*roots_of(subject.packages), *others])]
     edges += [(parts[key], sorted(component.requires)) for key, component in subject.components.items()]
@@ -98,60 +96,19 @@ def _native(library: CarriedLibrary, wheel: str) -> cdx.Component:
     )
 
 
-def _others(assets: Assets) -> Iterator[cdx.Component]:
-    for model in assets.models:
-        namespace, _, name = model.name.rpartition("/")
-        yield cdx.Component(
-            name=model.name,
-            version=model.commit,
-            type=cdx.ComponentType.MACHINE_LEARNING_MODEL,
-            bom_ref=f"model:{model.name}@{model.commit}",
-            purl=PackageURL("huggingface", namespace or None, name, model.commit),
-            licenses=_licences(stated_licence(model.licence)),
-            components=[_other(file, f"model:{file.label}@{file.version}", None) for file in model.files],
-        )
-    # Several files with the same bytes share one member, and one package may serve several targets.
-    items = {(item.path, item.label): item for item in assets.items if item.kind != "model"}
-    uses = Counter(path for path, _ in items)
-    for (path, label), item in items.items():
-        vendor = next((system.distribution for system in assets.systems if system.target in item.targets), None)
-        yield _other(item, path if uses[path] == 1 else f"{path}#{label}", vendor)
-
-
-def _other(item: Asset, reference: str, vendor: str | None) -> cdx.Component:
-    is_model = item.kind == "model"
+def _asset(component: AssetComponent) -> cdx.Component:
+    purl = component.purl
+    facts = [("file", component.member), *(("source", url) for url in component.sources)]
     return cdx.Component(
-        name=item.destination if is_model else item.label,
-        version=None if is_model else item.version or None,
-        type=_TYPES.get(item.kind, cdx.ComponentType.LIBRARY),
-        bom_ref=reference,
-        purl=_system_purl(item, vendor),
-        hashes=_hashes({f"sha256:{item.sha256}"}),
-        licenses=[] if is_model else _licences(stated_licence(item.licence)),
-        components=[_part(part, reference) for part in item.parts],
-        properties=[
-            Property(name="wheelhouse:file", value=item.path),
-            *(Property(name="wheelhouse:source", value=url) for url in item.sources),
-        ],
-    )
-
-
-def _system_purl(item: Asset, vendor: str | None) -> PackageURL | None:
-    if item.kind not in ("deb", "rpm") or not item.name:
-        return None
-    epoch, _, version = item.version.rpartition(":") if item.kind == "rpm" else ("", "", item.version)
-    return PackageURL(item.kind, vendor, item.name, version, {"arch": item.architecture, "epoch": epoch})
-
-
-def _part(part: Part, whole: str) -> cdx.Component:
-    subdir = part.file.rpartition("/")[0]
-    return cdx.Component(
-        name=part.name,
-        version=part.version,
-        bom_ref=f"{whole}#{part.name}",
-        purl=PackageURL("conda", None, part.name, part.version, {"subdir": subdir}) if subdir and part.name else None,
-        hashes=_hashes({f"sha256:{part.sha256}"}),
-        licenses=_licences(stated_licence(part.licence)),
+        name=component.name,
+        version=component.version or None,
+        type=cdx.ComponentType(component.role),
+        bom_ref=component.reference,
+        purl=PackageURL(purl.type, purl.namespace, purl.name, purl.version, dict(purl.qualifiers)) if purl else None,
+        hashes=_hashes({f"sha256:{component.sha256}"}),
+        licenses=_licences(stated_licence(component.licence or "")),
+        components=[*map(_asset, component.parts)],
+        properties=[Property(name=f"wheelhouse:{name}", value=value) for name, value in facts if value],
     )
 
 

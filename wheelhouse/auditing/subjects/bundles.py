@@ -92,6 +92,7 @@ def _read(
     owners: dict[str, Component] = {}
     for bundled in contents.targets:
         subject.closures.append(bundled.closure)
+        subject.jobs += filter(None, [bundled.job])
         subject.selectors.append(functools.partial(_selection, subject, bundled.closure))
         keys = {package.name: f"{package.name} {package.version}" for package in bundled.closure.packages}
         # What a server needs only in order to build an sdist counts among the tools.

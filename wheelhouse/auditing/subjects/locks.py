@@ -27,6 +27,7 @@ def lock_subject(contents: LockContents, folders: Sequence[Path]) -> Subject:
     """Wheels are looked for in `folders`, and beside the locks."""
     path, beside = contents.path, contents.lock_paths[0].parent
     subject = Subject("lock", path, contents.digest, folders=[*folders, beside / "wheels", beside])
+    subject.jobs = [bundled.job for bundled in contents.targets if bundled.job]
     local_wheels = LocalWheels(subject.folders)
     wheels: dict[Path, tuple[Component, str | None]] = {}
     listed: list[tuple[Component, Artifact]] = []

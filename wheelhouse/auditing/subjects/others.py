@@ -2,22 +2,25 @@
 
 from dataclasses import dataclass
 
+from wheelhouse.assets.kinds import components_of
 from wheelhouse.auditing.licences import Licence, stated_licence
 from wheelhouse.contents.assets import Assets
 
 
 @dataclass(frozen=True, slots=True)
 class Licensed:
-    kind: str  # "model", "python", "part of Python" or "rpm"
+    kind: str
     name: str
     version: str
     licence: Licence
 
 
 def licensed(assets: Assets) -> list[Licensed]:
-    found = [Licensed("model", model.name, model.commit, stated_licence(model.licence)) for model in assets.models]
-    for item in assets.items:
-        found += (Licensed("part of Python", one.name, one.version, stated_licence(one.licence)) for one in item.parts)
-        if item.licence and item.kind != "model" and not item.parts:
-            found.append(Licensed(item.kind, item.name, item.version, stated_licence(item.licence)))
+    """Of a component whose parts have licences, those count and not its own."""
+    found = []
+    for component in components_of(assets):
+        parts = [part for part in component.parts if part.licence is not None]
+        for one in parts or [component]:
+            if one.licence is not None:
+                found.append(Licensed(one.kind, one.name, one.version, stated_licence(one.licence)))
     return list(dict.fromkeys(found))

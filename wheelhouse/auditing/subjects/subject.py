@@ -14,6 +14,7 @@ from wheelhouse.auditing.licences import UNREAD, Licence
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.listing import covering_roots
 from wheelhouse.model.graph import discoverers, path_to
+from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.metadata import Metadata
@@ -119,6 +120,7 @@ class Subject:
     selectors: list[Callable[[Mapping[str, str]], Selection]] = field(default_factory=list)
     has_groups: bool = False  # a lock with more than it installs by default
     closures: list[Closure] = field(default_factory=list)  # where wheelhouse made it
+    jobs: list[JobRecord] = field(default_factory=list)  # where it records them
     is_signed: bool = False
     signer: str | None = None  # once the signature has been checked
     markers: Mapping[str, str] | None = None  # an environment's

@@ -4,28 +4,30 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from wheelhouse.assets.kind import Provided
+from wheelhouse.assets.kinds import provided_by
 from wheelhouse.contents.assets import Assets
 from wheelhouse.host.tables import table
 from wheelhouse.model.records import Closure
 
 
 def download_warnings(closure: Closure, assets: Assets) -> Iterator[str]:
-    names, assets = {package.name for package in closure.packages}, assets.for_target(closure.target.name)
+    names, provided = {package.name for package in closure.packages}, provided_by(assets, closure.target.name)
     for row in table(__file__, "downloads")["data"]:
         project = next((project for project in row["projects"] if project in names), None)
-        if project and not _is_carried(row, names, assets):
+        if project and not _is_carried(row, names, provided):
             yield (
                 f"{project} downloads {row['what']} into {row['looks_in']} when they are needed,"
                 f" and the bundle carries none. {row.get('advice') or _lines_to_add(row)}"
             )
 
 
-def _is_carried(row: Mapping[str, Any], names: Collection[str], assets: Assets) -> bool:
-    files = assets.of("file")
+def _is_carried(row: Mapping[str, Any], names: Collection[str], provided: Provided) -> bool:
+    files = provided.data
     return (
         any(file.variable in row.get("variables", ()) or re.search(row["files"], file.destination) for file in files)
         or ("packages" in row and any(re.match(row["packages"], name) for name in names))
-        or ("models" in row and bool(assets.of("model")))
+        or ("models" in row and bool(provided.hub_repositories))
     )
 
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from wheelhouse.assets.kinds import provided_by
 from wheelhouse.bundling.libraries import holder, lacking_libraries
 from wheelhouse.contents.assets import Assets
 from wheelhouse.model.records import Closure, Library
@@ -13,9 +14,9 @@ from wheelhouse.wheels.scan import WheelScan
 
 
 def load_warnings(closure: Closure, scans: Mapping[str, WheelScan], assets: Assets) -> Iterator[str]:
-    python = assets.python_for(closure.target.name)
+    carried = provided_by(assets, closure.target.name).libraries
     for package in (package for package in closure.packages if package.name in scans):
-        if reasons := load_failures(scans[package.name], closure.target, python.libraries if python else ()):
+        if reasons := load_failures(scans[package.name], closure.target, carried):
             advice = f"Ask for another release of {package.name}"
             advice = advice if package.file.index else "Build it on a system like the server"
             yield f"{package.file.filename} will not load: {'; '.join(reasons)}. {advice}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from packaging.specifiers import SpecifierSet
 
+from wheelhouse.assets.kinds import provided_by
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.contents.assets import Assets
 from wheelhouse.host.tables import table
@@ -24,7 +25,7 @@ def python_warnings(
 ) -> Iterator[str]:
     """`scans` and `wheels` are keyed by project."""
     target = closure.target
-    is_carried = assets.python_for(target.name) is not None
+    is_carried = provided_by(assets, target.name).python is not None
     facts = Facts() if is_carried else target.facts
     if closure.packages and not is_carried:
         yield from _of_the_interpreter(target)
@@ -86,7 +87,7 @@ def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str
     if module not in facts.missing_modules or module == "zlib":
         return ""
     if name := packaged_apart(module, target):
-        is_carried = name in assets.system_packages(target.name)
+        is_carried = name in provided_by(assets, target.name).system_packages
         return "" if is_carried else f"which the probed Python lacks. Add {package_option(target)} {name}"
     return "which the probed Python lacks. Use another, or carry one with --with-python"
 

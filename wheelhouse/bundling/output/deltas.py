@@ -5,12 +5,12 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 
+from wheelhouse.assets.kinds import HASHED_FOLDERS, by_kind
 from wheelhouse.bundling.output.archives import write_zip
 from wheelhouse.bundling.output.staging import Staging
-from wheelhouse.contents.adding import fetch_kept, latest
 from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.contents.forms import Contents, InventoryContents, MirrorContents
-from wheelhouse.contents.history import earlier_builds, earlier_targets, installed_before
+from wheelhouse.contents.history import earlier_builds, earlier_targets, fetch_kept, installed_before, latest
 from wheelhouse.contents.layout import INSTALLER_CODE, BundledTarget, carried, tool_member
 from wheelhouse.host.text import counted, some_of
 from wheelhouse.model.records import Package
@@ -19,7 +19,6 @@ from wheelhouse.offline.bundle.delta import DELTA, DELTA_FORMAT, DELTA_FORMAT_VE
 from wheelhouse.offline.bundle.manifest import MANIFEST
 
 _ALWAYS = (INSTALLER_CODE, MANIFEST, "README.txt", "install.", "pylock.", "requirements.")
-_BY_HASH = ("files/", "models/", "python/")  # the installer finds their bytes under any name
 _NOTICE = """This is a delta: it leaves out the files that an earlier bundle carried, and delta.json lists them.
 It installs onto an environment made from that bundle, or anywhere with:  --base EARLIER
 The rest of this text describes the whole bundle that the two make together.
@@ -51,9 +50,11 @@ def crossed_before(
     def has_crossed(name: str, sha256: str) -> bool:
         if any(sha256 in store.hashes_of(name.rpartition("/")[2]) for store in stores):
             return True
-        if name.endswith(".whl") and not name.startswith(_BY_HASH) and _mirrors(history):
+        if name.endswith(".whl") and not name.startswith(HASHED_FOLDERS) and _mirrors(history):
             return False  # it may have been pruned since it crossed
-        return name not in needed and (sha256 in hashes if name.startswith(_BY_HASH) else crossed.get(name) == sha256)
+        return name not in needed and (
+            sha256 in hashes if name.startswith(HASHED_FOLDERS) else crossed.get(name) == sha256
+        )
 
     return {name: sha256 for name, sha256 in payload.items() if has_crossed(name, sha256)}
 
@@ -103,13 +104,10 @@ def warn_of_drops(
                 f" would remove: {names}" + (f". {hint}" if is_by_chance else "")
             )
     for last in [earlier for earlier in history if earlier.targets][-1:]:
-        labels = {(item.kind, item.label) for item in assets.items}
         names_now = {bundled.closure.target.name for bundled in targets}
-        had = [item for item in last.assets.items if not item.targets or names_now.intersection(item.targets)]
-        # System packages come and go with their dependencies, and a model's files with its commit.
-        kinds, models = {item.kind for item in assets.items}, {item.name for item in assets.of("model")}
-        lost = [item for item in had if (item.kind, item.label) not in labels and item.name not in models]
-        if named := [*dict.fromkeys(item.name for item in lost if not (item.architecture and item.kind in kinds))]:
+        had = Assets(tuple(item for item in last.assets.items if not item.targets or names_now & set(item.targets)))
+        dropped = (name for kind, old in by_kind(had) for name in kind.dropped(old, kind.select(assets)))
+        if named := [*dict.fromkeys(dropped)]:
             observer.warn(f"this delta drops other files of its base: {some_of(named, 10)}. {hint}")
 
 
@@ -135,8 +133,8 @@ def cut_to_delta(
 ) -> dict[str, str]:
     """Turn a staged whole bundle, whose signature this is, into a delta. Returns what was left out."""
     omitted = crossed_before(history, targets, staging.sums)
-    for name in (name for system in assets.systems for name in (system.index, *system.metadata)):
-        omitted.pop(name, None)  # apt and dnf read these even where they have every package
+    for name in assets.lists:
+        omitted.pop(name, None)
     for item in _new_to_a_target(history, targets, assets):
         omitted.pop(item.path, None)
     fetch_kept(history, {staging.folder / name: sha256 for name, sha256 in staging.sums.items() if name not in omitted})

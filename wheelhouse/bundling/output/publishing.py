@@ -8,7 +8,7 @@ from wheelhouse.bundling.output import deltas, signing
 from wheelhouse.bundling.output.destination import archive_files, archive_suffix, check_destination
 from wheelhouse.bundling.output.staging import Staging
 from wheelhouse.contents.assets import Assets
-from wheelhouse.contents.history import read_history
+from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.errors import UsageError
 from wheelhouse.job.options import PackingOptions
@@ -29,16 +29,17 @@ class Shipment:
 
 
 class Publisher:
-    """Making one checks the options, so that a slip shows before any download."""
+    """Raises if an option is invalid, so that this shows before any download."""
 
-    def __init__(self, output: Path, options: PackingOptions, bases: Sequence[Path]) -> None:
+    def __init__(self, output: Path, options: PackingOptions, history: Sequence[Contents]) -> None:
         self.output, self.volume_size = output, options.split
         self._key = options.sign and signing.find_key(options.sign)
         replaced = {path.resolve() for path in (output, *(archive_files(output) if archive_suffix(output) else ()))}
-        if any(replaced.intersection([base.resolve(), *base.resolve().parents]) for base in bases):
+        bases = [base.path.resolve() for base in history]
+        if any(replaced.intersection([base, *base.parents]) for base in bases):
             raise UsageError(f"the delta would replace its own base, {output}", hint="Give -o a new name.")
         check_destination(output, split=options.split is not None)
-        self.history = read_history(bases)
+        self.history = history
 
     def staging(self) -> Staging:
         return Staging(self.output, self.volume_size)

@@ -18,13 +18,18 @@ from wheelhouse.offline.system.locking import FileLock
 from wheelhouse.offline.system.renaming import replace
 
 
+def work_folder(destination: Path) -> Path:
+    real = destination.resolve()
+    return real.with_name(f".{real.name}.wheelhouse")
+
+
 class Staging:
     """A hidden folder beside the destination, which `publish` moves into its place or packs into an archive."""
 
     def __init__(self, destination: Path, volume_size: int | None = None) -> None:
         self._destination, self._volume_size = destination.resolve(), volume_size
         self._suffix = archive_suffix(destination)
-        self._work = self._destination.with_name(f".{self._destination.name}.wheelhouse")
+        self._work = work_folder(destination)
         self._lock = FileLock(str(self._work / "lock"))
         self._replacement = Replacement(self._destination.parent, self._work)
         self._packed = self._work / "packed"

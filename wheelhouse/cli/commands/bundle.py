@@ -19,10 +19,11 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
       wheelhouse bundle flask pandas -t centos7-py3.6 -o bundle
     """
     from wheelhouse.api.bundle import bundle
+    from wheelhouse.assets.descriptions import asset_lines
+    from wheelhouse.cli.render.job import inherited_json, inherited_lines
     from wheelhouse.cli.render.progress import progress
     from wheelhouse.cli.render.shipment import server_commands, shipment_json, shipment_lines
     from wheelhouse.cli.render.summary import closure_json, degree_lines, rehearsal_json, summary_lines
-    from wheelhouse.contents.asset_texts import asset_lines
 
     with progress(quiet=quiet, verbose=verbose) as observer:
         result = bundle(observer=observer, **given(options))
@@ -43,6 +44,7 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
                 "cargo": result.cargo.record(),
                 "bazel_downloads": result.bazel_downloads,
                 "rehearsals": [*map(rehearsal_json, result.rehearsals)],
+                "inherited": inherited_json(result.inherited),
                 "warnings": result.warnings,
             }
         )
@@ -52,6 +54,8 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
             if degree := result.degrees.get(closure.target.name):
                 say("\n".join(degree_lines(closure, degree, result.rehearsals)))
         for line in asset_lines(result.cargo, "/path/to/bundle", gaps=False):  # the gaps were in a warning
+            say(line)
+        for line in inherited_lines(result.inherited, verbose=verbose):
             say(line)
         if result.bazel_downloads:
             say("\n  ".join(["For Bazel, it would carry:", *result.bazel_downloads]))

@@ -19,6 +19,7 @@ def lock(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
       wheelhouse lock -r requirements.txt -t rhel9 -t windows-py3.12 -o locks
     """
     from wheelhouse.api.lock import lock
+    from wheelhouse.cli.render.job import inherited_json, inherited_lines
     from wheelhouse.cli.render.progress import progress
     from wheelhouse.cli.render.summary import closure_json, summary_lines
 
@@ -27,7 +28,9 @@ def lock(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     locks = list(zip(result.paths, result.closures, strict=True))
     if style == "json":
         targets = [{"lock": str(path), **closure_json(closure)} for path, closure in locks]
-        say_json({"targets": targets, "warnings": result.warnings})
+        say_json({"targets": targets, "inherited": inherited_json(result.inherited), "warnings": result.warnings})
     elif not quiet:
         for path, closure in locks:
             say("\n".join([*summary_lines(closure, verbose=verbose), f"  written to {path}"]))
+        for line in inherited_lines(result.inherited, verbose=verbose):
+            say(line)

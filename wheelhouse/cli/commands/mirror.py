@@ -11,7 +11,7 @@ from wheelhouse.host.text import counted
 from wheelhouse.job.options import MirrorOptions
 
 if TYPE_CHECKING:
-    from wheelhouse.api.mirror import MirrorResult
+    from wheelhouse.mirroring.updating import MirrorResult
 
 
 @click.command()

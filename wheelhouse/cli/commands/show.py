@@ -32,11 +32,12 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
       wheelhouse show old-downloads -t rhel9
     """
     from wheelhouse.api.show import show
+    from wheelhouse.assets.descriptions import asset_lines
     from wheelhouse.cli.render.assets import asset_table
+    from wheelhouse.cli.render.job import job_json, job_lines
     from wheelhouse.cli.render.licences import licence_table
     from wheelhouse.cli.render.progress import progress
     from wheelhouse.cli.render.summary import closure_json, package_json, summary_lines
-    from wheelhouse.contents.asset_texts import asset_lines
     from wheelhouse.host.text import counted
 
     with progress(quiet=True, verbose=verbose) as observer:
@@ -75,6 +76,7 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
                 "packages": [*map(package_json, overview.packages)],
                 "target": overview.target,
                 "lacks": overview.lacks,
+                "job": job_json(overview.job),
                 "cargo": overview.cargo.record(),
             }
         )
@@ -82,6 +84,8 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
     if cargo := overview.cargo:
         blocks.append("\n".join([*asset_lines(cargo, "/path/to/bundle"), "", *asset_table(cargo, verbose=verbose)]))
         blocks += filter(None, [licence_table(cargo)])
+    if overview.job:
+        blocks.append("\n".join(job_lines(overview.job, verbose=verbose)))
     if overview.delta:
         blocks.append("This is a delta: some of these files are in earlier bundles.")
     say("\n\n".join([*blocks, *([f"Digest: sha256:{overview.digest}"] if overview.digest else [])]))

@@ -1,7 +1,7 @@
 """The table of what a bundle carries besides wheels."""
 
+from wheelhouse.assets.descriptions import asset_rows
 from wheelhouse.cli.render.output import table
-from wheelhouse.contents.asset_texts import asset_rows
 from wheelhouse.contents.assets import Assets
 
 _MOST_ROWS = 100

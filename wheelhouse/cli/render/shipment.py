@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from wheelhouse.api.bundle import BundleResult
+from wheelhouse.assets.descriptions import install_arguments, installer_command
 from wheelhouse.bundling.output.archives import is_runnable_zip
 from wheelhouse.bundling.output.destination import archive_suffix
-from wheelhouse.contents.texts import install_arguments, installer_command
+from wheelhouse.bundling.result import BundleResult
 from wheelhouse.host.text import counted, human_size
 from wheelhouse.offline.bundle.volumes import companions
 from wheelhouse.targets.target import Target

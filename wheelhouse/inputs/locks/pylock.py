@@ -17,7 +17,7 @@ from wheelhouse.inputs.projects.locations import git_url, with_subdirectory
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.model.url import filename_in
 
-FORMAT_VERSION = 1  # of the [tool.wheelhouse] tables
+FORMAT_VERSION = 2  # of the [tool.wheelhouse] tables
 
 Named = TypeVar("Named", pylock.PackageWheel, pylock.PackageSdist)
 

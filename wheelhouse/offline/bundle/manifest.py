@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FORMAT = "wheelhouse-bundle"
-FORMAT_VERSION = 2  # the newest; a bundle has the oldest that can describe it
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 ASSETS = "cargo"  # its key for what is not a Python package
 

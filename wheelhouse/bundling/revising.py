@@ -7,29 +7,28 @@ from collections.abc import Sequence
 from packaging.version import Version
 
 from wheelhouse.contents.forms import Contents
-from wheelhouse.contents.history import installed_before, read_history
+from wheelhouse.contents.history import installed_before, latest, read_history
 from wheelhouse.errors import BundleError, WheelhouseError
 from wheelhouse.host.text import some_of
 from wheelhouse.inputs.requirements.line import name_in
-from wheelhouse.job.options import BundleOptions, LockOptions
+from wheelhouse.job.options import LockOptions
 from wheelhouse.model.records import Closure, Listing, Package
 from wheelhouse.observer import Observer
+from wheelhouse.planning.base_files import with_sources
 from wheelhouse.planning.resolution import Resolution
 
 
 def revise(resolution: Resolution, options: LockOptions, history: Sequence[Contents], observer: Observer) -> None:
-    adds = isinstance(options, BundleOptions) and options.add
-    if adds or options.fix:
+    if options.add or options.fix:
         resolution.annotations.append(functools.partial(_without_namesakes, resolution, history or _replaced(options)))
-    if adds:
-        from wheelhouse.api.adding import with_sources
-
+    if options.add:
         resolution.annotations.append(functools.partial(with_sources, history))
-        resolution.annotations.append(functools.partial(_telling_of_moves, history, options, observer))
+    if history:
+        resolution.annotations.append(functools.partial(_warn_of_version_changes, history, options, observer))
     if options.fix:
-        from wheelhouse.api.advisories import job_advisories
         from wheelhouse.auditing.advisories.database import read_database
         from wheelhouse.auditing.advisories.fixing import fix_all
+        from wheelhouse.auditing.advisories.locating import job_advisories
 
         fix_all(resolution, read_database(job_advisories(options, observer), None), observer)
 
@@ -79,19 +78,27 @@ def _lists(listing: Listing, old: Package) -> bool:
     return old.file.index is None and not old.source and bool(files) and not any(file.is_wheel for file in files)
 
 
-def _telling_of_moves(
+def _warn_of_version_changes(
     history: Sequence[Contents], options: LockOptions, observer: Observer, closure: Closure
 ) -> Closure:
-    """An earlier constraint or fix is not recorded, so a pin that gives way may have had a reason."""
-    before = installed_before(history, closure.target)
-    named = {name_in(text) for text in (*options.upgrade_packages, *(given.text for given in options.requirements))}
-    for package in (package for package in closure.packages if package.name in before.keys() - named):
+    """Of each package that goes down from its base, which may undo a fix, and each that --add moves up unasked."""
+    before = installed_before(history if options.add else latest(history), closure.target)
+    named = {name_in(text) for text in options.upgrade_packages}
+    for package in (package for package in closure.packages if package.name in before):
         old, new = Version(before[package.name].version), Version(package.version)
-        if new < old or (new > old and not (options.upgrade or options.fix or package.requested)):
-            askers = [
-                f"{one.name} needs {one.requires[package.name]}"
-                for one in closure.packages
-                if package.name in one.requires
-            ]
-            observer.warn(f"--add moves {package.name} from {old} to {new}: {some_of([*package.requested, *askers])}")
+        is_asked = options.upgrade or options.fix or package.requested or package.name in named
+        if new < old:
+            observer.warn(
+                f"{package.name} goes down from {old} in the base to {new} ({_askers(package, closure)})."
+                f" If {old} was a security fix, this undoes it"
+            )
+        elif new > old and options.add and not is_asked:
+            observer.warn(f"--add moves {package.name} from {old} to {new}: {_askers(package, closure)}")
     return closure
+
+
+def _askers(package: Package, closure: Closure) -> str:
+    needs = (
+        f"{one.name} needs {one.requires[package.name]}" for one in closure.packages if package.name in one.requires
+    )
+    return some_of([*(f"you asked for {text}" for text in package.requested), *needs])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wheelhouse.contents.assets import Asset, Assets
+from wheelhouse.contents.layout import launcher_name
 from wheelhouse.offline.bundle.assets import PYTHON_FOLDER
 from wheelhouse.offline.bundle.delta import PACKED
 from wheelhouse.offline.python import settle
@@ -17,14 +18,10 @@ _SETTLE = (
 )
 
 
-def launcher_name(target: Target) -> str:
-    return "install.cmd" if target.system == "windows" else "install.sh"
-
-
 def launcher_texts(targets: Sequence[Target], assets: Assets) -> Iterator[tuple[str, str]]:
     pythons: dict[str, dict[Asset, Target]] = {}
     for target in sorted(targets, key=lambda target: target.system_version or ()):
-        if python := assets.python_for(target.name):
+        for python in assets.for_target(target.name).items:
             pythons.setdefault(launcher_name(target), {}).setdefault(python, target)
     for name, oldest in pythons.items():
         choose, newline = (_for_cmd, "\r\n") if name == "install.cmd" else (_for_sh, "\n")

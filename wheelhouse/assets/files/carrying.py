@@ -12,7 +12,9 @@ from urllib.parse import quote
 from wheelhouse.assets import hub, stores
 from wheelhouse.assets.asset_set import AssetSet, folders_of, portable
 from wheelhouse.assets.fetching import Fetcher, path_of, pin_of
-from wheelhouse.assets.request import STORE_PACKAGES, AssetRequest, WantedFile
+from wheelhouse.assets.files.wanted import WantedFile
+from wheelhouse.assets.kind import AssetJob
+from wheelhouse.assets.stores import STORE_PACKAGES
 from wheelhouse.contents.assets import Asset
 from wheelhouse.errors import FetchError, InputError
 from wheelhouse.host.workers import fetch_all
@@ -29,18 +31,19 @@ class _Single:
     folder: str  # that the entry's variable points at
     link: str = ""  # the destination of the file that it is a link to
     commit: tuple[str, str] = ("", "")  # on the hub, with its pin
+    entry: str = ""  # as in an Asset
 
 
-def load_files(request: AssetRequest, fetcher: Fetcher, assets: AssetSet, avoided: Collection[Path]) -> None:
+def load_files(files: Sequence[WantedFile], job: AssetJob, fetcher: Fetcher, assets: AssetSet) -> None:
+    fetcher.observer.stage("Fetching files")
+    avoided = {path.resolve() for path in (*job.avoided, fetcher.cache.root)}
     singles = [
-        single
-        for group in fetch_all(request.files, lambda wanted: _expand(wanted, fetcher, avoided))
-        for single in group
+        single for group in fetch_all(files, lambda wanted: _expand(wanted, fetcher, avoided)) for single in group
     ]
     singles = sorted(dict.fromkeys(singles), key=lambda single: bool(single.link))  # a member is not named for a link
     problems = [
         problem
-        for target in request.targets
+        for target in job.targets
         for check in (_clashes, _stray_variables)
         for problem in check([single for single in singles if _is_for(single, target)], target)
     ]
@@ -76,6 +79,7 @@ def load_files(request: AssetRequest, fetcher: Fetcher, assets: AssetSet, avoide
                 link=single.link,
                 variable=single.wanted.variable,
                 folder=single.folder if single.wanted.variable else "",
+                entry=single.entry,
             )
         )
 
@@ -118,7 +122,7 @@ def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path]) -> 
     if below is None:
         destination += name if destination[-1:] in ("", "/") else ""
         pointed_at = posixpath.dirname(destination) if wanted.folder is None else wanted.folder
-        return [_Single(wanted, (first, *wanted.places[1:]), destination, pointed_at, commit=commit)]
+        return [_Single(wanted, (first, *wanted.places[1:]), destination, pointed_at, commit=commit, entry=destination)]
     if wanted.sha256:
         raise InputError(f"{first} is a folder, so it cannot have one sha256", hint="Each of its files is hashed.")
     folder = (destination.rstrip("/") + "/").lstrip("/") if wanted.destination else f"{name}/"
@@ -130,6 +134,7 @@ def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path]) -> 
             folder.rstrip("/") if wanted.folder is None else wanted.folder,
             folder + links[relative] if relative in links else "",
             commit,
+            folder if folder == f"{name}/" else f"{folder} from {name}",
         )
         for relative, place in below.items()
     ]

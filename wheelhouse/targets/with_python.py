@@ -42,7 +42,7 @@ def _moved(target: Target, match: re.Match[str]) -> Target:
     python = parse_target(name)
     if target.preset:
         name = _renamed(target.name, match)
-    elif target.probe and not re.match(r"[cp]p\d.*-", target.name):
+    elif not re.match(r"[cp]p\d.*-", target.name):
         name = target.name
     return dataclasses.replace(python, name=name, preset=target.preset, probe=target.probe)
 

@@ -1,23 +1,18 @@
-"""The assets that a job asks for, checked before anything is fetched."""
+"""The files that a job asks for, checked before anything is fetched."""
 
 import fnmatch
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from wheelhouse.assets.files.options import FileEntry
+from wheelhouse.assets.stores import STORE_PACKAGES
 from wheelhouse.errors import UsageError
-from wheelhouse.job.options import BundleOptions, FileEntry
-from wheelhouse.job.system_packages import apt_words
 from wheelhouse.model.url import Url, scheme_of
 from wheelhouse.observer import Observer
-from wheelhouse.offline.bundle.names import escapes, is_plain
+from wheelhouse.offline.bundle.names import escapes
 from wheelhouse.targets.target import Target
-
-STORE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "oss": "ossfs", "hf": "huggingface_hub"}
-_MODEL = re.compile(r"(?!.*(--|\.\.))(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](=[A-Za-z0-9.+~:-]+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,69 +26,17 @@ class WantedFile:
     folder: str | None = None  # that the variable points at; None for the entry's own
 
 
-@dataclass(frozen=True, slots=True)
-class WantedModel:
-    name: str
-    revision: str
-    include: tuple[str, ...]
-    exclude: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class AssetRequest:
-    targets: tuple[Target, ...]
-    files: tuple[WantedFile, ...]
-    models: tuple[WantedModel, ...]
-    workspaces: tuple[Path, ...]
-    packages: tuple[str, ...]
-    apt_sources: tuple[str, ...]
-    apt_keyrings: tuple[Path, ...]
-    targets_named: bool  # if not, the target may be this host
-
-
-def read_asset_request(options: BundleOptions, targets: Sequence[Target], observer: Observer) -> AssetRequest:
+def read_files(entries: Sequence[FileEntry], targets: Sequence[Target], observer: Observer) -> list[WantedFile]:
     files, problems = [], []
-    for number, entry in enumerate(options.files, 1):
+    for number, entry in enumerate(entries, 1):
         try:
             if wanted := _read_file(entry, targets, observer):
                 files.append(wanted)
         except ValueError as fault:
             problems.append(f"file {number}: {fault}")
-    if options.python_from and not options.with_python:
-        problems.append("--python-from needs the version too, as --with-python 3.12")
-    models = []
-    for model in options.models:
-        name, _, revision = model.name.partition("@")
-        if _MODEL.fullmatch(name) and is_plain(revision or "main"):
-            models.append(WantedModel(name, revision or "main", model.include, model.exclude))
-        else:
-            problems.append(f"--model {Url(model.name)}: write it as OWNER/NAME or OWNER/NAME@REVISION")
-    problems += [
-        f"{file.variable} would hide what --model carries; carry each model with --model"
-        for file in files
-        if models and file.variable in ("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_CACHE")
-    ]
-    packages = apt_words(options.apt)
-    problems += [
-        f"--apt {name}: this is not a package's name, or name=version"
-        for name in packages
-        if not _PACKAGE.fullmatch(name)
-    ]
-    workspaces = [Path(os.path.expanduser(folder)) for folder in dict.fromkeys(options.bazel)]
-    problems += [f"--bazel {folder}: there is no such folder" for folder in workspaces if not folder.exists()]
-    problems += [f"--apt-keyring {path}: there is no such file" for path in options.apt_keyrings if not path.is_file()]
     if problems:
-        raise UsageError("the files, models or system packages to carry are not valid", problems)
-    return AssetRequest(
-        tuple(targets),
-        tuple(files),
-        tuple(dict.fromkeys(models)),
-        tuple(workspaces),
-        tuple(dict.fromkeys(packages)),
-        tuple(dict.fromkeys(options.apt_sources)),
-        tuple(dict.fromkeys(options.apt_keyrings)),
-        bool(options.targets),
-    )
+        raise UsageError("the files to carry are not valid", problems)
+    return files
 
 
 def _read_file(entry: FileEntry, targets: Sequence[Target], observer: Observer) -> WantedFile | None:

@@ -1,0 +1,53 @@
+"""Debian packages as a kind of asset."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+from wheelhouse.assets.apt.options import apt_words
+from wheelhouse.assets.kind import AssetJob, Fetch, Promised
+from wheelhouse.assets.system_packages import SystemPackageKind
+from wheelhouse.errors import UsageError
+from wheelhouse.job.options import BundleOptions
+
+_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](=[A-Za-z0-9.+~:-]+)?")
+
+
+class AptKind(SystemPackageKind):
+    names = ("deb",)
+    manager = "dpkg"
+
+    def is_asked(self, options: BundleOptions) -> bool:
+        return bool(options.apt)
+
+    def promises(self, options: BundleOptions) -> Promised:
+        return Promised(system_packages=frozenset(word.partition("=")[0] for word in apt_words(options.apt)))
+
+    def prepare(self, job: AssetJob) -> Fetch | None:
+        words = apt_words(job.options.apt)
+        if not words or self._is_kept(words, job):
+            return None
+        from wheelhouse.assets.apt.closure import apt_targets, load_packages
+
+        job.inheritance.insist_on("apt_sources")
+        earlier = [word for system in self.select(job.kept).systems for word in system.wanted]
+        wanted = [*{word.partition("=")[0]: word for word in (*earlier, *words)}.values()]
+        problems = [
+            f"--apt {word}: this is not a package's name, or name=version"
+            for word in wanted
+            if not _PACKAGE.fullmatch(word)
+        ]
+        problems += [
+            f"--apt-keyring {path}: there is no such file" for path in job.options.apt_keyrings if not path.is_file()
+        ]
+        if problems:
+            raise UsageError("the Debian packages to carry are not valid", problems)
+        return functools.partial(load_packages, apt_targets(job), wanted)
+
+    def _is_kept(self, words: Sequence[str], job: AssetJob) -> bool:
+        """Whether only the base asks for them, and has them for every target."""
+        if "apt" not in job.inheritance.unchanged:
+            return False
+        had = {system.target: set(system.wanted) for system in self.select(job.kept).systems}
+        targets = [target.name for target in job.targets if target.name in had or target.package_manager == "dpkg"]
+        return all(had.get(name, set()).issuperset(words) for name in targets)

@@ -1,0 +1,32 @@
+"""The options of `--apt`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from wheelhouse.job import values
+from wheelhouse.job.declaring import Scope, many, option_group
+
+
+def apt_words(given: Iterable[str]) -> list[str]:
+    """Each value may be a list, as it was pasted from an install command."""
+    return [word for text in given for word in text.replace(",", " ").split()]
+
+
+@option_group
+class AptOptions:
+    apt: tuple[str, ...] = many(
+        values.verbatim,
+        "--apt PACKAGE",
+        "Carry this Debian package, and those that it needs.",
+        identity=values.name_before_equals,
+        split=apt_words,
+    )
+    apt_sources: tuple[str, ...] = many(
+        values.file_or_text,
+        "--apt-source SOURCE",
+        "An archive's URL, a line of sources.list, or such a file.  [default: this host's]",
+        is_place=values.always,
+    )
+    apt_keyrings: tuple[Path, ...] = many(
+        values.path, "--apt-keyring FILE", "Keys that may sign an archive.", scope=Scope.UNRECORDED
+    )

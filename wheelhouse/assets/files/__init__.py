@@ -1,0 +1,1 @@
+"""`--file`: the user's own files and folders."""

@@ -1,0 +1,1 @@
+"""`--model`: models from the Hugging Face hub."""

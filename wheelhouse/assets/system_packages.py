@@ -1,0 +1,46 @@
+"""What debs and rpms share as kinds of asset."""
+
+import dataclasses
+from collections.abc import Iterable
+
+from wheelhouse.assets.kind import (
+    AssetComponent,
+    Kind,
+    Provided,
+    Purl,
+)
+from wheelhouse.contents.assets import Asset, Assets
+from wheelhouse.host.text import human_size
+
+
+class SystemPackageKind(Kind):
+    """A target's system packages are one closure, so new ones are resolved together with the old, and replace them."""
+
+    manager = ""  # as a System names it
+
+    def select(self, assets: Assets) -> Assets:
+        systems = tuple(system for system in assets.systems if system.manager == self.manager)
+        return dataclasses.replace(super().select(assets), systems=systems)
+
+    def kept(self, old: Assets, new: Assets) -> Assets:
+        renewed = {system.target for system in new.systems}
+        items = tuple(item for item in old.items if not renewed.issuperset(item.targets))
+        return Assets(items, tuple(system for system in old.systems if system.target not in renewed))
+
+    def provides(self, assets: Assets) -> Provided:
+        # A name that was asked for may be another package's alias.
+        wanted = (name.partition("=")[0] for system in assets.systems for name in system.wanted)
+        return Provided(system_packages=frozenset([*wanted, *(item.name for item in assets.items)]))
+
+    def component(self, item: Asset, assets: Assets) -> AssetComponent:
+        vendor = next((system.distribution for system in assets.systems if system.target in item.targets), None)
+        return dataclasses.replace(super().component(item, assets), purl=self.purl(item, vendor) if item.name else None)
+
+    def purl(self, item: Asset, vendor: str | None) -> Purl:
+        return Purl(item.kind, vendor, item.name, item.version, (("arch", item.architecture),))
+
+    def summary(self, assets: Assets, bundle: str) -> Iterable[str]:
+        for system in assets.systems:
+            own = assets.for_target(system.target)
+            facts = f"{len(own.items)}, {human_size(own.size)}"
+            yield f"System packages for {system.target}: {facts} ({', '.join(system.wanted)})"

@@ -1,0 +1,43 @@
+"""`--with-advisories`: puts the advisory database into a bundle."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+
+from wheelhouse.auditing.advisories.database import loose_records, read_database
+from wheelhouse.auditing.advisories.locating import job_advisories
+from wheelhouse.auditing.findings import AuditError
+from wheelhouse.bundling.output.archives import write_zip
+from wheelhouse.bundling.output.staging import Staging
+from wheelhouse.contents.layout import ADVISORIES
+from wheelhouse.host.hashing import sha256_of
+from wheelhouse.job.options import (
+    BundleOptions,
+)
+from wheelhouse.observer import Observer
+
+_FRESH = 7  # days
+
+
+def advisories_to_carry(options: BundleOptions, observer: Observer) -> Path:
+    """It is checked before any download."""
+    path = job_advisories(options, observer)
+    database = read_database(path)
+    if database.unreadable:
+        raise AuditError(f"{path} would leave every audit of the bundle incomplete", database.unreadable[:10])
+    if database.age is None or database.age > _FRESH:
+        observer.warn(f"the advisories to carry may be out of date ({database}); run `wheelhouse advisories update`")
+    return path
+
+
+def carry_advisories(path: Path, staging: Staging) -> None:
+    """A folder, or a lone file, is zipped."""
+
+    if zipfile.is_zipfile(path):
+        staging.copy(ADVISORIES, path, sha256_of(path))
+        return
+    with tempfile.TemporaryDirectory() as work:
+        packed = Path(work, ADVISORIES)
+        with packed.open("wb") as file:
+            write_zip(file, loose_records(path))
+        staging.copy(ADVISORIES, packed, sha256_of(packed))

@@ -1,0 +1,116 @@
+"""Puts a job's assets, and its advisory database, into the bundle that is being made."""
+
+import contextlib
+import dataclasses
+import functools
+from pathlib import Path
+
+from packaging.version import Version
+
+from wheelhouse.assets.asset_set import AssetSet
+from wheelhouse.assets.auto_packages import AutoPackages
+from wheelhouse.assets.carrier import AssetCarrier, assets_of
+from wheelhouse.assets.kind import AssetJob
+from wheelhouse.assets.kinds import KINDS, asks_for_assets, provided_by
+from wheelhouse.bundling.output.destination import archive_files
+from wheelhouse.bundling.output.staging import Staging, work_folder
+from wheelhouse.bundling.proof import check_unchanged
+from wheelhouse.contents.assets import Asset, Assets, PackedPython
+from wheelhouse.contents.history import fetch_kept, latest
+from wheelhouse.contents.layout import ADVISORIES
+from wheelhouse.contents.paths import open_contents
+from wheelhouse.errors import WheelhouseError
+from wheelhouse.index.repository import Repository
+from wheelhouse.job.options import BundleOptions
+from wheelhouse.model.records import DistFile
+from wheelhouse.observer import Observer
+from wheelhouse.planning.job import Job
+
+
+class AssetStaging:
+    """Raises if an option is invalid, so that this shows before any download."""
+
+    def __init__(self, job: Job[BundleOptions], observer: Observer) -> None:
+        self._job, self._observer = job, observer
+        self.advisories: Path | None = None
+        if job.options.with_advisories or job.options.advisories:
+            from wheelhouse.bundling.advisories import advisories_to_carry
+
+            self.advisories = advisories_to_carry(job.options, observer)
+        self._kept = assets_of(latest(job.history)) if job.options.add else Assets()
+        avoided = [job.output, *archive_files(job.output), work_folder(job.output)]
+        self.auto = AutoPackages(
+            AssetJob(job.options, job.targets, observer, job.scratch, job.history, self._kept, job.inheritance, avoided)
+        )
+        self._carrier = AssetCarrier(self.auto.job)
+        self._early = AssetSet()
+
+    def preview(self) -> tuple[str, ...]:
+        if asks_for_assets(self._job.options):
+            self._observer.warn("the size leaves out what is not a Python package")
+        return tuple(line for kind in KINDS for line in kind.preview(self.auto.job))
+
+    def fetch_early(self) -> Job[BundleOptions]:
+        """Returns the job with the carried Pythons, and with their patch levels in its targets."""
+        job = self._job
+        self._early = self._carrier.fetch_early(self._earlier)
+        known = self._early.cargo + self._kept
+        carried = {target.name: provided_by(known, target.name).python for target in job.targets}
+        pythons = {name: self._packed(python) for name, python in carried.items() if python}
+        if not pythons:
+            return job
+        if job.stand_in or job.options.build_in:  # a source must be built with the Python that will run it
+            fetch_kept(job.history, {python.path: python.asset.sha256 for python in pythons.values()})
+        targets = tuple(
+            target.at_patch(Version(pythons[target.name].asset.version).micro) if target.name in pythons else target
+            for target in job.targets
+        )
+        upgrades = tuple(name for name in job.options.upgrade_packages if name != "python")
+        options = dataclasses.replace(job.options, upgrade_packages=upgrades)
+        present = {name: python for name, python in pythons.items() if python.path.exists()}
+        return dataclasses.replace(job, options=options, targets=targets, pythons=present)
+
+    def stage(self, repository: Repository, staging: Staging) -> Assets:
+        """With the system packages that `auto` has found so far. Of what --add keeps, only the hashes are staged."""
+        carrier = AssetCarrier(self.auto.job) if self.auto else self._carrier
+        found, records = carrier.fetch(repository, self._earlier, self._early)
+        for member, fetched in found.files.items():
+            staged = staging.copy(member, fetched.path, fetched.sha256)
+            if not fetched.path.is_relative_to(repository.cache.root):
+                check_unchanged(DistFile(str(fetched.path), fetched.path.absolute().as_uri()), fetched, staged)
+        for member, text in found.texts.items():
+            staging.write(member, text)
+        staging.sums |= found.kept
+        return records
+
+    def stage_advisories(self, staging: Staging) -> None:
+        if self.advisories:
+            from wheelhouse.bundling.advisories import carry_advisories
+
+            carry_advisories(self.advisories, staging)
+        elif self._job.options.add:
+            for base in latest(self._job.history):
+                if sha256 := base.members.get(ADVISORIES):
+                    staging.sums[ADVISORIES] = sha256
+
+    @functools.cached_property
+    def _earlier(self) -> Assets:
+        """What the bases of a delta carried, and the bundle that this one replaces."""
+        if not asks_for_assets(self._job.options):
+            return Assets()
+        outputs = [self._job.output, *archive_files(self._job.output)[:1]]
+        before = [*(contents.assets for contents in self._job.history), *map(_carried_by, outputs)]
+        return Assets(tuple(item for assets in before for item in assets.items))
+
+    def _packed(self, python: Asset) -> PackedPython:
+        fetched = self._early.files.get(python.path)
+        if fetched and fetched.sha256 == python.sha256:
+            return PackedPython(python, fetched.path)
+        return PackedPython(python, self._job.scratch / python.path)
+
+
+def _carried_by(path: Path) -> Assets:
+    """Nothing, for a lock or for what is not there yet."""
+    with contextlib.suppress(WheelhouseError, OSError), open_contents(path) as contents:
+        return contents.assets
+    return Assets()

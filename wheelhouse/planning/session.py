@@ -1,0 +1,54 @@
+"""Opens a job: its options and inputs, its scratch folder, and the stand-in that --like names."""
+
+import dataclasses
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from wheelhouse.assets.kinds import promised_by
+from wheelhouse.cache.store import Cache
+from wheelhouse.contents.history import latest
+from wheelhouse.errors import ResolutionError
+from wheelhouse.job.options import LockOptions
+from wheelhouse.job.precedence import Precedence
+from wheelhouse.observer import Observer
+from wheelhouse.planning.adding import base_options
+from wheelhouse.planning.job import Job, read_bases, read_job
+
+R = TypeVar("R", bound=LockOptions)
+
+
+@contextmanager
+def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -> Iterator[Job[R]]:
+    precedence = Precedence(record, given, Observer(), [record])  # `read_job` gives the warnings
+    stated = precedence.stated()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wheelhouse-")))
+        stand_in = probed = None
+        if stated.like:
+            from wheelhouse.sandbox.probing import probe_target
+            from wheelhouse.sandbox.stand_in import open_stand_in
+
+            cache = Cache.temporary() if stated.no_cache_dir else Cache(stated.cache_folder)
+            stand_in = stack.enter_context(open_stand_in(stated.like, cache, observer, offline=stated.offline))
+            if not stated.targets:
+                observer.stage(f"Probing {stand_in.name}")
+                stated = precedence.stated(base_options(read_bases(stated))) if stated.add else stated
+                probed = probe_target(stand_in, promised_by(stated).python)
+        job = dataclasses.replace(read_job(record, given, observer, scratch, probed), stand_in=stand_in)
+        try:
+            yield job
+        except ResolutionError as error:
+            if job.options.add:
+                error.hint = f"{error.hint}\n{_advice_on_adding(job)}".strip()
+            raise
+
+
+def _advice_on_adding(job: Job[LockOptions]) -> str:
+    if not latest(job.history):
+        return "--add resolves every project of a mirror or folder as one set. To carry only what is new, leave it out."
+    if "find_links" in job.inheritance.lost:
+        return "The base was made with -f, and does not record its folder. Give -f again."
+    return "--add keeps the requirements and restrictions of its base. `wheelhouse show` lists them."
