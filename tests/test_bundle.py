@@ -153,7 +153,7 @@ def test_a_newer_format_is_refused(name):
     wheelhouse.bundle(["app"], output="out", targets=["debian12"])
     path = Path("out", name)
     old, sums = path.read_bytes(), Path("out/SHA256SUMS")
-    path.write_bytes(old.replace(b'_version": 1', b'_version": 3').replace(b"_version = 1", b"_version = 2"))
+    path.write_bytes(old.replace(b'_version": 3', b'_version": 4').replace(b"_version = 2", b"_version = 3"))
     before, after = (hashlib.sha256(content).hexdigest().encode() for content in (old, path.read_bytes()))
     sums.write_bytes(sums.read_bytes().replace(before, after))
     with pytest.raises(wheelhouse.WheelhouseError, match="newer format"):

@@ -86,7 +86,7 @@ def test_the_proof_refuses_each_member_that_audit_calls_critical(tmp_path, membe
 
 def test_a_file_that_the_manifest_names_and_the_bundle_lacks(monkeypatch):
     lost = Assets(systems=(System("debian12", "debian", "12", "amd64", ("git",), "apt.debian12.Packages"),))
-    monkeypatch.setattr("wheelhouse.api.bundle.with_kept_assets", lambda *_: lost)
+    monkeypatch.setattr("wheelhouse.bundling.asset_staging.AssetStaging.stage", lambda *_: lost)
     with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)would lack.*apt\.debian12\.Packages"):
         wheelhouse.bundle(files=[__file__], output="out")
     assert not os.path.exists("out")

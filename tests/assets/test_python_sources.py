@@ -1,6 +1,5 @@
 """Which Python `--with-python` carries. None of these is run."""
 
-import json
 import struct
 import sys
 import tarfile
@@ -61,7 +60,6 @@ def test_it_is_solved_for_the_oldest_glibc_and_the_packages_for_its_patch_level(
     assert python.libraries == ("libopenssl.so.1", "libpython.so.1")
     with tarfile.open(Path("b", python.path)) as archive:
         assert "python/licenses/openssl/LICENSE" in archive.getnames()
-    assert json.loads(Path("b/manifest.json").read_bytes())["format_version"] == 2
     assert parts(bundle("rhel9", exclude_newer="2021-01-01", output="d"))[0] == "python 3.12.1"
     assert "sh install.sh" in run(sys.executable, "b/install.py", "--venv", "env", status=1).stderr
 

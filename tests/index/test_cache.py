@@ -91,7 +91,9 @@ def test_an_unhashed_file_that_was_replaced_is_fetched_again(index, app):
     index.intercept = html_pages(index)
     lock("app")
     index.add("app", "1.0", ["lib"], files={"app/data": noise(100_000, seed=1)})
-    assert locked(lock("app"))["app"]["wheels"][0]["hashes"] == {"sha256": index.files[app].sha256}
+    assert locked(lock("app", upgrade_packages=["app"]))["app"]["wheels"][0]["hashes"] == {
+        "sha256": index.files[app].sha256
+    }
 
 
 def test_offline_remembers_which_index_lacks_a_project_and_names_what_it_lacks(index, other):

@@ -223,14 +223,14 @@ def test_keyring(index, provider):
         "/xKqTbWnRmZpLdHvC/acme/simple/",
     ],
 )
-def test_a_likely_token_in_a_path_stays_out_of_a_bundle_and_is_warned_of_in_a_lock(index, path):
+def test_a_likely_token_in_a_path_stays_out_of_a_bundle_and_of_a_lock(index, path):
     index.add("plain", "1.0")
     index.intercept = html_pages(index, link=f"{path.removesuffix('simple/')}files/{{name}}")
     token = max(path.split("/"), key=len)
     wheelhouse.bundle(["plain"], output="out", index_url=index.root + path)
     assert token.encode() not in all_written("out", "cache")
     (warning,) = lock("plain", index_url=index.root + path).warnings
-    assert "looks like a token" in warning and token not in warning
+    assert "${INDEX_TOKEN}" in warning and token not in warning and token.encode() not in all_written(".")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The job record, and what --add inherits from it."""
 
 import json
+import re
 import shlex
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -50,6 +51,14 @@ def edit_job(**changes):
     return write(json.dumps(manifest), "theirs.json")
 
 
+def with_token(index):
+    def drop_token(request):
+        request.path = re.sub(r"^/t/\w+", "", request.path)
+
+    index.intercept = drop_token
+    return f"{index.root}/t/{TOKEN}/simple/"
+
+
 def hashed(name, version, requires=()):
     return f"{name}=={version} --hash={digest(wheel_bytes(name, version, requires))}\n"
 
@@ -88,7 +97,7 @@ def test_a_project_whose_place_is_not_recorded_is_refused_until_it_is_named(rele
             private.add(name, "1.0")
             wheel = write_wheel(Path("private", name), name, "1.0")
             write(f'<a href="{wheel.name}">{wheel.name}</a>', wheel.with_name("index.html"))
-        place = f"{private.url}?token={TOKEN}" if secret else "private"
+        place = with_token(private) if secret else "private"
         first("acme-auth", index_for=[f"acme-*={place}"])
         assert not holders(TOKEN, "w1") and not holders(str(tmp_path), "w1")
         assert pinned(add("extra"))["acme-auth"] == "1.0"
@@ -100,7 +109,7 @@ def test_a_project_whose_place_is_not_recorded_is_refused_until_it_is_named(rele
 
 @pytest.mark.parametrize("key", ["index_url", "extra_index_urls"])
 def test_an_index_with_a_secret_must_be_named_again(releases, key):
-    place = f"{releases.url}?token={TOKEN}"
+    place = with_token(releases)
     first(**{key: place})
     with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)index-url http://127.*Give them again"):
         add("extra")
@@ -205,7 +214,6 @@ def test_a_token_in_a_path_is_left_out_and_a_commit_is_not(releases, part, kept)
 @pytest.mark.parametrize("options", [{}, {"upgrade": True}, {"since": "w1", "output": "w2"}])
 def test_a_pinned_wheel_whose_bytes_changed_needs_its_name(releases, options):
     old = first().closures[0].packages[0].file.sha256
-    releases.files["lib"].clear()
     releases.add("lib", "1.0", files={"lib/more.py": ""})
     with pytest.raises(wheelhouse.WheelhouseError, match=rf"(?s)has sha256:\w{{64}}.*sha256:{old}.*-P lib"):
         first(refresh=True, **options)

@@ -92,8 +92,8 @@ def test_a_kept_pin_gets_no_other_hash_in_silence(index, verb):
     assert (file.sha256, warnings) == (first.sha256, [])
     del index.files["lib-1.0-1-py3-none-any.whl"]
     index.add("lib", "1.0", files={"other.py": ""})
-    file, (warning,) = run()
-    assert first.sha256 in warning and file.sha256 in warning
+    with pytest.raises(wheelhouse.WheelhouseError, match=f"{index.files[first.filename].sha256}.*{first.sha256}"):
+        run()
 
 
 class TestReplace:

@@ -112,16 +112,27 @@ def test_a_project_folder_is_kept_until_it_is_named_again(make, releases, later,
     assert pinned(add(projects.folder("elsewhere", "ledger", "1.1")))["ledger"] == "1.1"
 
 
-def test_a_private_index_that_was_left_out_is_not_replaced_by_the_public_one(releases):
+def test_a_private_index_of_pips_settings_is_not_replaced_by_the_public_one(releases, monkeypatch):
     with Index() as private, Index() as moved:
         for index in (private, moved):
             index.add("ledger", "1.0")
-        wheelhouse.bundle(["ledger"], extra_index_urls=[private.url], output="w1")
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", private.url)
+        wheelhouse.bundle(["ledger"], output="w1")
+        monkeypatch.delenv("PIP_EXTRA_INDEX_URL")
         releases.add("ledger", "9.0")
         with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)strangers.*ledger came from"):
             add("six")
         moved.add("ledger", "1.1")
         assert pinned(add("ledger>1", extra_index_urls=[moved.url]))["ledger"] == "1.1"
+
+
+def test_a_recorded_index_that_has_moved_can_be_barred(releases):
+    with Index() as old:
+        old.add("ledger", "1.0")
+        wheelhouse.bundle(["ledger"], extra_index_urls=[old.url], output="w1")
+    with Index() as new:
+        new.add("ledger", "1.0")
+        assert "six" in pinned(add("six", extra_index_urls=[new.url], index_not_for=[f"*={old.url}"]))
 
 
 def test_each_target_keeps_its_own_supplied_wheel(releases):
@@ -219,11 +230,13 @@ def test_a_mirrors_private_project_is_not_replaced_by_a_namesake(releases, base)
     assert pinned(add("six", since=base, exclude=["ledger"], **LINUX)) == {"six": "1.10.0"}
 
 
-def test_a_wheel_of_a_private_sdist_is_not_replaced_by_a_namesake(releases):
+def test_a_wheel_of_a_private_sdist_is_not_replaced_by_a_namesake(releases, monkeypatch):
     releases.add("ledger", "9.0")
     with Index() as private:
         Projects(private).quick_sdist("ledger")
-        wheelhouse.bundle(["ledger"], extra_index_urls=[private.url], output="w1")
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", private.url)
+        wheelhouse.bundle(["ledger"], output="w1")
+        monkeypatch.delenv("PIP_EXTRA_INDEX_URL")
         assert pinned(add("six", extra_index_urls=[private.url]))["ledger"] == "1.0"
     with pytest.raises(wheelhouse.WheelhouseError, match="strangers"):
         add("six")
@@ -263,7 +276,8 @@ def test_a_pin_that_gives_way_is_told(make, releases):
     releases.add("six", "1.9.0")
     releases.add("old", "1.0", ["six<1.10"])
     assert any(
-        "moves six from 1.10.0 to 1.9.0" in text and "old needs six<1.10" in text for text in add("old").warnings
+        "six goes down from 1.10.0 in the base to 1.9.0" in text and "old needs six<1.10" in text
+        for text in add("old").warnings
     )
 
 

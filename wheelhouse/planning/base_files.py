@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.forms import Contents, FolderContents
 from wheelhouse.contents.history import copy_earlier, latest
-from wheelhouse.job.options import UNKNOWN_INDEX, LockOptions
+from wheelhouse.job.options import UNKNOWN_INDEX, BundleOptions, LockOptions
 from wheelhouse.model.job_record import is_unrecorded
 from wheelhouse.model.records import Closure, Line, Package, Request
 from wheelhouse.model.url import Url, filename_in, is_remote, local_path
@@ -74,8 +74,9 @@ def _own_files(
                 packages[path], markers[path] = package, f"; {machine_marker(closure.target)}"
     wanted = {path: package.file.sha256 or "" for path, package in packages.items()}
     found, cache = copy_earlier(history, wanted), Cache(options.cache_folder)
+    uses_cache = isinstance(options, BundleOptions) and not options.no_cache_dir  # a lock would name the copy
     for path, package in packages.items():
-        if path not in found and not options.no_cache_dir and (cached := cache.get(wanted[path])):
+        if path not in found and uses_cache and (cached := cache.get(wanted[path])):
             path.parent.mkdir(exist_ok=True)
             found.add(Path(copyfile(cached.path, path)))
         url = path.as_uri() if path in found else _other_copy(package, places.get(package.name, ""))
@@ -115,10 +116,12 @@ def _offered(find_links: Sequence[Url]) -> set[str] | None:
 
 
 def with_sources(history: Sequence[Contents], closure: Closure) -> Closure:
-    """A file that was taken from a base is still what was built from that base's source."""
-    sources = {package.file.sha256: package.source for package in _packages(history) if package.file.sha256}
-    packages = (
-        dataclasses.replace(package, source=sources.get(package.file.sha256 or "") or package.source)
-        for package in closure.packages
-    )
+    """A file that was taken from a base is still from that base's index, or built from its source."""
+    earlier = {package.file.sha256: package for package in _packages(history) if package.file.sha256}
+    packages = []
+    for package in closure.packages:
+        if old := earlier.get(package.file.sha256 or ""):
+            file = dataclasses.replace(package.file, index=package.file.index or old.file.index)
+            package = dataclasses.replace(package, file=file, source=old.source or package.source)
+        packages.append(package)
     return dataclasses.replace(closure, packages=tuple(packages))
