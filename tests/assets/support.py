@@ -1,5 +1,6 @@
 """A web site, git repositories and a signed apt archive, all made on the spot."""
 
+import argparse
 import hashlib
 import io
 import json
@@ -19,8 +20,10 @@ from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.observer import Recorder
-from wheelhouse.offline.assets import delivery
 from wheelhouse.offline.bundle.opening import Bundle
+from wheelhouse.offline.install.progress import Progress
+from wheelhouse.offline.install.report import Report
+from wheelhouse.offline.install.running import install_all
 from wheelhouse.targets.reading import read_targets
 
 
@@ -38,7 +41,9 @@ def write(files, folder="."):
 
 def contents(folder):
     return {
-        each.relative_to(folder).as_posix(): each.read_bytes() for each in Path(folder).rglob("*") if each.is_file()
+        each.relative_to(folder).as_posix(): each.read_bytes()
+        for each in Path(folder).rglob("*")
+        if each.is_file() and ".wheelhouse-files" not in each.parts
     }
 
 
@@ -96,9 +101,15 @@ def lay_out(assets, targets=("debian12",), folder="bundle"):
     return os.path.abspath(folder)
 
 
-def deliver(folder, *arguments, **options):
+def deliver(folder, files_to=None, *, system_packages=False, dry_run=False):
+    """The installer's facts, for a bundle with no environment."""
+    options = argparse.Namespace(files_to=files_to and os.path.abspath(files_to), system_packages=system_packages)
+    vars(options).update(dict.fromkeys(["venv", "python", "user", "sync", "rollback", "verbose"]), dry_run=dry_run)
+    report = Report(dry_run, Progress(lambda *_: None, False), lambda _: None)
+    report.facts.update(digest=None, signer=None)
     with Bundle(folder) as bundle:
-        return delivery.deliver(bundle, *arguments, **options)
+        install_all(bundle, options, report)
+    return report.facts
 
 
 def git(folder, *arguments):

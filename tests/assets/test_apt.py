@@ -34,7 +34,7 @@ def probed(*packages):
 
 
 def install(assets, **options):
-    return deliver(lay_out(assets, [HERE], "my bundle"), None, True, None, lambda _: None, **options)["system_packages"]
+    return deliver(lay_out(assets, [HERE], "my bundle"), system_packages=True, **options)["system_packages"]
 
 
 def preinstall(archive, root, *packages):
@@ -104,7 +104,7 @@ def test_the_server_refuses_another_release_and_a_changed_package(archive, root)
     bundle = lay_out(assets, [HERE])
     write({"bundle/debs/mailer_1.0_all.deb": "other"})
     with pytest.raises(Failure, match="missing or changed"):
-        deliver(bundle, None, True, None, lambda _: None)
+        deliver(bundle, system_packages=True)
     write({"etc/os-release": "ID=ubuntu\nVERSION_ID=24.04\n"}, root)
     with pytest.raises(Failure, match=r"no system packages for ubuntu 24\.04"):
         install(assets)

@@ -16,7 +16,7 @@ def load_workspace(text, **options):
 
 
 def unpacked(assets):
-    deliver(lay_out(assets), "out", False, None, lambda _: None)
+    deliver(lay_out(assets), "out")
     return {name: each for name, each in contents("out/bazel-repositories/g").items() if not name.startswith(".wheelh")}
 
 

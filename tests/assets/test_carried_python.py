@@ -104,8 +104,20 @@ def test_a_standalone_archive_and_the_move_from_it_to_a_newer_python():
     os.chmod("env/pyvenv.cfg", 0o640)
     on_server("debian12-nopython", "sh conda/install.sh --venv env --check-import absent", status=1)
     assert str(first) in os.readlink("env/bin/python") + Path("env/pyvenv.cfg").read_text(encoding="utf-8")
+    on_server("debian12-nopython", "sh conda/install.sh --venv env; sh conda/install.sh --venv env --rollback")
+    assert str(first) in os.readlink("env/bin/python")
     said = on_server("debian12-nopython", f"sh conda/install.sh --venv env; rm -r {first}; env/bin/python works.py")
     assert "now runs on" in said and "app 1.0" in said and os.stat("env/pyvenv.cfg").st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("lost", ["lib/*/lib-dynload/_sqlite3*", "bin/python3.12"])
+def test_an_install_restores_a_lost_file(lost):
+    bundle("-o", "b")
+    install = "sh b/install.sh --venv env --no-compile"
+    on_server("debian12-nopython", install)
+    next(Path().glob(f"wheelhouse-python-*/{lost}")).unlink()
+    said = on_server("debian12-nopython", f"{install}; {install}; {install} --history; env/bin/python works.py")
+    assert said.count("Restored what") == 1 and "repair: 1 python added" in said and "app 1.0" in said
 
 
 def test_windows():

@@ -3,19 +3,22 @@ import json
 import os
 import sys
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 import pytest
 
+import wheelhouse
 from tests.assets.support import contents, deliver, lay_out, load, sha256, write
-from tests.support.tools import ROOT, python, run
+from tests.support.tools import python, run
 from wheelhouse.contents.assets import Assets
 from wheelhouse.errors import FetchError, InputError, UsageError
 from wheelhouse.offline.system.failure import Failure
 
 
 def place(bundle, target=None, **options):
-    return deliver(bundle, "out", False, lambda: target, lambda _: None, **options)["files"]
+    with mock.patch("wheelhouse.offline.install.running.target_for", return_value=[{"name": target}]):
+        return deliver(bundle, "out", **options)["files"]
 
 
 def test_files_folders_and_urls_reach_their_places(site, dead):
@@ -177,17 +180,10 @@ def test_a_failure_leaves_the_folder_as_it_was(fault):
 @pytest.mark.parametrize("version", ["2.7", "3.6"])
 def test_old_pythons_place_files_under_the_c_locale(version):
     write({"d/模型.bin": "m"})
-    lay_out(load(files=["d"])[0])
-    code = "from offline.assets.delivery import deliver; from offline.bundle.opening import Bundle\n"
-    code += "deliver(Bundle('bundle'), sys.argv[1], False, None, len)"
-    run(
-        python(version),
-        "-B",
-        "-c",
-        f"import sys; sys.path.append({str(ROOT / 'wheelhouse')!r}); {code}",
-        "数据 x",
-        env={"LC_ALL": "C"},
-    )
+    wheelhouse.bundle(files=["d"], output="bundle")
+    for changed in (True, False):
+        done = run(python(version), "bundle/install.py", "--files-to", "数据 x", "--format=json", env={"LC_ALL": "C"})
+        assert json.loads(done.stdout)["changed"] is changed
     assert contents("数据 x") == {"d/模型.bin": b"m"}
 
 

@@ -141,8 +141,8 @@ def test_data_in_the_environment_is_put_back_after_a_failed_import_and_kept_if_e
     assert place.read_bytes() == b"1"
     assert "warning" not in install("2", "--venv", "env", "--check-import", "app").stderr
     place.write_bytes(b"mine")
-    assert "edited files" in install("3", "--venv", "env").stderr
-    assert (place.read_bytes(), [*contents("env/share/wheelhouse/replaced").values()]) == (b"3", [b"mine"])
+    assert "conf.edited-1" in install("3", "--venv", "env").stdout
+    assert contents(place.parent) == {"conf": b"3", "conf.edited-1": b"mine"}
 
 
 def test_files_are_as_readable_as_the_folder_that_they_join():
@@ -171,4 +171,4 @@ def test_only_the_user_s_own_work_is_kept_beside_a_newer_file(version):
     assert install("two", "--files-to", "data", interpreter=interpreter).stdout.count("is kept as") == 4
     copies = {"edited.edited-2": b"a", "edited.edited-1": b"b", "restored.edited-1": b"c", "mine.edited-1": b"e"}
     assert contents("data/d") == new | copies | {f"{long[:240]}.edited-1": b"d"}
-    assert os.listdir("data") == ["d"]
+    assert sorted(os.listdir("data")) == [".wheelhouse-files", "d"]

@@ -31,7 +31,7 @@ http_jar(name = "jar", url = "{site.put("x/a.jar", b"jar")}", sha256 = "{sha256(
     write({**files, "git.BUILD": 'filegroup(name = "it", srcs = ["name.txt"])'}, "w")
     assets, warnings = load(bazel=["w"])
     assert warnings == ()
-    done = deliver(lay_out(assets), "my files", False, None, lambda _: None)
+    done = deliver(lay_out(assets), "my files")
     shutil.rmtree("g")
 
     def bazel(*arguments, **options):

@@ -110,7 +110,7 @@ def add_by_hand(name, version="1.0", requires=(), **details):
     run(program("uv"), "pip", "install", "-p", "env", "--no-index", "--no-deps", wheel)
 
 
-def crash(step, bundle, *arguments, swap="yes"):
+def crash(step, bundle, *arguments, swap="yes", status=0):
     """True if the run died; False if it has fewer steps."""
     done = run(
         sys.executable,
@@ -121,8 +121,8 @@ def crash(step, bundle, *arguments, swap="yes"):
         *arguments,
         status=None,
     )
-    assert done.returncode in (0, -9), done.stderr
-    return done.returncode != 0
+    assert done.returncode in (status, -9), done.stderr
+    return done.returncode != status
 
 
 def mounting(script):

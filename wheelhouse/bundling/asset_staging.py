@@ -74,6 +74,7 @@ class AssetStaging:
         """With the system packages that `auto` has found so far. Of what --add keeps, only the hashes are staged."""
         carrier = AssetCarrier(self.auto.job) if self.auto else self._carrier
         found, records = carrier.fetch(repository, self._earlier, self._early)
+        staging.keep_private(records.private_members)
         for member, fetched in found.files.items():
             staged = staging.copy(member, fetched.path, fetched.sha256)
             if not fetched.path.is_relative_to(repository.cache.root):

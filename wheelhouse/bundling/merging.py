@@ -36,7 +36,9 @@ def merge_bundles(paths: Sequence[Path], destination: Path, options: PackingOpti
             folders = [path for path in places if kind_of(path) == "folder"]
             folders = folders if folders != places else []
             opened = [stack.enter_context(open_bundle(path)) for path in places if path not in folders]
-            *bases, newest = (contents.bundle for contents in oldest_first(opened))
+            ordered = oldest_first(opened)
+            *bases, newest = (contents.bundle for contents in ordered)
+            staging.keep_private(ordered[-1].assets.private_members)
             if (bases or folders) and not newest.delta:
                 raise BundleError(
                     f"{newest.path} is a whole bundle, so nothing of the others would be used",

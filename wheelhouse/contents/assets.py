@@ -43,6 +43,7 @@ class Asset:
     licence: str = ""  # of a model, as the hub names it, of a Python or of an rpm
     parts: tuple[Part, ...] = ()  # of a Python
     libraries: tuple[str, ...] = ()  # those that a Python brings, which wheels find before the server's
+    private: bool = False  # only its owner could read it, and so it stays
     entry: str = ""  # for a file, the --file that brought it: a destination, with a last / for a folder
 
 
@@ -86,6 +87,10 @@ class Assets:
             tuple(dict.fromkeys((*self.gaps, *other.gaps))),
             {**self.libraries, **other.libraries},
         )
+
+    @property
+    def private_members(self) -> set[str]:
+        return {item.path for item in self.items if item.private}
 
     @property
     def lists(self) -> list[str]:

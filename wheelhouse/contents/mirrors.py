@@ -164,3 +164,8 @@ def _sums(path: Path, lines: Iterable[tuple[int, str]]) -> dict[str, str]:
         hint = "Write it again with: wheelhouse mirror --into DIR --list -o FILE"
         raise BundleError(f"{path} is damaged, at line {some_of(damaged)}", hint=hint)
     return sums
+
+
+def privacy_mark(sha256: str) -> str:
+    """The place of the empty file which says that only the mirror's owner may read these bytes."""
+    return f"private/{sha256}"

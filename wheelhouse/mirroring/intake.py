@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import source_identity
-from wheelhouse.contents.mirrors import Entry, entries_of, other_places
+from wheelhouse.contents.mirrors import Entry, entries_of, other_places, privacy_mark
 from wheelhouse.errors import BadWheelError, BundleError
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.mirroring.offers import Offer, is_rebuild
@@ -32,6 +32,7 @@ class Intake:
             for offer in self._without_rebuilds(offers, known)
             if not ((root / offer.place).is_file() and (offer.place in known or not offer.package))
         ]
+        self._private = {offer.sha256 for offer in offers if offer.is_private}
         # The same bytes cross once, so a delta leaves out a file that has only changed its name.
         self._twins: dict[str, Offer | Path] = {offer.sha256: offer for offer in offers if offer.carried}
         self._twins |= {place.split("/")[1]: root / place for place in other_places(root)}
@@ -49,6 +50,8 @@ class Intake:
             self._observer.detail(f"  copying {offer.member}")
             moves.append((draft := store.drafts / str(number), place))
             try:
+                if offer.sha256 in self._private or (self._root / privacy_mark(offer.sha256)).exists():
+                    draft.touch(0o600)
                 if fault := self._copy(offer, draft):
                     damage.append(fault)
                 elif offer.package:
@@ -59,6 +62,10 @@ class Intake:
         if damage:
             raise BundleError("some files are damaged; nothing was changed", damage, "Copy them again.")
         store.mark(holders)
+        for sha256 in self._private:
+            store.write(privacy_mark(sha256), "")
+            for path in self._root.glob(f"files/{sha256}/*"):  # an earlier bundle had the same bytes
+                path.chmod(0o600)
         for draft, place in moves:
             store.move_in(draft, place)
         for project, entries in self._listed.items():  # dependencies first, so that all a client sees can be installed

@@ -10,7 +10,7 @@ from wheelhouse.assets.kinds import REPOSITORY_KINDS
 from wheelhouse.contents.forms import BundleContents, Contents, FilesAlone, FolderContents
 from wheelhouse.contents.history import source_identity
 from wheelhouse.contents.listing import listed_packages
-from wheelhouse.contents.mirrors import other_places
+from wheelhouse.contents.mirrors import other_places, privacy_mark
 from wheelhouse.contents.paths import open_bundle, open_contents
 from wheelhouse.errors import BundleError
 from wheelhouse.host.hashing import sha256_of
@@ -29,6 +29,7 @@ class Offer:
     member: str  # its place in the holder
     sha256: str
     package: Package | None = None  # None for what is not a Python package
+    is_private: bool = False
 
     @property
     def project(self) -> str:
@@ -96,11 +97,11 @@ def offers_of(contents: Contents, observer: Observer) -> list[Offer]:
     """Packages in install order, then the other files."""
     if not isinstance(contents, BundleContents):
         return _loose_offers(contents, observer)
-    whole = contents.bundle.whole
+    whole, private = contents.bundle.whole, contents.assets.private_members
     files = (file for bundled in contents.targets for file in bundled.files())
     offers = {member: Offer(contents, member, whole[member], package) for member, package in files}
     others = (name for name in whole if "/" in name and not name.startswith("tools/") and name not in offers)
-    return [*offers.values(), *(Offer(contents, name, whole[name]) for name in others)]
+    return [*offers.values(), *(Offer(contents, name, whole[name], None, name in private) for name in others)]
 
 
 def _loose_offers(contents: Contents, observer: Observer) -> list[Offer]:
@@ -114,7 +115,10 @@ def _loose_offers(contents: Contents, observer: Observer) -> list[Offer]:
             unversioned.append(package.file.filename)
     if unversioned:
         observer.warn(f"these are left out, as their names have no version that pip reads: {some_of(unversioned)}")
-    return offers + [Offer(contents, place, place.split("/")[1]) for place in other_places(folder)]
+    for place in other_places(folder):
+        sha256 = place.split("/")[1]
+        offers.append(Offer(contents, place, sha256, None, (folder / privacy_mark(sha256)).exists()))
+    return offers
 
 
 def is_rebuild(package: Package, built_from: str = "") -> bool:

@@ -17,6 +17,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wheelhouse.assets.kinds import REPOSITORY_KINDS
+from wheelhouse.contents.mirrors import privacy_mark
 from wheelhouse.mirroring.pages import front_page
 from wheelhouse.offline.bundle.names import is_plain
 
@@ -69,6 +70,7 @@ def make_app(root: Path, note_missing: Callable[[str], None] = lambda project: N
             place = request.path_params["place"]
             try:
                 present = is_plain(place) and (root / folder / place).is_file()
+                present = present and not (root / privacy_mark(place.partition("/")[0])).exists()
             except OSError:  # a name too long for the file system
                 present = False
             if not present:

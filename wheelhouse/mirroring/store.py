@@ -16,6 +16,7 @@ from wheelhouse.contents.mirrors import (
     is_mirror,
     machines_of,
     other_places,
+    privacy_mark,
     projects_in,
     render_marker,
 )
@@ -125,6 +126,7 @@ class Store:
         self.write("simple/index.html", pages.projects_html(projects))
         self.write("simple/index.json", pages.projects_json(projects))
         if files := other_places(self.root):
+            files = [place for place in files if not (self.root / privacy_mark(place.split("/")[1])).exists()]
             self.write("files/index.html", pages.files_html(place.removeprefix("files/") for place in files))
         example = "http://mirror.example.com/simple/"
         self.write("index.html", pages.front_page(example, has_files=bool(files), note=_NOTE))

@@ -1,7 +1,6 @@
 """The command line of install.py."""
 
 import argparse
-import errno
 import json
 import os
 import re
@@ -9,16 +8,12 @@ import signal
 import sys
 
 from .install.report import Report, history_lines
-from .system.failure import Failure
+from .system.failure import Failure, failure_from
+from .system.filenames import is_within, real_path, rebased
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO, Any, Callable
-
-_HINTS = {
-    errno.ENOSPC: "Free some space, and run this again.",
-    errno.EACCES: "Run as a user who may use that path, or install with --venv DIR into a place of yours.",
-}
+    from typing import IO, Any
 
 
 def main(bundle, arguments, verb=None):
@@ -32,8 +27,7 @@ def main(bundle, arguments, verb=None):
     except Failure as raised:
         failure = raised
     except EnvironmentError as error:
-        said = "%s: %s" % (error.strerror, error.filename) if error.strerror and error.filename else str(error)
-        failure = Failure(said, hint=_HINTS.get(error.errno or 0, ""))
+        failure = failure_from(error)
     except KeyboardInterrupt:
         _write(sys.stderr, "Interrupted. Run the same command again to finish.")
         return 130
@@ -69,10 +63,10 @@ def _parser(verb):
         add("--files-to", metavar="DIR", help="put the bundle's other files, and Bazel's archives, in this folder")
         add("--system-packages", action="store_true", help="install the bundle's Debian packages or rpms (as root)")
         add = parser.add_argument_group("what").add_argument
-        add("--sync", action="store_true", help="also remove the packages that the bundle lacks")
+        add("--sync", action="store_true", help="also remove the packages and files that the bundle lacks")
         add("--check-import", metavar="MODULE", nargs="+", action="append", help="undo the install unless these import")
         add("--dry-run", action="store_true", help="only say what would change")
-        add("--rollback", action="store_true", help="return to the set before the last install")
+        add("--rollback", action="store_true", help="undo the last install")
         add("--no-compile", action="store_true", help="write no bytecode, which is quicker")
         add("--history", action="store_true", help="only list the installs and rollbacks so far")
         add("--verify", action="store_true", help="only check the bundle's files")
@@ -105,19 +99,39 @@ def _options(parser, arguments):
             parser.error("--verify installs nothing, so it takes no destination; an install verifies by itself")
         return options
     others = options.files_to or options.system_packages
-    if not (options.venv or options.python or options.user) and (not others or options.sync or options.check_import):
+    if not (options.venv or options.python or options.user) and (
+        not others or options.check_import or (options.sync and not options.files_to)
+    ):
         parser.error("say where to install, with --venv DIR, --python EXE or --user (or --files-to, --system-packages)")
-    if options.history and (others or options.rollback or options.sync or options.check_import):
-        parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE or --user")
-    if options.rollback and others:
-        parser.error("--rollback covers only Python packages, so it does not go with --files-to or --system-packages")
+    if options.history and (options.system_packages or options.rollback or options.sync or options.check_import):
+        parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE, --user or --files-to DIR")
+    if options.rollback and options.system_packages:
+        parser.error("--rollback does not go with --system-packages: only apt or dnf can remove those")
     if options.venv and options.user:
         parser.error("--venv and --user are two different places; give one")
     if options.rollback and options.sync:
         parser.error("--rollback does not go with --sync")
     words = [word for group in options.check_import or [] for word in group]
     options.check_import = [module for word in words for module in word.split(",") if module]
+    _resolve_links(options)
     return options
+
+
+def _resolve_links(options):
+    # type: (argparse.Namespace) -> None
+    """Scripts get the environment's real path, so that they still run it after a link such as `current` moves."""
+    options.files_to = options.files_to and os.path.abspath(options.files_to)
+    if options.venv:
+        given = os.path.abspath(options.venv)
+        options.venv = real_path(given)
+        while options.files_to and not is_within(options.files_to, given) and given != os.path.dirname(given):
+            given = os.path.dirname(given)
+        if options.files_to and is_within(options.files_to, given):  # it is named through the same link
+            options.files_to = rebased(options.files_to, given, real_path(given))
+    elif options.python and os.path.dirname(options.python):
+        programs, name = os.path.split(os.path.abspath(options.python))
+        if os.path.isfile(os.path.join(os.path.dirname(programs), "pyvenv.cfg")):
+            options.python = os.path.join(real_path(programs), name)
 
 
 def _verify(bundle, options):
@@ -149,9 +163,8 @@ def _verify(bundle, options):
 
 def _install(bundle, options):
     # type: (str, argparse.Namespace) -> int
-    from .assets.delivery import install_all
-    from .install.installation import Installation
     from .install.progress import Progress
+    from .install.running import install_all
     from .install.unpacking import opened
 
     def write(text, ending):
@@ -170,12 +183,7 @@ def _install(bundle, options):
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
         with progress, opened(bundle, options, report) as (whole, absent):
-
-            def install_wheels(before_check=None):
-                # type: (Callable[[], None] | None) -> None
-                Installation(whole, options, report, absent).run(before_check)
-
-            lines = install_all(whole, options, report, install_wheels)
+            lines = install_all(whole, options, report, absent)
     finally:
         signal.signal(signal.SIGTERM, before)
     if options.format == "json":
@@ -190,11 +198,17 @@ def _history(options):
     from .environment.destination import STATE, Destination
     from .environment.history import read_history
     from .environment.pythons import locate
+    from .placing.entry import folder_area
 
     if options.venv and not os.path.isdir(options.venv):
         raise Failure("there is no environment in " + options.venv)
     python = locate(options.python) if options.python else sys.executable
-    state = os.path.join(options.venv, STATE) if options.venv else Destination(python, options.user).state
+    if options.venv:
+        state = os.path.join(options.venv, STATE)
+    elif options.python or options.user:
+        state = Destination(python, options.user).state
+    else:
+        state = folder_area(options.files_to, "").state
     events, damaged = read_history(state)
     if damaged:
         _write(sys.stderr, "warning: %d of the lines of the history in %s cannot be read" % (damaged, state))

@@ -60,8 +60,8 @@ def load_files(files: Sequence[WantedFile], job: AssetJob, fetcher: Fetcher, ass
     arrived = fetch_all(singles, lambda single: fetcher.fetch(single.destination, single.places, hashes(single)))
     for single, (fetched, pin) in zip(singles, arrived, strict=True):
         executable, (commit, commit_pin) = single.wanted.executable, single.commit
+        local = path_of(single.places[0]) == fetched.path and sys.platform != "win32"
         if executable is None:
-            local = path_of(single.places[0]) == fetched.path and sys.platform != "win32"
             executable = local and bool(fetched.path.stat().st_mode & 0o100)
         assets.items.append(
             Asset(
@@ -79,6 +79,7 @@ def load_files(files: Sequence[WantedFile], job: AssetJob, fetcher: Fetcher, ass
                 link=single.link,
                 variable=single.wanted.variable,
                 folder=single.folder if single.wanted.variable else "",
+                private=local and not fetched.path.stat().st_mode & 0o044,
                 entry=single.entry,
             )
         )

@@ -13,7 +13,7 @@ from wheelhouse.assets.kind import (
     Provided,
 )
 from wheelhouse.contents.assets import Asset, Assets
-from wheelhouse.host.text import human_size
+from wheelhouse.host.text import human_size, some_of
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.targets.target import Target
 
@@ -63,3 +63,5 @@ class FileKind(Kind):
         variables = ", ".join(dict.fromkeys(item.variable for item in assets.items if item.variable))
         sets = f"; the install sets {variables}" if variables else ""
         yield f"Files: {len(assets.items)}, {human_size(assets.size)}{sets}"
+        if private := [item.destination for item in assets.items if item.private]:
+            yield f"  private, so only the owner can read them, here and on the server: {some_of(private)}"

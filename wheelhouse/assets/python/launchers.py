@@ -16,6 +16,11 @@ _SETTLE = (
     f"import sys; sys.path[:1] = [sys.argv[1] + '/tools', sys.argv[1] + '/{PACKED}/tools']; "
     "from wheelhouse_offline.python.settle import main; main(*sys.argv[2:])"
 )
+# It also fails where a lost file keeps Python from starting.
+_IS_WHOLE = (
+    "import os, sys; os.chdir(sys.argv[1]); "
+    f"sys.exit(not all(map(os.path.lexists, open('{settle.FILES}', 'rb').read().splitlines())))"
+)
 
 
 def launcher_texts(targets: Sequence[Target], assets: Assets) -> Iterator[tuple[str, str]]:
@@ -26,7 +31,12 @@ def launcher_texts(targets: Sequence[Target], assets: Assets) -> Iterator[tuple[
     for name, oldest in pythons.items():
         choose, newline = (_for_cmd, "\r\n") if name == "install.cmd" else (_for_sh, "\n")
         choices = [choose(python, target, alone=len(oldest) == 1) for python, target in oldest.items()]
-        text = (_TEMPLATES / name).read_text(encoding="utf-8").replace("@SETTLE@", _SETTLE)
+        text = (
+            (_TEMPLATES / name)
+            .read_text(encoding="utf-8")
+            .replace("@SETTLE@", _SETTLE)
+            .replace("@IS_WHOLE@", _IS_WHOLE)
+        )
         yield name, text.replace("@PYTHONS@", "\n".join(choices)).replace("\n", newline)
 
 

@@ -1,7 +1,9 @@
 """A bundle appears whole or not at all, and replaces only another bundle."""
 
 import hashlib
+import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Self, cast
 
@@ -36,6 +38,7 @@ class Staging:
         self.folder = self._work / "new"
         self.drafts = self._work / "drafts"  # for files that may become members
         self.sums: dict[str, str] = {}
+        self._private: set[str] = set()
         self.published: tuple[Path, ...] = ()  # the folder, the archive, or the volumes and their companions
 
     def __enter__(self) -> Self:
@@ -54,6 +57,12 @@ class Staging:
         shutil.rmtree(self._work, ignore_errors=True)
         if no_room:
             raise no_room from None
+
+    def keep_private(self, members: Iterable[str]) -> None:
+        """Only the owner will be able to read these, or an archive that has any. Call it before they are staged."""
+        self._private = set(members)
+        if self._private and os.name == "posix":
+            self._work.chmod(0o700)
 
     def copy(self, member: str, source: Path, sha256: str) -> Path:
         """A copy, not a link: a change to the bundle must not reach the cache or another bundle."""
@@ -84,6 +93,9 @@ class Staging:
             (self.folder / name).write_bytes(content)
         members = [*self.sums, *seals]
         size = sum((self.folder / member).stat().st_size for member in members)
+        self._private &= self.sums.keys()
+        for member in self._private:
+            (self.folder / member).chmod(0o600)
         if self._suffix:
             size = self._publish_archive(self._suffix, members, size)
         else:
@@ -104,13 +116,15 @@ class Staging:
         draft = self._packed / self._destination.name
         if self._volume_size is None:
             with draft.open("wb") as file:
-                write_archive(file, suffix, self.folder, members)
+                write_archive(file, suffix, self.folder, members, self._private)
             drafts = [draft]
         else:
             check_count(size, self._volume_size)
             with VolumeWriter(draft, self._volume_size) as cutter:
-                write_archive(cast(IO[bytes], cutter), suffix, self.folder, members)
+                write_archive(cast(IO[bytes], cutter), suffix, self.folder, members, self._private)
             drafts = [*cutter.paths, *write_companions(draft, cutter.paths)]
+        for path in drafts if self._private else ():
+            path.chmod(0o600)
         old = replaced_files(self._destination, split=self._volume_size is not None)
         self._replacement.run(old, [(packed, packed.name) for packed in drafts])
         self.published = tuple(self._destination.with_name(path.name) for path in drafts)

@@ -73,7 +73,9 @@ def _start(result: BundleResult, target: Target) -> str:
     elif python and suffix == ".zip":
         if is_runnable_zip(result.size, result.shipment.members):
             return f"{python} {name}"
-        steps = [f"{python} -m zipfile -e {name} {into}"]
+        # zipfile does not keep a member's mode.
+        steps = [f"mkdir -m 700 {into}"] if result.cargo.private_members and not on_windows else []
+        steps.append(f"{python} -m zipfile -e {name} {into}")
     elif suffix:
         if volumes and on_windows:
             steps = [f"copy /b {'+'.join(word(file.name) for file in result.shipment.files[:volumes])} {name}"]

@@ -1,1 +1,1 @@
-"""Delivers what a bundle carries besides Python packages."""
+"""What a bundle carries besides wheels. Each kind only says which paths should hold what."""

@@ -8,7 +8,6 @@ import tempfile
 from ..bundle.names import place_in
 from ..system.failure import Failure
 from ..system.filenames import to_bytes
-from .files import require_intact
 from .package_managers import NEEDS_ROOT, PROBE_HINT, fitting, run
 
 TYPE_CHECKING = False
@@ -24,7 +23,7 @@ def install_debs(bundle, assets, say, dry_run):
     refusals = []
     for system in fitting(assets["systems"], _architecture()):
         debs = [item for item in assets["items"] if item["kind"] == "deb" and system["target"] in item["targets"]]
-        require_intact(bundle, [system["index"]])
+        bundle.require_members([system["index"]])
         folder = tempfile.mkdtemp(prefix="wheelhouse-apt-")
         try:
             apt = _offer(bundle.path, system["index"], folder)
@@ -35,7 +34,7 @@ def install_debs(bundle, assets, say, dry_run):
                 continue
             planned = sorted(re.findall(r"(?m)^Inst (\S+)", said))
             names = {name.partition(":")[0] for name in planned}
-            require_intact(bundle, [deb["path"] for deb in debs if deb["name"] in names])
+            bundle.require_members([deb["path"] for deb in debs if deb["name"] in names])
             changed = bool(planned or re.search(r"(?m)^Conf ", said))
             if changed and not dry_run:
                 say("Installing %d system packages" % len(planned))

@@ -11,7 +11,6 @@ import tempfile
 from ..bundle.names import place_in
 from ..system.failure import Failure
 from ..system.filenames import to_bytes
-from .files import require_intact
 from .package_managers import NEEDS_ROOT, PROBE_HINT, fitting, run
 
 TYPE_CHECKING = False
@@ -38,7 +37,7 @@ def install_rpms(bundle, assets, say, dry_run):
     if name is None:
         raise Failure("the bundle's system packages are rpms, and this system has neither dnf nor yum")
     for system in fitting(assets["systems"], platform.machine().replace("armv7l", "armv7hl")):
-        require_intact(bundle, [system["index"]] + system["metadata"])
+        bundle.require_members([system["index"]] + system["metadata"])
         folder = tempfile.mkdtemp(prefix="wheelhouse-rpm-")
         try:
             manager = _offer(name, bundle.path, system, folder)
@@ -52,7 +51,7 @@ def install_rpms(bundle, assets, say, dry_run):
             rpms = [item for item in assets["items"] if item["kind"] == "rpm"]
             root = _root(system) + "/"
             taken = [rpm for rpm in rpms if (rpm["name"], rpm["architecture"], rpm["version"]) in planned]
-            require_intact(bundle, [rpm["path"] for rpm in taken if rpm["path"].startswith(root)])
+            bundle.require_members([rpm["path"] for rpm in taken if rpm["path"].startswith(root)])
             if planned and not dry_run:
                 say("Installing %d system packages" % len(planned))
                 _install(manager + ["--assumeyes", "install"] + system["wanted"])

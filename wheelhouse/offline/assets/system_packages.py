@@ -2,6 +2,8 @@
 
 import os
 
+from ..bundle.manifest import ASSETS
+from ..system.failure import Failure
 from .apt import install_debs
 from .dnf import install_rpms, program
 
@@ -12,10 +14,24 @@ if TYPE_CHECKING:
     from ..bundle.opening import Bundle
 
 
-def install_system_packages(bundle, assets, say, dry_run=False):
-    # type: (Bundle, dict[str, Any], Callable[[str], None], bool) -> dict[str, Any]
-    rpm = [system for system in assets["systems"] if system.get("manager") == "rpm"]
-    apt = [system for system in assets["systems"] if system not in rpm]
-    if rpm and (not apt or (program() and not os.path.exists("/etc/debian_version"))):
-        return install_rpms(bundle, dict(assets, systems=rpm), say, dry_run)
-    return install_debs(bundle, dict(assets, systems=apt), say, dry_run)
+class SystemPackages(object):
+    """apt and dnf own these, so they are no part of the transaction."""
+
+    def __init__(self, bundle, say, dry_run):
+        # type: (Bundle, Callable[[str], None], bool) -> None
+        self._bundle, self._say, self._dry_run = bundle, say, dry_run
+        self._assets = bundle.manifest.get(ASSETS, {"systems": []})
+        self.facts = None  # type: dict[str, Any] | None
+        if not self._assets["systems"]:
+            raise Failure("this bundle carries no system packages", hint="Bundle again with --apt or --rpm PACKAGE.")
+
+    def install(self):
+        # type: () -> dict[str, Any]
+        """Once, however often it is called."""
+        if self.facts is None:
+            rpm = [system for system in self._assets["systems"] if system.get("manager") == "rpm"]
+            apt = [system for system in self._assets["systems"] if system not in rpm]
+            uses_rpm = rpm and (not apt or (program() and not os.path.exists("/etc/debian_version")))
+            install, systems = (install_rpms, rpm) if uses_rpm else (install_debs, apt)
+            self.facts = install(self._bundle, dict(self._assets, systems=systems), self._say, self._dry_run)
+        return self.facts

@@ -1,4 +1,4 @@
-"""Where each of a manifest's assets goes on the server."""
+"""Which of a manifest's assets a server gets, and which need --files-to."""
 
 from .manifest import ASSETS
 
@@ -12,9 +12,9 @@ PYTHON_FOLDER = "wheelhouse-python-"  # how the name of a carried Python begins
 def for_target(manifest, target_name):
     # type: (dict[str, Any], Callable[[], str]) -> list[dict[str, Any]]
     """`target_name` is called only where the files differ by target."""
-    items = [item for item in manifest.get(ASSETS, {}).get("items", []) if "destination" in item]
+    items = manifest.get(ASSETS, {}).get("items", [])  # type: list[dict[str, Any]]
     names = {target["name"] for target in manifest["targets"]}
-    if all(set(item.get("targets", names)) == names for item in items):
+    if all(set(item.get("targets", names)) == names for item in items if "destination" in item):
         return items
     name = target_name()
     return [item for item in items if name in item.get("targets", names)]

@@ -39,6 +39,8 @@ def _unpack_volumes(paths, folder):
     if existed and (not os.path.isdir(folder) or os.listdir(folder)):
         raise Failure("%s exists and is not empty" % folder, hint="Name a new folder.")
     with contextlib.closing(Archive(joined(paths), paths[0])) as archive:
+        if archive.has_private_files():
+            os.umask(0o077)
         try:
             archive.unpack(folder, archive.names)
         except BaseException:

@@ -169,6 +169,13 @@ class Archive(Members):
         # type: () -> None
         self._file.close()
 
+    def has_private_files(self):
+        # type: () -> bool
+        modes = (
+            entry.mode if hasattr(entry, "mode") else entry.external_attr >> 16 for entry in self._entries.values()
+        )
+        return any(stat.S_IMODE(mode) == 0o600 for mode in modes)
+
     def _open(self, name):
         # type: (str) -> IO[bytes]
         opened = self._open_entry(self._entries[name])  # type: IO[bytes]

@@ -13,7 +13,7 @@ from .members import Archive, Folder, Members
 from .names import is_plain
 from .scratch import scratch
 from .signature import SIGNATURE, check_digest, check_signature
-from .sums import SUMS, Findings, parse_sums, strays
+from .sums import SUMS, Findings, parse_sums, refuse_unsound, strays
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -179,6 +179,10 @@ class Bundle(object):
             problems = ["stray: " + name for name in self.strays()]
             raise Failure("the bundle holds files that nobody vouched for", problems, "Find out how they came there.")
         return signer
+
+    def require_members(self, names):
+        # type: (Iterable[str]) -> None
+        refuse_unsound(name for name in names if not self.is_intact(name))
 
     def copy_intact(self, name, sink):
         # type: (str, IO[bytes]) -> bool

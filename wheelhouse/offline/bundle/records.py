@@ -1,8 +1,10 @@
 """Our JSON files, each checked for its format, version and shape where it is read."""
 
 import json
+import os
 
 from ..system.failure import Failure
+from .names import escapes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,3 +70,9 @@ def has_shape(value, shape):
     if TEXT in shape:
         return all(has_shape(item, shape[TEXT]) for item in value.values())
     return all(has_shape(value.get(key, ABSENT()), shape[key]) for key in shape)
+
+
+def is_inner_path(name):
+    # type: (Any) -> bool
+    """For a path that is recorded as `portable` text, from some folder."""
+    return isinstance(name, TEXT) and bool(name) and ord(max(name)) < 256 and not escapes(name, os.name == "nt")

@@ -82,3 +82,12 @@ def strays(bundle, listed):
             if name not in listed and name not in folders and name != SUMS and not harmless:
                 found.append(name)
     return sorted(found)
+
+
+def refuse_unsound(members):
+    # type: (Iterable[str]) -> None
+    """Raises if there are any."""
+    names = list(members)
+    if names:
+        hint = "Copy it again. If it is a delta, name the earlier bundle with --base."
+        raise Failure("files in the bundle are missing or changed; nothing was changed", names, hint)

@@ -45,9 +45,11 @@ class Access(object):
 
     def hand_over(self, tree, with_files=True):
         # type: (str, bool) -> bool
-        """Give a tree the group and, as root, the owner. False if that leaves the group shut out."""
+        """Give a tree or a file the group and, as root, the owner. False if that leaves the group shut out."""
         if sys.platform == "win32" or (os.geteuid(), os.getegid()) == (self._user, self._group):
             return True
+        if not os.path.isdir(tree) or os.path.islink(tree):
+            return not os.path.lexists(tree) or self._give(tree)
         given, mounts = True, Mounts(tree)
         for folder, folders, files in os.walk(tree):
             folders[:] = [name for name in folders if os.path.join(folder, name) not in mounts]
@@ -63,11 +65,11 @@ class Access(object):
     def users(self):
         # type: () -> str
         user = "the user " + _name("pwd", "getpwuid", self._user)
-        return user + " and " + self.group() if self._mode & stat.S_IRGRP else user
+        return user + " and the group " + self.group_name() if self._mode & stat.S_IRGRP else user
 
-    def group(self):
+    def group_name(self):
         # type: () -> str
-        return "the group " + _name("grp", "getgrgid", self._group)
+        return _name("grp", "getgrgid", self._group)
 
     def _give(self, path):
         # type: (str) -> bool

@@ -60,3 +60,24 @@ class Destination(object):
             "Install with --venv DIR, which needs no further system package. "
             "To change this Python all the same, add --break-system-packages.",
         )
+
+
+class PlainFolder(Destination):
+    """The folder of --files-to, where no environment is named. It has a history and a rollback of its own."""
+
+    def __init__(self, root, state):
+        # type: (str, str) -> None
+        self.python, self.major, self.user, self.virtual = "", 0, False, False
+        self.root = self.anchor = self.scripts = root
+        self.path, self.sites, self.aliases = [], [], {}
+        self.state, self._notice = state, ""
+
+
+class PlannedVenv(PlainFolder):
+    """A virtual environment that is not made yet, with its folders as they will most likely be."""
+
+    def __init__(self, root, python, version):
+        # type: (str, str, list[int]) -> None
+        PlainFolder.__init__(self, root, os.path.join(root, STATE))
+        library = ["Lib"] if os.name == "nt" else ["lib", "python%d.%d" % tuple(version[:2])]
+        self.python, self.virtual, self.sites = python, True, [os.path.join(root, *library + ["site-packages"])]

@@ -1,10 +1,10 @@
-"""An environment's history: a line of JSON for each install, repair and rollback."""
+"""A destination's history: a line of JSON for each install, repair and rollback."""
 
 import json
 import os
 import time
 
-from ..bundle.records import NOTHING, TEXT, parse_record
+from ..bundle.records import ABSENT, NOTHING, TEXT, parse_record
 from ..system import trees
 from ..system.filenames import native, utf8
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 HISTORY = "history.jsonl"
-_FORMAT, _VERSION = "wheelhouse-history", 1
+_FORMAT, _VERSION = "wheelhouse-history", 2
 EVENT = {
     "time": TEXT,
     "action": TEXT,
@@ -21,6 +21,7 @@ EVENT = {
     "signer": (TEXT, NOTHING),
     "installed": [{"name": TEXT, "version": TEXT, "previous": (TEXT, NOTHING)}],
     "removed": [{"name": TEXT, "version": TEXT}],
+    "assets": ([{"kind": TEXT, "name": TEXT, "action": TEXT}], ABSENT),  # from version 2 on
 }
 
 
@@ -45,7 +46,7 @@ def read_history(state):
     # type: (str) -> tuple[list[dict[str, Any]], int]
     """The events, oldest first, and how many lines are damaged."""
     records = [parse_record(line, os.path.join(state, HISTORY), _FORMAT, _VERSION, EVENT) for line in _lines(state)]
-    return [native({key: record.get(key) for key in EVENT}) for record in records if record], records.count(None)
+    return [native({key: record.get(key, []) for key in EVENT}) for record in records if record], records.count(None)
 
 
 def _lines(state):

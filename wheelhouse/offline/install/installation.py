@@ -4,20 +4,23 @@ import contextlib
 import os
 import sys
 
-from ..bundle.manifest import files_in
+from ..assets.python import Move, carries_python, is_carried
+from ..bundle.assets import for_target
+from ..bundle.manifest import ASSETS, files_in
 from ..bundle.names import place_in
 from ..environment.access import Access
 from ..environment.creation import make_venv, python_in
-from ..environment.destination import Destination
-from ..environment.history import HISTORY, event_for
+from ..environment.destination import Destination, PlannedVenv
+from ..environment.history import HISTORY
 from ..environment.pythons import locate, target_for
 from ..environment.venv_folder import VenvFolder
 from ..system import trees
 from ..system.failure import Failure
-from ..system.space import require_room
-from ..transaction.applying import INSTALL, PREVIOUS, REPAIR, ROLLBACK, note_arrivals, recover, transact
+from ..system.filenames import is_within, shell_word
+from ..transaction.applying import INSTALL, ROLLBACK, recover
 from ..transaction.change import Change
 from ..transaction.journal import JOURNAL
+from ..transaction.previous import HELD, PREVIOUS
 from ..transaction.salvage import SAVED
 from ..transaction.workspace import Workspace, is_bare
 from .breakage import breakage
@@ -25,7 +28,8 @@ from .building import Builder, require_toolchain
 from .cautions import conda_warnings, noexec_warnings
 from .libraries import library_warning, missing_libraries
 from .omitted import TOOLS, keep_pips, refuse_absent, stand_ins
-from .outcome import check_imports, check_visible
+from .outcome import check_imports, check_visible, pythonpath_warnings
+from .overlaps import settle_overlaps
 from .pips import Pips, seed_for
 from .plan import Plan
 from .relocation import relocate
@@ -38,25 +42,26 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Iterator
 
     from ..bundle.opening import Bundle
+    from .asset_install import AssetInstall
+    from .placements import Placements
     from .report import Report
 
 
 class Installation(object):
-    def __init__(self, bundle, options, report, absent=frozenset()):
-        # type: (Bundle, argparse.Namespace, Report, frozenset[str]) -> None
+    def __init__(self, bundle, options, report, absent, assets, placements):
+        # type: (Bundle, argparse.Namespace, Report, frozenset[str], AssetInstall, Placements) -> None
         """`absent` has the members that a delta left out."""
-        self._absent = absent
+        self._absent, self._assets, self._placements = absent, assets, placements
         self._bundle, self._options, self._report = bundle, options, report
         self._base = locate(options.python) if options.python else sys.executable  # type: str
         self._venv = VenvFolder(os.path.abspath(options.venv)) if options.venv else None
-        self._before_check = None  # type: Callable[[], None] | None
+        self._has_python = carries_python(bundle.manifest.get(ASSETS, {}).get("items", []))
 
-    def run(self, before_check=None):
-        # type: (Callable[[], None] | None) -> None
-        """`before_check` is called once the packages are in place, before any is imported."""
-        self._before_check = None if self._options.rollback or self._options.dry_run else before_check
+    def run(self):
+        # type: () -> None
         destination = None
         if self._venv:
+            self._revive(self._venv)
             self._venv.refuse_if_foreign(is_bare)
             state = self._venv.state
         else:
@@ -89,7 +94,8 @@ class Installation(object):
         assert destination
         self._report.facts["python"] = destination.python
         with self._joining(destination, workspace) as access:
-            resumed = self._recover(destination) if workspace else None
+            resumed = recover(destination, self._report.warn) if workspace else None
+            self._report.resumed(resumed)
             if not self._options.rollback:
                 self._update(destination, workspace, access, resumed == (INSTALL, True))
             # An interrupted install that was undone, or a rollback that was finished, is the way back already.
@@ -97,13 +103,16 @@ class Installation(object):
                 self._roll_back(destination, workspace, lambda: self._check_imports(destination))
             if destination.virtual:
                 relocate(destination, self._report, dry_run=not workspace)
+            if workspace:
+                self._assets.tell_of_restored_python(destination)
         return None
 
     def _update(self, destination, workspace, access, is_unchecked):
         # type: (Destination, Workspace | None, Access, bool) -> None
         """`is_unchecked`: the last install was cut short before its own check."""
+        self._plan_assets(destination, workspace)
         plan = self._plan(destination.sites, destination.state, [])
-        if plan.is_empty():
+        if plan.is_empty() and not self._assets.has_changes():
             try:
                 return self._check_imports(destination)
             except Failure as failure:
@@ -119,7 +128,9 @@ class Installation(object):
 
     def _roll_back(self, destination, workspace, check):
         # type: (Destination, Workspace | None, Callable[[], None]) -> None
-        roll_back(destination, workspace, self._report, Pips({}, [destination.python, self._base]), check)
+        roll_back(
+            destination, workspace, self._report, self._placements, Pips({}, [destination.python, self._base]), check
+        )
 
     @contextlib.contextmanager
     def _joining(self, destination, workspace):
@@ -130,25 +141,40 @@ class Installation(object):
             yield access
             if workspace and self._report.facts["changed"]:
                 access.extend_to([state, os.path.join(state, "lock"), os.path.join(state, HISTORY)])
-                for name in (PREVIOUS, SAVED, TOOLS):
+                for name in [PREVIOUS, SAVED, TOOLS] + [name for name in os.listdir(state) if name.startswith(HELD)]:
                     access.hand_over(os.path.join(state, name), with_files=name == TOOLS)
 
     def _match(self):
         # type: () -> None
         self._matched_new = self._is_new()
         existing = self._venv.path if self._venv and not self._matched_new else None
-        self._python = python_in(existing) if existing else self._base
+        # An environment that moves to the carried Python is matched, and its sources are built, with that.
+        moves = existing and self._has_python and Move(existing).is_possible()
+        self._python = sys.executable if moves else python_in(existing) if existing else self._base
         running = self._python == sys.executable and not self._options.python
-        self._target, self._machine = target_for(
-            None if running else self._python, self._bundle.manifest["targets"], existing
-        )
+        try:
+            self._target, self._machine = target_for(
+                None if running else self._python, self._bundle.manifest["targets"], existing
+            )
+        except Failure as failure:
+            if self._has_python and not (self._options.python or is_carried(sys.prefix)):
+                start = "install.cmd" if os.name == "nt" else "sh install.sh"
+                failure.hint = (
+                    "The bundle carries its Python. Run `%s` in place of install.py, with the same options." % start
+                )
+            raise
         self._tools = {role: place_in(self._bundle.path, tool["path"]) for role, tool in self._target["tools"].items()}
         self._report.facts.update(target=self._target["name"], packages=len(self._target["packages"]))
+
+    def _plan_assets(self, destination, workspace):
+        # type: (Destination, Workspace | None) -> None
+        items = for_target(self._bundle.manifest, lambda: str(self._target["name"]))
+        self._assets.plan(items, destination, destination if workspace else None)
 
     def _plan(self, sites, state, seed):
         # type: (list[str], str, list[dict[str, Any]]) -> Plan
         """The plan, and all that can be checked before anything is written."""
-        plan = Plan(self._target, sites, self._options.sync, self._absent)
+        plan = Plan(self._target, sites, self._options.sync, self._absent, self._bundle.path)
         if self._absent:
             self._tools, needed = stand_ins(self._target, self._tools, self._absent, sites, state)
             refuse_absent(seed + plan.install + (needed if plan.install else []), self._absent, sites)
@@ -160,24 +186,24 @@ class Installation(object):
         # Assets are checked when they are asked for; they may be gigabytes.
         skipped = set(files_in(self._bundle.manifest)).difference(used).union(self._absent)
         self._bundle.insist_intact(set(self._bundle.sums) - skipped)
-        lacks_packages = self._options.dry_run and self._options.system_packages  # a real run has them by now
-        if not lacks_packages:
+        carried = [place_in(self._bundle.path, package["path"]) for package in seed + plan.install]
+        wheels = [path for path in carried if path.endswith(".whl") and os.path.isfile(path)]
+        self._assets.require_room(state, sorted(set(wheels).union(self._tools.values())) if plan.install else [])
+        self._assets.install_system_packages()  # only now, as they cannot be taken back; the wheels may need them
+        if not (self._options.dry_run and self._options.system_packages):  # a real run has them by now
             require_toolchain(self._python, plan.install)
-        for library in [] if lacks_packages else missing_libraries(self._python, self._target):
-            self._report.facts["missing_libraries"].append(library)
-            self._report.warn(library_warning(library))
-        if plan.install:
-            for warning in noexec_warnings(sites[0] if sites else state):
-                self._report.warn(warning)
-            carried = [place_in(self._bundle.path, package["path"]) for package in seed + plan.install]
-            wheels = [path for path in carried if path.endswith(".whl") and os.path.isfile(path)]
-            require_room(state, sorted(set(wheels).union(self._tools.values())))
+            for library in missing_libraries(self._python, self._target):
+                self._report.facts["missing_libraries"].append(library)
+                self._report.warn(library_warning(library))
+        for warning in plan.warnings + (noexec_warnings(sites[0] if sites else state) if plan.install else []):
+            self._report.warn(warning)
         return plan
 
     def _create(self, venv, workspace):
         # type: (VenvFolder, Workspace | None) -> None
         seed = seed_for(self._target)
         self._report.facts.update(python=venv.python, changed=True)
+        self._plan_assets(PlannedVenv(venv.path, venv.python, self._machine["python"]), None)
         plan = self._plan([], venv.path, seed)
         if not workspace:
             return
@@ -190,11 +216,14 @@ class Installation(object):
                     recover(destination, self._report.warn)
                     plan = Plan(dict(self._target, packages=seed + self._target["packages"]), destination.sites)
                     seed = []
-                if seed or not plan.is_empty():
+                self._plan_assets(destination, workspace)  # now with its real folders, and under the locks
+                self._assets.install_system_packages()  # which only reports them again
+                if seed or not plan.is_empty() or self._assets.has_changes():
                     self._apply(destination, plan, seed, workspace, access)
                 else:
                     self._check_imports(destination)
                 relocate(destination, self._report, dry_run=False)
+                self._assets.tell_of_restored_python(destination)
 
     def _apply(self, destination, plan, seed, workspace, access):
         # type: (Destination, Plan, list[dict[str, Any]], Workspace, Access) -> None
@@ -211,14 +240,22 @@ class Installation(object):
         if plan.install:
             report.say("Installing %d of %d packages" % (len(plan.install), len(self._target["packages"])))
         tree = stage(destination, wheels, pips, self._tools.get("uv"), work, report, not self._options.no_compile)
+        for warning in settle_overlaps(destination, plan, tree):
+            report.warn(warning)
+        files = self._assets.stage(destination, work)
         report.follow(lambda: "moving the files into place")
-        note_arrivals(work, [package["name"] for package in plan.install if not package.get("seed")])
-        if not all([access.hand_over(tree), access.hand_over(os.path.join(work, "old"))]):
-            report.warn("%s cannot read the new files: only its members and root can give it any" % access.group())
+        if not access.hand_over(tree):
+            group, place = access.group_name(), destination.root if destination.virtual else destination.sites[0]
+            text = "could not set the group of the new files to %s, so that group cannot read them. Run as root: "
+            report.warn(text % group + "chgrp -R %s %s" % (group, shell_word(place)))
         is_first = not os.path.exists(os.path.join(destination.state, HISTORY))
-        change = Change(destination, plan.outgoing, plan.staying, tree, self._is_new())
-        event = event_for(REPAIR if plan.only_repairs() else INSTALL, report.facts)
-        transact(destination, change, work, event, check, report.warn)
+        # One rename can bring a whole new site-packages, unless a variable's file goes there too.
+        is_empty = self._is_new() and not any(is_within(path, destination.sites[0]) for path, _ in files.coming)
+        change = Change(destination, plan.outgoing, plan.staying, tree, is_empty)
+        names = [package["name"] for package in plan.install if not package.get("seed")]
+        self._assets.apply(destination, change, files, work, names, plan.only_repairs(), check)
+        for warning in change.warnings():
+            report.warn(warning)
         for path in sorted(change.settings):
             report.say("Left your edited " + path)
         if is_first and access.shuts_out_others() and not destination.user:
@@ -229,18 +266,17 @@ class Installation(object):
             )
         keep_pips(self._tools, destination.sites, destination.state)
 
-    def _recover(self, destination):
-        # type: (Destination) -> tuple[str, bool] | None
-        resumed = recover(destination, self._report.warn)
-        if resumed:
-            self._report.say("%s an interrupted %s" % ("Finished" if resumed[1] else "Undid", resumed[0]))
-            self._report.facts["changed"] = True
-        return resumed
+    def _revive(self, venv):
+        # type: (VenvFolder) -> None
+        move = Move(venv.path)
+        if self._has_python and not self._options.dry_run and move.is_possible() and move.has_lost_its_python():
+            move.revive()
+            self._report.also("%s now runs on %s." % (venv.path, sys.prefix))
 
     def _check_imports(self, destination):
         # type: (Destination) -> None
-        if self._before_check:
-            self._before_check()
+        for warning in pythonpath_warnings(destination, self._options.check_import):
+            self._report.warn(warning)
         if self._options.check_import:
             self._report.say("Importing " + ", ".join(self._options.check_import))
         check_imports(destination.python, self._options.check_import)

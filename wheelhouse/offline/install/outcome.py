@@ -1,10 +1,12 @@
 """Checks what the destination's Python sees once the change is in place."""
 
 import os
+import re
 
 from ..environment.destination import Destination
 from ..environment.inventory import distributions
 from ..system.failure import Failure
+from ..system.filenames import is_within, rebased
 from ..system.interpreter import ISOLATION, run
 
 TYPE_CHECKING = False
@@ -48,6 +50,36 @@ def check_visible(destination, packages):
             wrong,
             "Remove the other copies, or install with --venv DIR.",
         )
+
+
+def pythonpath_warnings(destination, modules):
+    # type: (Destination, list[str]) -> list[str]
+    """The installer ignores PYTHONPATH, and the user's programs will not."""
+    sites = [os.path.realpath(site) for site in destination.sites]
+    entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = [folder for folder in entries if os.path.isdir(folder) and os.access(folder, os.R_OK)]
+    installed = {module.partition(".")[0] for module in modules}
+    for dist in distributions(destination.sites) if folders else ():
+        paths = (rebased(path, dist.site, "") for path in dist.files() if is_within(path, dist.site) and dist.sha256())
+        installed.update(re.split(r"[./\\]", path)[0] for path in paths if path.endswith((".py", ".so", ".pyd")))
+    warnings = []
+    for folder in folders:
+        if os.path.realpath(folder) in sites:
+            break
+        hidden = sorted(_modules_in(folder) & installed)
+        if hidden:
+            warnings.append(
+                "PYTHONPATH has %s, whose %s will be imported in place of the installed copy. That copy is the one "
+                "that --check-import tries. Take the folder out of PYTHONPATH" % (folder, ", ".join(hidden[:10]))
+            )
+    return warnings
+
+
+def _modules_in(folder):
+    # type: (str) -> set[str]
+    names = os.listdir(folder)
+    packages = {name for name in names if os.path.isfile(os.path.join(folder, name, "__init__.py"))}
+    return packages.union(name.partition(".")[0] for name in names if name.endswith((".py", ".so", ".pyd")))
 
 
 def check_imports(python, modules):

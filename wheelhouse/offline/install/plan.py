@@ -5,6 +5,7 @@ import os
 from ..environment.inventory import distributions, normalized
 from ..system.failure import Failure
 from ..system.filenames import is_within
+from .overlaps import overwriter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ _KEPT_BY_SYNC = ("pip", "setuptools", "wheel")
 class Plan(object):
     """`install` has the manifest's records, in order. `outgoing` is what they replace, and what --sync removes."""
 
-    def __init__(self, target, sites, sync=False, absent=frozenset()):
-        # type: (dict[str, Any], list[str], bool, frozenset[str]) -> None
+    def __init__(self, target, sites, sync=False, absent=frozenset(), bundle=""):
+        # type: (dict[str, Any], list[str], bool, frozenset[str], str) -> None
         present = distributions(sites)
         named = {}  # type: dict[str, list[Distribution]]
         sizes = {}  # type: dict[str, set[str]]
@@ -48,11 +49,34 @@ class Plan(object):
                     continue
                 self.repairs.add(package["name"])
             self.install.append(package)
+        self.order = {package["name"]: position for position, package in enumerate(target["packages"])}
+        self.warnings = []  # type: list[str]
+        self._repair_overwritten(target["packages"], present, named, absent, bundle)
         self.removed = unwanted
         self.outgoing = [dist for package in self.install for dist in named.get(package["name"], [])] + unwanted
         self.staying = [dist for dist in present if dist not in self.outgoing]
         self.unchanged = len(wanted) - len(self.install)
         refuse_unremovable(self.outgoing)
+
+    def _repair_overwritten(self, packages, present, named, absent, bundle):
+        # type: (list[dict[str, Any]], list[Distribution], dict[str, list[Distribution]], frozenset[str], str) -> None
+        owners = {}  # type: dict[str, list[Distribution]]
+        for dist in present:
+            for path in dist.files():
+                owners.setdefault(path, []).append(dist)
+        due = {package["name"]: package for package in self.install}
+        winners = {}  # type: dict[str, dict[str, Any] | None]
+        for package in reversed(packages):
+            name = package["name"]
+            other = "" if name in due else overwriter(named[name][0], owners, winners, bundle)
+            if other and package["path"] in absent:
+                text = "%s has overwritten files of %s, and this delta cannot repair that. Name its base with --base"
+                self.warnings.append(text % (other, name))
+            elif other:
+                due[name] = package
+                self.repairs.add(name)
+            winners[name] = due.get(name)
+        self.install = [package for package in packages if package["name"] in due]
 
     def incoming(self):
         # type: () -> list[tuple[str, str]]

@@ -6,7 +6,7 @@ import re
 from ..environment.inventory import distributions
 from ..environment.record import has_hash, read_rows, row_for, write_rows
 from ..system import trees
-from ..system.filenames import from_bytes, to_bytes
+from ..system.filenames import from_bytes, real_path, to_bytes
 from .shebangs import interpreter_of, started_by
 
 TYPE_CHECKING = False
@@ -63,7 +63,10 @@ def _other_home(interpreter, destination):
 
 def _is_same(one, other):
     # type: (str, str) -> bool
-    return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
+    """A path through a link is another: the link may move."""
+    return os.path.normcase(one) == os.path.normcase(other) or (
+        real_path(one) == one and os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
+    )
 
 
 def _mention(home):

@@ -1,14 +1,17 @@
-"""Returns a destination to the set before its last install. What the user has installed since stays."""
+"""Undoes a destination's last install, whatever that changed. What the user has installed since stays."""
 
 import os
 
 from ..environment.history import event_for
 from ..environment.inventory import distributions
 from ..system import trees
-from ..system.filenames import is_within, rebased
-from ..transaction.applying import ROLLBACK, last_install, transact
+from ..system.filenames import is_within, native, rebased
+from ..transaction.applying import ROLLBACK, transact
 from ..transaction.change import Change, bytecode_of
+from ..transaction.journal import Journal
+from ..transaction.previous import last_install
 from .breakage import breakage
+from .placements import NOTED
 from .plan import refuse_unremovable
 
 TYPE_CHECKING = False
@@ -19,13 +22,22 @@ if TYPE_CHECKING:
     from ..environment.inventory import Distribution
     from ..transaction.workspace import Workspace
     from .pips import Pips
+    from .placements import Placements
     from .report import Report
 
 
-def roll_back(destination, workspace, report, pips, check):
-    # type: (Destination, Workspace | None, Report, Pips, Callable[[], None]) -> None
+def roll_back(destination, workspace, report, placements, pips, check):
+    # type: (Destination, Workspace | None, Report, Placements, Pips | None, Callable[[], None]) -> None
     """With no workspace, only report."""
-    brought, displaced, when = last_install(destination)
+    note, displaced, when = last_install(destination, NOTED)
+    placements.plan_rollback(destination, note, may_lock=bool(workspace))
+    report.placements(placements.plans)
+    if note.get("system_packages"):
+        report.facts["system_packages_left"] = left = native(note["system_packages"])
+        report.warn(
+            "these system packages came with that install, and stay. Remove them with apt or dnf: " + ", ".join(left)
+        )
+    brought = native(note["installed"])
     earlier = distributions(rebased(site, destination.anchor, displaced) for site in destination.sites)
     names = set(brought).union(dist.name for dist in earlier)
     present = distributions(destination.sites)
@@ -43,8 +55,9 @@ def roll_back(destination, workspace, report, pips, check):
     incoming = [(dist.name, dist.version) for dist in returning]
     report.changes(incoming, outgoing)
     superseded = [dist for dist in earlier if dist.name not in names]
-    for warning in breakage(destination, incoming, outgoing, pips, returning=returning, superseded=superseded):
-        report.warn(warning)
+    if pips:
+        for warning in breakage(destination, incoming, outgoing, pips, returning=returning, superseded=superseded):
+            report.warn(warning)
     if workspace:
         work = workspace.scratch()
         tree = os.path.join(work, "new")
@@ -53,8 +66,12 @@ def roll_back(destination, workspace, report, pips, check):
         unwanted.update(rebased(path, destination.anchor, displaced) for path in _files(later))
         _leave_out(tree, [rebased(path, displaced, tree) for path in unwanted if is_within(path, displaced)])
         change = Change(destination, outgoing, [dist for dist in present if dist.name not in names], tree)
+        files = placements.stage(destination, work, None)
+        report.facts["changed"] = True
         event = event_for(ROLLBACK, dict(report.facts, digest=None, signer=None))
-        transact(destination, change, work, event, check, report.warn)
+        transact(destination, Journal.begin(destination, change, files, work, ROLLBACK, event), check, report.warn)
+        for warning in change.warnings():
+            report.warn(warning)
 
 
 def _files(dists):

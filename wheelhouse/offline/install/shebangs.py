@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 _LONGEST = 125  # after "#!", before Linux 5.1
 _HEAD = re.compile(
-    b"#!/bin/sh\n(?P<coding>#.*\n)?'''exec' (?P<quoted>.*) \"\\$0\" \"\\$@\"\n' '''\r?\n|#! ?(?P<plain>.*?)\r?\n"
+    b"#!/bin/sh\n(?P<coding>#.*\n)?(?:\f# 2>/dev/null; exec|'''exec') (?P<quoted>.*) \"\\$0\" \"\\$@\"\n(?:' '''\r?\n)?"
+    b"|#! ?(?P<plain>.*?)\r?\n"
 )
 _COMMAND = re.compile(b"(.*?)((?: +-[^/]*)?)$")
 _CODING = re.compile(b"[ \t]*#.*coding[:=].*\n")
@@ -52,9 +53,10 @@ def started_by(script, destination):
         return b"#!" + path + options + b"\n" + body
     own = _CODING.match(body)
     coding = head.group("coding") or (own.group() if own else b"# -*- coding: utf-8 -*-\n")
-    # The shell runs the third line, and Python takes it for a string.
+    # Python skips a form feed, so for it the third line is a comment, and the script keeps its docstring and its
+    # __future__ imports. The shell looks for a command of that name, finds none, and goes on to exec.
     command = b"'" + path.replace(b"'", b"'\"'\"'") + b"'" + options
-    return b"#!/bin/sh\n" + coding + b"'''exec' " + command + b' "$0" "$@"\n' + b"' '''\n" + body
+    return b"#!/bin/sh\n" + coding + b"\f# 2>/dev/null; exec " + command + b' "$0" "$@"\n' + body
 
 
 def _command(head):

@@ -16,6 +16,7 @@ from ..system.failure import Failure
 from ..system.filenames import rebased, to_bytes
 from ..system.interpreter import finish, script_command, start
 from .bytecode import Compilers
+from .overlaps import separate
 from .pips import as_requirement
 from .shebangs import interpreter_of, needs_shell, started_by
 from .uv import Uv
@@ -97,8 +98,9 @@ def _unpack(destination, wheels, pips, uv, work, report, compiled):
         for wheel in layer:
             groups.setdefault(pips.role_for(wheel[0]), []).append(wheel)
         for role in sorted(groups):
-            batches.append(_Batch(destination, os.path.join(work, str(len(batches))), groups[role]))
-            by_role.setdefault(role, []).append(batches[-1])
+            for group in separate(groups[role]):
+                batches.append(_Batch(destination, os.path.join(work, str(len(batches))), group))
+                by_role.setdefault(role, []).append(batches[-1])
     compilers = Compilers(destination.python, work)
 
     def measure():
@@ -156,6 +158,7 @@ def _finish_package(package, info, destination, stamp):
     with open(os.path.join(info, RECEIPT), "wb") as file:
         file.write(receipt)
     awkward = needs_shell(destination)
+    scripts = os.path.normpath(os.path.join(site, os.path.relpath(destination.scripts, destination.sites[0])))
     rows = [row_for(folder + "/" + RECEIPT, receipt)]
     for name, digest, size in read_rows(info):
         path = os.path.join(site, name)
@@ -165,6 +168,9 @@ def _finish_package(package, info, destination, stamp):
         if awkward and name.startswith("..") and interpreter_of(path) == destination.python:
             trees.write_whole(path, started_by(path, destination), flushed=False)
             length = _size_of(path)
+        if name.startswith("..") and os.path.normpath(os.path.dirname(path)) == scripts:
+            mode = stat.S_IMODE(os.stat(path).st_mode)
+            os.chmod(path, mode | (mode & 0o444) >> 2)  # a wheel that was built on Windows marks nothing as executable
         if name.endswith(".py"):
             os.utime(path, (stamp, stamp))
         if name != folder + "/RECORD":

@@ -22,7 +22,19 @@ goto next_option
 if defined venv for %%p in ("%venv%\..") do set "place=%%~fp"
 if defined for_now if not exist "%place%\%name%\python.exe" set "place="
 set "home=%place%\%name%"
-if defined place if exist "%home%\python.exe" goto run
+set "repair="
+if not defined place goto no_python
+if not exist "%home%\.wheelhouse\home" goto no_python
+rem A virus scanner may have taken a file.
+"%home%\python.exe" -E -s -S -B -c "@IS_WHOLE@" "%home%" 2>nul
+if not errorlevel 1 goto run
+set "repair=1"
+if defined found if not defined for_now goto no_python
+if exist "%home%\.wheelhouse\files" echo warning: the carried Python has lost files. To repair it, name the folder of the bundle that had it with --base. 1>&2
+goto run
+
+:no_python
+if not defined place set "WHEELHOUSE_PASSING_PYTHON=%name%"
 if not defined found (
     echo error: the bundle lacks its Python. If it is a delta, name the folder of the bundle that had it with --base. 1>&2
     exit /b 1
@@ -48,6 +60,7 @@ if errorlevel 1 goto damaged
 "%work%\python\python.exe" -E -s -B -c "@SETTLE@" "%bundle%" "%work%\python" "%home%"
 if errorlevel 1 goto failed
 if not defined place goto run
+if defined repair goto run
 rem A virus scanner may still have a file open.
 for /l %%n in (1,1,10) do if not exist "%home%" move "%work%\python" "%home%" >nul 2>&1 || ping -n 2 127.0.0.1 >nul
 if not exist "%home%\python.exe" goto cannot_unpack

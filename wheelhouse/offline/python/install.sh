@@ -63,7 +63,7 @@ unpack() {
 unset CDPATH PYTHONHOME
 case $0 in */*) bundle=${0%/*}/ ;; *) bundle=. ;; esac
 bundle=$(cd -- "$bundle" && pwd) || exit 1
-venv= user= quiet= for_now= previous=
+venv= user= quiet= for_now= previous= found= work=
 for word; do
     case $previous in --ven | --venv) venv=$word ;; esac
     case $word in
@@ -96,7 +96,7 @@ else
     home=$place/$name
 fi
 
-if [ ! -d "$home" ]; then
+make_work_folder() {
     for left in "$place"/.wheelhouse-unpacking.*; do # by a run that was killed
         [ -d "/proc/${left##*.}" ] || kill -0 "${left##*.}" 2>/dev/null || rm -rf "$left" 2>/dev/null
     done
@@ -106,10 +106,27 @@ if [ ! -d "$home" ]; then
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' INT
     trap 'exit 143' TERM HUP
+}
+
+# A virus scanner may have taken a file. A Python that an older release unpacked has no list, and is compared once.
+repair() {
+    [ -z "$for_now" ] && [ -w "$home" ] && [ -w "$place" ] && make_work_folder && find_archive "$@"
+    if [ -s "$found" ]; then
+        say "Checking the Python in $home against the bundle"
+        unpack "$@"
+    elif [ -f "$home/.wheelhouse/files" ]; then
+        printf 'warning: %s has lost files. %s\n' "$home" \
+            "To repair it, install as its owner, and name the bundle that carried it with --base." >&2
+    fi
+    [ -z "$work" ] || rm -rf "$work"
+}
+
+if [ ! -d "$home" ]; then
+    make_work_folder
     if [ -z "$home" ]; then
         home=$work/python
         unpack "$@"
-        "$home/bin/python" -E -s "$bundle/install.py" "$@"
+        WHEELHOUSE_PASSING_PYTHON=$name "$home/bin/python" -E -s "$bundle/install.py" "$@"
         exit
     fi
     say "Unpacking Python into $home"
@@ -118,4 +135,5 @@ if [ ! -d "$home" ]; then
 fi
 read -r fitted_to 2>/dev/null <"$home/.wheelhouse/home"
 [ "$fitted_to" = "$home" ] || fail "$home was not unpacked there, and works only where it was" "Delete it, and run this again."
+"$home/bin/python" -E -s -S -B -c "@IS_WHOLE@" "$home" 2>/dev/null || repair "$@"
 exec "$home/bin/python" -E -s "$bundle/install.py" "$@"

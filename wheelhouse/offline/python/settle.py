@@ -12,6 +12,8 @@ import sys
 
 PREFIXES = ".wheelhouse/prefixes.json"  # each file that names the folder it was built in, that folder, and its mode
 HOME = ".wheelhouse/home"  # written last: the path that it was fitted to
+FILES = ".wheelhouse/files"  # each of its files, so that a lost one is noticed
+RESTORED = ".wheelhouse/restored"  # those that were put back, until the installer has told of them
 
 # Read at each use, so that an authority that the company adds later counts too.
 _TRUST = b"""
@@ -78,8 +80,42 @@ def settle(folder, home):
                 _append(os.path.join(lib, python, name), _FLAGS)
         for tcl in (name for name in os.listdir(lib) if os.path.isfile(os.path.join(lib, name, "init.tcl"))):
             _append(os.path.join(lib, python, "tkinter", "__init__.py"), _TCL % tcl.encode())
+    _write_names(os.path.join(folder, FILES), _files_in(folder))
     with open(os.path.join(folder, HOME), "wb") as marker:
         marker.write(prefix + b"\n")
+
+
+def restore(folder, home):
+    # type: (str, str) -> None
+    """Move each file that the Python at `home` has lost there, from a new copy in `folder`."""
+    lost = [name for name in _files_in(folder) if not os.path.lexists(os.path.join(home, name))]
+    if lost:
+        _write_names(os.path.join(home, RESTORED), lost)
+    for name in lost + ([] if os.path.exists(os.path.join(home, FILES)) else [FILES]):
+        if not os.path.isdir(os.path.dirname(os.path.join(home, name))):
+            os.makedirs(os.path.dirname(os.path.join(home, name)))
+        if os.name == "nt":  # where a running program's files cannot be moved
+            shutil.copy2(os.path.join(folder, name), os.path.join(home, name))
+        else:
+            os.rename(os.path.join(folder, name), os.path.join(home, name))
+
+
+def _files_in(folder):
+    # type: (str) -> list[str]
+    """Without bytecode, which Python writes again, and our own notes."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        found += [os.path.relpath(os.path.join(parent, name), folder) for name in files + links]
+        folders[:] = [name for name in folders if name not in ("__pycache__", ".wheelhouse")]
+    return sorted(name for name in found if not name.endswith(".pyc"))
+
+
+def _write_names(path, names):
+    # type: (str, list[str]) -> None
+    with open(path, "wb") as file:
+        text = "".join(name + "\n" for name in names)
+        file.write(text if isinstance(text, bytes) else os.fsencode(text))
 
 
 def _in_text(path, old, new):
@@ -126,12 +162,15 @@ def main(folder, home=""):
     # type: (str, str) -> None
     """Windows cannot move a running program, so there the caller moves it."""
     folder, home = os.path.abspath(folder), os.path.abspath(home or folder)
+    is_repair = os.path.isfile(os.path.join(home, HOME))
     try:
         settle(folder, home)
-        if os.name != "nt":
+        if is_repair:
+            restore(folder, home)
+        elif os.name != "nt":
             os.rename(folder, home)
     except EnvironmentError as error:
-        if folder == home or not os.path.isfile(os.path.join(home, HOME)):  # or else another run was quicker
+        if is_repair or folder == home or not os.path.isfile(os.path.join(home, HOME)):  # or another run was quicker
             sys.exit("error: cannot put Python in %s: %s" % (home, error))
 
 

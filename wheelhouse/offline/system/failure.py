@@ -1,8 +1,15 @@
 """The one error of the server's side."""
 
+import errno
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
+
+_HINTS = {
+    errno.ENOSPC: "Free some space, and run this again.",
+    errno.EACCES: "Run as a user who may use that path, or install with --venv DIR into a place of yours.",
+}
 
 
 class Failure(Exception):
@@ -19,3 +26,9 @@ class Failure(Exception):
     def lines(self):
         # type: () -> list[str]
         return [self.summary] + ["  " + problem for problem in self.problems] + ([self.hint] if self.hint else [])
+
+
+def failure_from(error):
+    # type: (EnvironmentError) -> Failure
+    said = "%s: %s" % (error.strerror, error.filename) if error.strerror and error.filename else str(error)
+    return Failure(said, hint=_HINTS.get(error.errno or 0, ""))

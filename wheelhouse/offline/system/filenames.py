@@ -1,6 +1,7 @@
 """File names as bytes and as JSON, the same whatever the Python and its locale."""
 
 import os
+import re
 import sys
 
 TYPE_CHECKING = False
@@ -74,3 +75,18 @@ def rebased(path, old, new):
     """A path within the folder `old`, at the same place within `new`."""
     rest = path[len(old) :].lstrip(os.sep)
     return os.path.join(new, rest) if rest else new
+
+
+def real_path(path):
+    # type: (str) -> str
+    """With its links followed. One with no link keeps its spelling, as on a mapped drive of Windows."""
+    above = path
+    while not os.path.islink(above) and above != os.path.dirname(above):
+        above = os.path.dirname(above)
+    return os.path.realpath(path) if os.path.islink(above) else path
+
+
+def shell_word(path):
+    # type: (str) -> str
+    """For a command that is printed."""
+    return path if re.match(r"[\w./-]+\Z", path) else "'%s'" % path.replace("'", "'\"'\"'")

@@ -5,6 +5,7 @@ import re
 import zipfile
 
 from .failure import Failure
+from .filenames import from_utf8
 
 _listings = {}  # type: dict[tuple[str, int, float], Listing]
 
@@ -15,9 +16,17 @@ class Listing(object):
         self.members = [(member.filename, member.file_size) for member in archive.infolist()]
         described = [name for name, _ in self.members if name.endswith(".dist-info/WHEEL") and name.count("/") == 1]
         self.is_pure = False
+        self.commands = []  # type: list[str]
         if described:
             with archive.open(described[0]) as file:
                 self.is_pure = bool(re.search(b"(?im)^Root-Is-Purelib: *true", file.read(2**16)))
+            points = described[0][: -len("WHEEL")] + "entry_points.txt"
+            if any(name == points for name, _ in self.members):
+                with archive.open(points) as file:
+                    sections = re.findall(
+                        r"(?s)\[(?:console|gui)_scripts\](.*?)(?:\n\s*\[|$)", from_utf8(file.read(2**20))
+                    )
+                self.commands = re.findall(r"(?m)^\s*([^\s=#]+)\s*=", "\n".join(sections))
 
 
 def listing_of(wheel):

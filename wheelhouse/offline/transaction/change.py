@@ -32,7 +32,7 @@ class Change(object):
         self.withheld = []  # type: list[str]
         self.settings = self._settings_that_stay(outgoing)
         self._take_out(outgoing, staying)
-        site = destination.sites[0]
+        site = destination.sites[0] if is_new else ""
         if (
             is_new
             and is_folder(site)
@@ -54,10 +54,12 @@ class Change(object):
         # type: () -> bool
         return any(path not in self._destination.sites for path in self.leaving)
 
-    def mounts_with_leftovers(self):
+    def warnings(self):
         # type: () -> list[str]
-        """Those that keep files of the packages that go."""
-        return sorted(set(map(self._mount_of, self._mounted.difference(self.withheld))))
+        """Of the mounts that keep files of the packages that go."""
+        mounts = sorted(set(map(self._mount_of, self._mounted.difference(self.withheld))))
+        text = "%s is a mount, so the old package's files in it stay, and Python may still find them"
+        return [text % mount for mount in mounts]
 
     def _settings_that_stay(self, outgoing):
         # type: (list[Distribution]) -> set[str]

@@ -8,18 +8,18 @@ import json
 import os
 import re
 
-from ..bundle.names import escapes
-from ..bundle.records import ABSENT, TEXT, parse_record
+from ..bundle.records import ABSENT, TEXT, is_inner_path, parse_record
 from ..environment.history import EVENT
 from ..system import trees
 from ..system.failure import Failure
-from ..system.filenames import from_portable, portable, rebased
+from ..system.filenames import from_portable, is_within, portable, rebased, to_bytes
+from .moves import FileChange, move_files
 from .shield import shielded
 from .stand_in import StandIn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Iterable
 
     from ..environment.destination import Destination
     from .change import Change
@@ -27,22 +27,43 @@ if TYPE_CHECKING:
     _Moves = list[tuple[str, str]]  # a path in the destination, and its place in the folder `work`
 
 JOURNAL = "journal.json"
+CLAIM = "claim"  # in another place's state folder: the path of the journal that is changing that place
 SCRATCH = re.compile(r"~\d+$")
-_FORMAT, _VERSION = "wheelhouse-journal", 2
+_FORMAT, _VERSION = "wheelhouse-journal", 3
 
 
-def _is_inner_path(name):
+def _is_path(name):
     # type: (Any) -> bool
-    return isinstance(name, TEXT) and bool(name) and ord(max(name)) < 256 and not escapes(name, os.name == "nt")
+    return is_inner_path(name) or (isinstance(name, TEXT) and os.path.isabs(name) and ord(max(name)) < 256)
+
+
+def _is_move(pair):
+    # type: (Any) -> bool
+    return isinstance(pair, list) and len(pair) == 2 and all(map(_is_path, pair))
+
+
+def spell_path(destination, path):
+    # type: (Destination, str) -> str
+    """Relative where it can be, so that a copy of the environment never acts on the original."""
+    return portable(rebased(path, destination.anchor, "") if is_within(path, destination.anchor) else path)
+
+
+def read_path(destination, name):
+    # type: (Destination, str) -> str
+    return os.path.join(destination.anchor, from_portable(name))
 
 
 _SHAPE = {
     "work": lambda name: isinstance(name, TEXT) and SCRATCH.match(name),
     "purpose": lambda name: name in ("install", "repair", "rollback"),
     "done": bool,
-    "leaving": [_is_inner_path],
-    "arriving": [_is_inner_path],
+    "leaving": [is_inner_path],
+    "arriving": [is_inner_path],
     "event": (EVENT, ABSENT),
+    "files": (
+        {"going": [_is_move], "coming": [_is_move], "folders": [_is_path], "held": [_is_path], "states": [_is_path]},
+        ABSENT,
+    ),
 }
 
 
@@ -61,6 +82,12 @@ class Journal(object):
         self.event = entries.get("event")  # type: dict[str, Any] | None
         self._leaving = self._moves(entries["leaving"], self.displaced)
         self._arriving = self._moves(entries["arriving"], self.staged)
+        self.files = files = FileChange()
+        for key, listed in entries.get("files", {}).items():
+            if key in ("going", "coming"):
+                setattr(files, key, [tuple(read_path(destination, name) for name in pair) for pair in listed])
+            elif key in vars(files):
+                setattr(files, key, [read_path(destination, name) for name in listed])
 
     @classmethod
     def find(cls, destination):
@@ -75,20 +102,30 @@ class Journal(object):
         return cls(destination, entries)
 
     @classmethod
-    def begin(cls, destination, change, work, event):
-        # type: (Destination, Change, str, dict[str, Any]) -> Journal
+    def begin(cls, destination, change, files, work, purpose, event):
+        # type: (Destination, Change | None, FileChange, str, str, dict[str, Any] | None) -> Journal
         """`event` goes into the history if the change lasts."""
-        anchor = destination.anchor
+
+        def spelt(paths):
+            # type: (Iterable[str]) -> list[str]
+            return [spell_path(destination, path) for path in paths]
+
         entries = {"format": _FORMAT, "format_version": _VERSION, "done": False}  # type: dict[str, Any]
-        entries.update(work=os.path.basename(work), purpose=event["action"], event=event)
-        # Relative, so that a copy of the environment never acts on the original.
-        entries["leaving"] = [portable(rebased(path, anchor, "")) for path in change.leaving]
-        entries["arriving"] = [portable(rebased(path, anchor, "")) for path in change.arriving]
-        journal = cls(destination, entries)
-        for path in change.withheld:  # these stand for the files that stay, should those be gone at a rollback
+        entries.update({"event": event} if event else {}, work=os.path.basename(work), purpose=purpose)
+        entries.update(
+            leaving=spelt(change.leaving if change else ()), arriving=spelt(change.arriving if change else ())
+        )
+        entries["files"] = {key: spelt(getattr(files, key)) for key in ("folders", "held", "states")}
+        entries["files"].update(going=list(map(spelt, files.going)), coming=list(map(spelt, files.coming)))
+        journal, anchor = cls(destination, entries), destination.anchor
+        # These stand for the files that stay, should those be gone at a rollback.
+        for path in change.withheld if change else ():
             trees.move(rebased(path, anchor, journal.staged), rebased(path, anchor, journal.displaced))
-        if change.displaces_files():
-            trees.flush(work)  # or a power cut could leave empty files in place of good ones
+        for state in files.states:
+            trees.write_whole(os.path.join(state, CLAIM), to_bytes(journal._path))
+        if files.going or (change and change.displaces_files()):
+            for folder in [work] + files.states:
+                trees.flush(folder)  # or a power cut could leave empty files in place of good ones
         journal._write()
         return journal
 
@@ -103,18 +140,19 @@ class Journal(object):
             return os.path.isdir(site) and (
                 not os.path.isdir(clone) or os.stat(site).st_ino == self._entries.get("inode")
             )
-        return self._stand_in.is_in_place() or self._pending(self._leaving, self._arriving) == ([], [])
+        pending = self._pending(self._leaving + self.files.going, self._arriving + self.files.coming)
+        return self._stand_in.is_in_place() or pending == ([], [])
 
     def forward(self):
         # type: () -> None
-        self._rename(self._leaving, self._arriving)
+        self._rename(self._leaving, self._arriving, self.files.going, self.files.coming)
 
     def backward(self):
         # type: () -> None
         if os.path.isdir(os.path.join(self.work, "aside")):  # site-packages, in the midst of format 1's swap
             trees.move(os.path.join(self.work, "aside"), self._destination.sites[0])
         self._stand_in.retire()
-        self._rename(self._arriving, self._leaving)
+        self._rename(self._arriving, self._leaving, self.files.coming, self.files.going)
 
     def mark_done(self):
         # type: () -> None
@@ -124,11 +162,21 @@ class Journal(object):
     def discard(self):
         # type: () -> None
         trees.remove(self._path)
+        for state in self.files.states:
+            trees.remove(os.path.join(state, CLAIM))
 
-    def _rename(self, going, coming):
-        # type: (_Moves, _Moves) -> None
+    def _rename(self, going, coming, files_going, files_coming):
+        # type: (_Moves, _Moves, _Moves, _Moves) -> None
         stand_in = self._stand_in
-        going, coming = self._pending(going, coming)
+        # A file in site-packages, such as a variable's, changes in the same instant as the packages.
+        going, coming = self._pending(
+            going + [move for move in files_going if stand_in.covers(move[0])],
+            coming + [move for move in files_coming if stand_in.covers(move[0])],
+        )
+        files_going, files_coming = (
+            [move for move in moves if not stand_in.covers(move[0])]
+            for moves in self._pending(files_going, files_coming)
+        )
         if not stand_in.is_in_place():
             stand_in.retire()
             if self._destination.virtual and os.name == "posix":
@@ -137,6 +185,7 @@ class Journal(object):
         def rename_all():
             # type: () -> None
             stand_in.step_in()
+            move_files(files_going, files_coming, self.files.folders)
             for is_hidden in (False, True):  # scripts follow the stand-in at once
                 for path, away in going:
                     if stand_in.covers(path) == is_hidden and os.path.lexists(stand_in.original(path)):

@@ -25,7 +25,8 @@ _MARK = ".wheelhouse-stand-in"
 class StandIn(object):
     def __init__(self, destination):
         # type: (Destination) -> None
-        self._site, self._real_site = destination.sites[0], os.path.realpath(destination.sites[0])
+        self._site = destination.sites[0] if destination.sites else os.path.join(destination.state, "no-site")
+        self._real_site = os.path.realpath(self._site)
         self._folder = os.path.join(os.path.realpath(destination.state), "stand-in")
         self._aside = os.path.join(self._folder, "site")
         self._signpost = os.path.join(os.path.dirname(self._real_site), _ORIGINAL)

@@ -1,4 +1,4 @@
-"""The folder .wheelhouse of a destination: the lock, and room to work in on the same file system."""
+"""The state folder of a destination: the lock, and room to work in on the same file system."""
 
 import errno
 import itertools
@@ -7,8 +7,9 @@ import time
 
 from ..system import trees
 from ..system.failure import Failure
+from ..system.filenames import from_bytes
 from ..system.locking import FileLock
-from .journal import JOURNAL, SCRATCH
+from .journal import CLAIM, JOURNAL, SCRATCH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,11 +82,21 @@ class Workspace(object):
         os.mkdir(path)
         return path
 
+    def claimant(self):
+        # type: () -> str
+        """The state folder of another destination, whose unfinished install has drafts here."""
+        try:
+            with open(os.path.join(self.folder, CLAIM), "rb") as file:
+                journal = from_bytes(file.read())
+        except EnvironmentError:
+            return ""
+        return os.path.dirname(journal) if os.path.exists(journal) else ""
+
     def sweep(self):
         # type: () -> None
-        if not os.path.exists(os.path.join(self.folder, JOURNAL)):
+        if not os.path.exists(os.path.join(self.folder, JOURNAL)) and not self.claimant():
             for name in os.listdir(self.folder):
-                if _is_draft(name):
+                if _is_draft(name) or name == CLAIM:
                     trees.remove(os.path.join(self.folder, name))
 
     def __exit__(self, *_):

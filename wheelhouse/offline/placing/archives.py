@@ -1,4 +1,4 @@
-"""Unpacks the git repositories that were carried for Bazel."""
+"""Unpacks a folder that crossed as one tar."""
 
 import os
 import shutil

@@ -1,0 +1,127 @@
+"""Plans and applies an install as far as it is not packages. It also serves where no environment is named."""
+
+from ..assets.kinds import wanted_of
+from ..assets.places import Places
+from ..assets.python import take_restored_files
+from ..bundle.assets import for_files_to, is_placed
+from ..bundle.manifest import ASSETS
+from ..environment.history import event_for, record_event
+from ..placing.drafting import Drafter
+from ..placing.plan import plan_area
+from ..placing.record import Record
+from ..system.failure import Failure
+from ..system.filenames import portable
+from ..system.space import require_room
+from ..transaction.applying import INSTALL, REPAIR, transact
+from ..transaction.journal import Journal
+from ..transaction.previous import write_note
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+    from typing import Any, Callable
+
+    from ..assets.system_packages import SystemPackages
+    from ..bundle.opening import Bundle
+    from ..environment.destination import Destination
+    from ..transaction.change import Change
+    from ..transaction.moves import FileChange
+    from .placements import Placements
+    from .report import Report
+
+
+class AssetInstall(object):
+    def __init__(self, bundle, options, report, placements, system):
+        # type: (Bundle, argparse.Namespace, Report, Placements, SystemPackages | None) -> None
+        self._bundle, self._options, self._report = bundle, options, report
+        self._placements, self._system = placements, system
+        self._drafter = Drafter(bundle, [])
+        self._earlier_python = ""
+
+    def plan(self, items, destination, locked_for):
+        # type: (list[dict[str, Any]], Destination | None, Destination | None) -> None
+        """`locked_for` is the destination whose lock is held, unless this only reports."""
+        places, options = Places(destination, self._options.files_to), self._options
+        if options.files_to and not any(map(is_placed, items)) and not (places.folder and Record(places.folder).exists):
+            hint = "Its models go into the environment: name that with --venv DIR." if _has_models(items) else ""
+            raise Failure("this bundle carries no files for --files-to", hint=hint)
+        if locked_for:
+            self._placements.lock(places.areas(), locked_for)
+        wanted = wanted_of(items, places)
+        if wanted.entries:
+            self._report.say("Checking the models and files")
+        self._placements.plans = plans = [
+            plan_area(area, [entry for entry in wanted.entries if entry.area is area], options.sync)
+            for area in places.areas()
+        ]
+        self._drafter = Drafter(self._bundle, plans)
+        # System packages cannot be taken back, so whatever would stop the files has to show before them.
+        self._drafter.check(thorough=options.dry_run or bool(self._system))
+        self._earlier_python = str(wanted.facts.pop("earlier_python", ""))
+        self._report.placements(plans)
+        self._report.wanted(wanted, places)
+
+    def require_room(self, state, wheels):
+        # type: (str, list[str]) -> None
+        require_room(state, wheels, self._placements.needs(self._drafter))
+
+    def install_system_packages(self):
+        # type: () -> None
+        if self._system:
+            self._report.system_packages(self._system.install())
+
+    def has_changes(self):
+        # type: () -> bool
+        return self._placements.has_changes() or bool(self._new_system_packages())
+
+    def stage(self, destination, work):
+        # type: (Destination, str) -> FileChange
+        if self._placements.has_changes():
+            self._report.say("Writing the models and files")
+        return self._placements.stage(destination, work, self._drafter)
+
+    def apply(self, destination, change, files, work, packages, only_repairs, check):
+        # type: (Destination, Change | None, FileChange, str, list[str], bool, Callable[[], None]) -> None
+        """One transaction for `change`, which brings these `packages`, and for the files."""
+        note = dict(self._placements.note(destination, files), installed=packages)
+        note.update(system_packages=self._new_system_packages(), earlier_python=portable(self._earlier_python))
+        write_note(work, note)
+        is_repair = only_repairs and self._placements.only_repairs() and not note["system_packages"]
+        purpose, facts = REPAIR if is_repair else INSTALL, self._report.facts
+        # A change of the records alone is no news.
+        event = event_for(purpose, facts) if facts["installed"] or facts["removed"] or facts["assets"] else None
+        transact(destination, Journal.begin(destination, change, files, work, purpose, event), check, self._report.warn)
+
+    def tell_of_restored_python(self, destination):
+        # type: (Destination) -> None
+        names = take_restored_files()
+        if names:
+            repairs = [{"kind": "python", "name": name, "action": "added"} for name in names]
+            record_event(
+                destination.state, event_for(REPAIR, dict(self._report.facts, installed=[], removed=[], assets=repairs))
+            )
+            self._report.also("Restored what the carried Python had lost: %s." % ", ".join(names[:5]))
+
+    def _new_system_packages(self):
+        # type: () -> list[str]
+        facts = self._system.facts if self._system else None
+        return list(facts["installed"]) if facts and facts["changed"] else []
+
+
+def reminders(manifest, options):
+    # type: (dict[str, Any], argparse.Namespace) -> list[str]
+    """What the bundle carries and nobody has asked for."""
+    assets, found = manifest.get(ASSETS, {}), []
+    has_environment, items = options.venv or options.python or options.user, assets.get("items", [])
+    if not options.system_packages and assets.get("systems"):
+        found.append("This bundle also has system packages. Install them, as root, with --system-packages.")
+    if not options.files_to and (for_files_to(items) if has_environment else any(map(is_placed, items))):
+        found.append("This bundle also has files. Put them in place with --files-to DIR.")
+    if not has_environment and (_has_models(items) or any("variable" in item for item in items)):
+        found.append("This bundle also has models or variables for an environment. Name that with --venv DIR.")
+    return found
+
+
+def _has_models(items):
+    # type: (list[dict[str, Any]]) -> bool
+    return any("destination" in item and not is_placed(item) for item in items)
