@@ -153,7 +153,6 @@ def test_a_repository_is_replaced_and_kept_only_if_the_user_changed_it(site):
         said = install("--files-to", "out").stdout
         if week == "2":
             assert os.listdir("out/bazel-repositories") == ["g"]
-            os.utime(next(Path("out/bazel-repositories/g").glob(".wheelhouse-*")), (1, 1))  # clocks tick coarsely
             write({"out/bazel-repositories/g/BUILD": "mine"})
     assert "g.edited-1" in said
     assert contents("out/bazel-repositories").items() >= {"g/week": b"3", "g.edited-1/BUILD": b"mine"}.items()

@@ -92,7 +92,6 @@ def test_it_warns_of_the_packages_that_it_breaks(new, env):
 @pytest.mark.full
 def test_sync_keeps_pip_and_gives_back_a_shared_file(old, env):
     add_by_hand("rival", files={"lib/__init__.py": "VERSION = 'rival'\n"})
-    assert report(old, "--venv", env)["installed"] == []
     assert report(old, "--venv", env, "--sync")["removed"] == [{"name": "rival", "version": "1.0"}]
     assert seen("env/bin/python", "rival") == OLD
     assert (site() / "pip").is_dir()

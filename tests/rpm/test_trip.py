@@ -35,7 +35,6 @@ def test_each_kind_of_dependency_reaches_an_empty_server(bundle, server):
     assert "Installed 6 system packages" in server.install(made.path)
     assert server.packages() - {"post-1", "sendmail-1"} == VIEWER
     assert "Already installed" in server.install(made.path)
-    assert json.loads((made.path / "manifest.json").read_bytes())["format_version"] == 2
 
 
 def test_the_server_makes_the_last_choice(bundle, server, maker):

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _KINDS = (want_python, want_models, want_files, want_bazel_files, want_variables)  # the last needs the others' answers
 
 
-def wanted_of(items, places):
-    # type: (list[dict[str, Any]], Places) -> Wanted
-    wanted = Wanted()
+def wanted_of(items, places, dry_run):
+    # type: (list[dict[str, Any]], Places, bool) -> Wanted
+    wanted = Wanted(dry_run)
     for want in _KINDS:
         want(items, places, wanted)
     return wanted

@@ -22,14 +22,15 @@ def want_models(items, places, wanted):
     for item in models:
         folder, commit = "models--" + item["name"].replace("/", "--"), item["version"]
         path = place_in(hub, "%s/snapshots/%s/%s" % (folder, commit, item["destination"]))
-        files[path] = carried_entry(places.data, path, item, "%s at %s" % (item["name"], commit[:12]))
+        name = "%s at %s" % (item["name"], commit[:12])
+        files[path] = carried_entry(places.data, path, item, name)
         files[path].is_immutable = True
         # Code that names no revision asks for main, so each model has one.
-        refs.setdefault(folder + "/refs/main", (item["name"], commit))
+        refs.setdefault(folder + "/refs/main", (name, commit))
         if item["revision"] != commit:
-            refs["%s/refs/%s" % (folder, item["revision"])] = item["name"], commit
+            refs["%s/refs/%s" % (folder, item["revision"])] = name, commit
     wanted.entries += [files[path] for path in sorted(files)]
     wanted.entries += [text_entry(places.data, place_in(hub, ref), "model", *refs[ref]) for ref in sorted(refs)]
     wanted.variables["HF_HUB_CACHE"] = hub
     wanted.facts["models"] = names = sorted({item["name"] for item in models})
-    wanted.notes += ["The model %s loads by name." % name for name in names]
+    wanted.notes += ["The model %s %s by name." % (name, "would load" if wanted.dry_run else "loads") for name in names]

@@ -37,8 +37,9 @@ class Places(object):
 class Wanted(object):
     """What all kinds together ask for."""
 
-    def __init__(self):
-        # type: () -> None
+    def __init__(self, dry_run):
+        # type: (bool) -> None
+        self.dry_run = dry_run
         self.entries = []  # type: list[Entry]
         self.variables = {}  # type: dict[str, str]  # each with the folder that it points at
         self.facts = {"models": [], "bazelrc": None}  # type: dict[str, object]  # for the report

@@ -34,7 +34,8 @@ def want_python(items, places, wanted):
             entry.is_recorded = False
         wanted.entries += entries
         wanted.facts["earlier_python"] = move.old
-        wanted.notes.append("%s now runs on %s. --rollback needs %s." % (destination.root, sys.prefix, move.old))
+        verb = "would run" if wanted.dry_run else "now runs"
+        wanted.notes.append("%s %s on %s. --rollback needs %s." % (destination.root, verb, sys.prefix, move.old))
     elif move.old and not move.is_needless():
         wanted.warnings.append(
             "%s keeps the Python that it was made from; for the bundle's, name a new folder" % destination.root

@@ -28,7 +28,7 @@ def want_variables(items, places, wanted):
     values = {}
     for name, folder in sorted(wanted.variables.items()):
         values[name] = _spelt(folder, destination)
-        wanted.notes.append("Its Python sets %s to %s." % (name, folder))
+        wanted.notes.append("Its Python %s %s to %s." % ("would set" if wanted.dry_run else "sets", name, folder))
         for own in (own for own in [name] + _YIELDS_TO.get(name, []) if os.environ.get(own, folder) != folder):
             wanted.warnings.append(
                 "%s is set here, and a program that runs with it will not look in %s" % (own, folder)

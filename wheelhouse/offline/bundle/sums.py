@@ -8,6 +8,10 @@ from ..system.failure import Failure
 from ..system.filenames import from_utf8, utf8
 from .gates import ADVICE, LITTER
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
 SUMS = "SHA256SUMS"
 
 

@@ -47,7 +47,7 @@ class AssetInstall(object):
             raise Failure("this bundle carries no files for --files-to", hint=hint)
         if locked_for:
             self._placements.lock(places.areas(), locked_for)
-        wanted = wanted_of(items, places)
+        wanted = wanted_of(items, places, options.dry_run)
         if wanted.entries:
             self._report.say("Checking the models and files")
         self._placements.plans = plans = [

@@ -20,7 +20,7 @@ from ..system.filenames import is_within, shell_word
 from ..transaction.applying import INSTALL, ROLLBACK, recover
 from ..transaction.change import Change
 from ..transaction.journal import JOURNAL
-from ..transaction.previous import HELD, PREVIOUS
+from ..transaction.previous import HELD, NOTE, PREVIOUS
 from ..transaction.salvage import SAVED
 from ..transaction.workspace import Workspace, is_bare
 from .breakage import breakage
@@ -143,6 +143,7 @@ class Installation(object):
                 access.extend_to([state, os.path.join(state, "lock"), os.path.join(state, HISTORY)])
                 for name in [PREVIOUS, SAVED, TOOLS] + [name for name in os.listdir(state) if name.startswith(HELD)]:
                     access.hand_over(os.path.join(state, name), with_files=name == TOOLS)
+                access.hand_over(os.path.join(state, PREVIOUS, NOTE))
 
     def _match(self):
         # type: () -> None

@@ -124,6 +124,8 @@ class Report(object):
             return lines + ["%s %s to the set before%s." % (verb, place, tally and ": " + tally)]
         if "python" not in facts:
             return lines
+        if not (tally or facts["packages"]) and facts["changed"]:
+            return lines + ["%s %s." % ("Would set up" if facts["dry_run"] else "Use it with", facts["python"])]
         if not tally:
             start = "Finished the interrupted install" if facts["changed"] else "Nothing changed"
             start = "No package changed" if self._also or facts["assets"] else start

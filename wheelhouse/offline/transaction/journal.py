@@ -162,6 +162,11 @@ class Journal(object):
     def discard(self):
         # type: () -> None
         trees.remove(self._path)
+        # A run that recovers may not visit the other places, so their drafts go now. Until the claim goes, none is new.
+        drafts = {os.path.dirname(away) for _, away in self.files.coming}
+        for folder in sorted(drafts):
+            if os.path.dirname(folder) in self.files.states and SCRATCH.match(os.path.basename(folder)):
+                trees.remove(folder)
         for state in self.files.states:
             trees.remove(os.path.join(state, CLAIM))
 

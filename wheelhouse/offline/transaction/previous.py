@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 PREVIOUS = "previous"
 HELD = "held-"  # how the name begins of a folder that has the files which an install displaced
-_NOTE, _FORMAT, _VERSION = "change.json", "wheelhouse-change", 2
+NOTE, _FORMAT, _VERSION = "change.json", "wheelhouse-change", 2
 # Version 1 has only the packages.
 _SHAPE = {"installed": [TEXT], "system_packages": ([TEXT], ABSENT), "held": ([TEXT], ABSENT), "owner": (TEXT, ABSENT)}
 
@@ -25,7 +25,7 @@ _SHAPE = {"installed": [TEXT], "system_packages": ([TEXT], ABSENT), "held": ([TE
 def write_note(work, note):
     # type: (str, dict[str, Any]) -> None
     trees.make_folder(os.path.join(work, "old", "files"))
-    with open(os.path.join(work, "old", _NOTE), "wb") as file:
+    with open(os.path.join(work, "old", NOTE), "wb") as file:
         file.write(json.dumps(dict(note, format=_FORMAT, format_version=_VERSION)).encode("ascii"))
 
 
@@ -33,7 +33,7 @@ def last_install(destination, more):
     # type: (Destination, dict[str, Any]) -> tuple[dict[str, Any], str, float]
     """Its note, the tree of the packages' files that it displaced, and its time. `more` has further keys' shapes."""
     folder = os.path.join(destination.state, PREVIOUS)
-    path = os.path.join(folder, _NOTE)
+    path = os.path.join(folder, NOTE)
     if not os.path.exists(path):
         raise Failure(
             "there is no earlier set to return to in " + destination.root,

@@ -113,7 +113,7 @@ def test_random_weeks(hub, seed, files_to, has_python):
         elif step == "rollback" and before:
             install("--rollback")
             server, before = before, None
-        packages, weights, folder = json.loads(run("env/bin/python", "-c", LOOK).stdout)
+        packages, weights, folder = json.loads(run("env", "-i", "env/bin/python", "-c", LOOK).stdout)
         if step == "edit":
             name = rng.choice([*server.files, "notes"])
             write({name: f"edit {number}"}, folder)
