@@ -77,3 +77,12 @@ def test_an_install_record_tells_what_is_there_and_the_way_back():
     assert json.loads(cli("install", "whole.tar", "--venv", "env", "--format=json").stdout)["changed"] is False
     cli("install", "whole.tar", "--venv", "env", "--rollback")
     assert installed("env") == "1"
+
+
+@pytest.mark.full
+def test_a_history_goes_on():
+    run(python("3.11"), "-m", "venv", "--without-pip", "env")
+    earlier = ["install", "install"] if Path("env/.wheelhouse/history.jsonl").exists() else []
+    cli("install", "whole.tar", "--venv", "env", "--rollback")
+    events = json.loads(cli("install", "whole.tar", "--venv", "env", "--history", "--format=json").stdout)["history"]
+    assert [event["action"] for event in events] == [*earlier, "rollback"]
