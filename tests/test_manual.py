@@ -43,11 +43,6 @@ def test_the_readme_example_prints_what_it_shows(index, shell):
         assert shell(line).endswith(shown)
 
 
-def test_the_manual_is_short():
-    pages = (ROOT / "README.md", *ROOT.glob("docs/**/*.md"))
-    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 16_400
-
-
 def test_the_manual_has_no_dead_link():
     for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):

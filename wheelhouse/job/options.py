@@ -313,7 +313,7 @@ class PackingOptions(OutputOptions):
         scope=Scope.UNRECORDED,
     )
     sign: Path | None = optional(
-        values.path, "--sign KEY", "Sign SHA256SUMS with this OpenSSH key.", scope=Scope.REPORTED
+        values.path, "--sign KEY", "Sign SHA256SUMS with this OpenSSH key.", scope=Scope.UNRECORDED
     )
 
 
