@@ -164,3 +164,18 @@ def test_the_manual_s_training_job(hub, index, shell):
     bundle, *others = commands("docs/jobs/training.md")[:4]
     shell(bundle)
     assert [shell(f"unset HF_HOME; {command}") for command in others][-1] == f"2.5+cpu {len(WEIGHTS)} ['a']\n"
+
+
+@pytest.mark.full
+def test_weights_that_differ_from_the_hubs_own_hash_are_refused(hub):
+    hub.push("acme/tiny", TINY)
+
+    def swap_weights(request):
+        is_weights = request.path.endswith("/model.safetensors")
+        if is_weights:
+            request.answer(200, bytes(len(WEIGHTS) - 1) + b"x", {"ETag": '"other"', "X-Repo-Commit": "0" * 40})
+        return is_weights
+
+    hub.intercept = lambda request: swap_weights(request) or hub.serve(request) or True
+    assert "sha256:" in wheelhouse("bundle", "--model", "acme/tiny", "-o", "out", status=1).stderr
+    assert not Path("out").exists()

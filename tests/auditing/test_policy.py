@@ -113,6 +113,7 @@ def test_the_databases_age_goes_by_its_newest_believable_record():
     [
         (f"id = 'cve-1'\nexpires = {TODAY + timedelta(1)}", True, None),
         (f"id = 'A-1'\npackage = 'LIB'\nexpires = '{TODAY + timedelta(1)}'", True, None),
+        (f"id = 'A-1'\nexpires = {TODAY}", True, None),
         (f"id = 'A-1'\nexpires = {TODAY - timedelta(1)}", False, "expired on"),
         ("id = 'A-1'\npackage = 'other'\nexpires = 2999-01-01", False, "matches nothing"),
     ],

@@ -124,7 +124,9 @@ class Report(object):
             return lines + ["%s %s to the set before%s." % (verb, place, tally and ": " + tally)]
         if "python" not in facts:
             return lines
-        if not (tally or facts["packages"]) and facts["changed"]:
+        if not (tally or facts["packages"] or facts["changed"]):
+            return lines + ["Nothing changed: %s already has all that the bundle brings." % facts["python"]]
+        if not (tally or facts["packages"]):
             return lines + ["%s %s." % ("Would set up" if facts["dry_run"] else "Use it with", facts["python"])]
         if not tally:
             start = "Finished the interrupted install" if facts["changed"] else "Nothing changed"
