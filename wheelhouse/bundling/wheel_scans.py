@@ -11,7 +11,7 @@ from wheelhouse.model.records import Closure, DistFile, Fetched, Library
 from wheelhouse.wheels.scan import Scanned, WheelScan, scan_wheel
 
 _READERS = 2
-_CACHE_KEY = "scan-2:{}"  # raise the number when what is read changes
+_CACHE_KEY = "scan-3:{}"  # raise the number when what is read changes
 
 
 class WheelScans:

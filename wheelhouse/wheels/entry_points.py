@@ -25,7 +25,7 @@ def entry_points(raw: bytes) -> Iterator[EntryPoint]:
             yield EntryPoint(group, name.strip(), value.strip() if equals else None)
 
 
-def script_modules(raw: bytes) -> dict[str, str]:
-    """The module that each command runs."""
+def commands(raw: bytes) -> dict[str, str]:
+    """Return what each command runs, as "module:function"."""
     scripts = (point for point in entry_points(raw) if point.group in SCRIPT_GROUPS)
-    return {script.name: re.split(r"[\s:]", script.value or "")[0] for script in scripts}
+    return {script.name: re.sub(r"\s|\[.*", "", script.value or "") for script in scripts}

@@ -17,16 +17,32 @@ _STATEMENT = re.compile(
 )
 _MOST_STATEMENTS = 1000  # of one file
 _COMMENT, _NAME = re.compile(r"#.*"), re.compile(r"(?:^|[,(])\s*([\w.]+)")
+_COMPILED = re.compile(r"(?:^|/)(?:\w+\.(?:cpython-|cp\d|pypy|abi3)[\w-]*|(?!lib)\w+)\.so$|\.pyd$")
+_SUFFIXES = re.compile(r"\.[^/]*$")
 _NOT_THE_PRODUCT = re.compile(r"_|(tests?|testing|docs?|examples?|benchmarks?|scripts|tools|setup|conftest)$")
 
 
 def statements(source: bytes) -> Statements:
-    matches = itertools.islice(_STATEMENT.finditer(b"\n" + source), _MOST_STATEMENTS)
-    return list(dict.fromkeys(match.groups(b"") for match in matches))
+    """Return the file's imports, without those that a docstring shows as an example."""
+    source, found = b"\n" + source, []
+    position = double = single = 0
+    for match in itertools.islice(_STATEMENT.finditer(source), _MOST_STATEMENTS):
+        double += source.count(b'"""', position, match.start())
+        single += source.count(b"'''", position, match.start())
+        position = match.start()
+        if double % 2 == single % 2 == 0:
+            found.append(match.groups(b""))
+    return list(dict.fromkeys(found))
+
+
+def is_compiled(path: str) -> bool:
+    """Whether it is named as an extension module is, on any system."""
+    return path.endswith((".so", ".pyd")) and bool(_COMPILED.search(path))
 
 
 def module_name(path: str) -> str:
-    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    stem = path.removesuffix(".py") if path.endswith(".py") else _SUFFIXES.sub("", path)
+    return stem.removesuffix("/__init__").replace("/", ".")
 
 
 def main_modules(project: str, paths: Collection[str]) -> list[str]:
@@ -41,8 +57,11 @@ def main_modules(project: str, paths: Collection[str]) -> list[str]:
 
 class ImportGraph:
     def __init__(self, paths: Iterable[str], statements_of: Callable[[str], Statements]) -> None:
+        """Of two paths for one module, the later is read."""
         self._statements_of, self._paths = statements_of, {module_name(path): path for path in paths}
-        self._own = {name.partition(".")[0] for name in self._paths}
+        self._own = {name.partition(".")[0] for name in self._paths} & self._paths.keys()
+        # The rest of a namespace package, such as google, is in other wheels.
+        self._parts = {name for module in self._paths for name in (module.partition(".")[0], first_two(module))}
 
     def run_by(self, roots: Iterable[str]) -> Iterator[tuple[str, set[str]]]:
         """Each file that importing the roots runs, nearest first, with the modules that it imports from elsewhere."""
@@ -54,20 +73,22 @@ class ImportGraph:
                 fresh = [statement for statement in self._statements_of(path) if statement not in followed]
                 followed.update(statement for statement in fresh if self._is_internal(statement))
                 imported = set(_imported(path, fresh)) - seen
-                outside = {module for module in imported if module.partition(".")[0] not in self._own}
+                outside = {module for module in imported if not self._is_own(module)}
                 further = {parent for module in imported - outside for parent in _with_parents(module)} - seen
                 seen |= further
                 queue += sorted(further)
                 yield path, outside
+
+    def _is_own(self, module: str) -> bool:
+        return module.partition(".")[0] in self._own or first_two(module) in self._parts
 
     def _is_internal(self, statement: Statement) -> bool:
         """Of the wheel's own modules alone, and the same in whichever file it stands."""
         return statement[1].partition(b".")[0].decode() in self._own
 
 
-def outside_docstrings(source: bytes) -> set[str]:
-    """What the file really imports, and does not merely show in an example."""
-    return set(_imported("", statements(b"".join(re.split(b'"""' + b"|'''", source)[::2]))))
+def first_two(module: str) -> str:
+    return ".".join(module.split(".", 2)[:2])
 
 
 def _imported(path: str, found: Statements) -> Iterator[str]:

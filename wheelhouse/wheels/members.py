@@ -1,7 +1,6 @@
 """Unpacks one member of a wheel in bounded memory, whatever sizes the wheel claims."""
 
 import bz2
-import collections
 import lzma
 import struct
 import zipfile
@@ -71,14 +70,16 @@ class Member:
                 return content
         return b"".join(self.chunks())
 
-    def check(self) -> bytes:
-        """Unpacks all of it for its checksum, and gives its beginning."""
+    def check(self, on_chunk: Callable[[bytes], object] = len) -> bytes:
+        """Unpacks all of it for its checksum, and gives its beginning. `on_chunk` sees all of it pass."""
         if self.entry.file_size <= _STEP:
             self._window = 0, self.content()
+            on_chunk(self._window[1])
             return self._window[1]
-        chunks = self.chunks()
-        beginning = next(chunks, b"")
-        collections.deque(chunks, maxlen=0)
+        beginning = b""
+        for chunk in self.chunks():
+            beginning = beginning or chunk
+            on_chunk(chunk)
         return beginning
 
     def read(self, offset: int, size: int) -> bytes:

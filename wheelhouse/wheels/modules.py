@@ -1,17 +1,20 @@
 """The modules that a package may take for granted, and that a server's Python may lack."""
 
-from wheelhouse.offline.system.probe import OPTIONAL_MODULES
+import sys
+
+from wheelhouse.host.tables import table
+from wheelhouse.targets.facts import Numbers, numbers_in
 from wheelhouse.targets.target import Target
 
+
+def _by_version(key: str) -> dict[str, Numbers]:
+    rows = table(__file__, "stdlib")[key].items()
+    return {name: numbers_in(version) or () for version, names in rows for name in names.split()}
+
+
+ADDED_IN, REMOVED_IN = _by_version("added"), _by_version("removed")
 # Up to Python 3.11, `python -m venv` installed these unasked.
 FROM_SETUPTOOLS = frozenset({"pkg_resources", "setuptools"})
-REMOVED_IN = {
-    **dict.fromkeys(["asynchat", "asyncore", "distutils", "imp", "smtpd"], (3, 12)),
-    **dict.fromkeys(["aifc", "audioop", "cgi", "cgitb", "chunk", "crypt", "imghdr", "lib2to3", "mailcap"], (3, 13)),
-    **dict.fromkeys(["nis", "nntplib", "ossaudiodev", "pipes", "sndhdr", "spwd", "sunau", "telnetlib"], (3, 13)),
-    **dict.fromkeys(["uu", "xdrlib"], (3, 13)),
-}
-MAY_BE_MISSING = frozenset({*FROM_SETUPTOOLS, *REMOVED_IN, *OPTIONAL_MODULES})
 _PACKAGED_APART = {
     "distutils": {"dpkg": "python3-distutils"},
     "ensurepip": {"dpkg": "python3-venv"},
@@ -20,6 +23,16 @@ _PACKAGED_APART = {
     "tkinter": {"dpkg": "python3-tk", "rpm": "python3-tkinter"},
     "Tkinter": {"dpkg": "python-tk"},
 }
+
+
+def is_standard(module: str) -> bool:
+    """Whether the standard library of any Python has this top-level module."""
+    return module in sys.stdlib_module_names or module in ADDED_IN or module in REMOVED_IN or module == "__main__"
+
+
+def is_for_another_system(module: str, target: Target) -> bool:
+    key = "not-on-windows" if target.system == "windows" else "only-on-windows"
+    return module in table(__file__, "stdlib")[key].split()
 
 
 def packaged_apart(module: str, target: Target) -> str | None:

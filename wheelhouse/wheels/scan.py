@@ -11,108 +11,179 @@ from pathlib import Path
 from msgspec import Struct
 from packaging.utils import canonicalize_name
 
-from wheelhouse.wheels import imports
-from wheelhouse.wheels.entry_points import script_modules
+from wheelhouse.wheels import imports, syntax
+from wheelhouse.wheels.entry_points import commands
 from wheelhouse.wheels.members import DAMAGE, Member, Seekable, local_entries
-from wheelhouse.wheels.modules import MAY_BE_MISSING
 from wheelhouse.wheels.native.linkage import ELF_MAGIC, Linkage
+from wheelhouse.wheels.native.numpy_abi import NumpyUse, NumpyWatch
 from wheelhouse.wheels.native.opened import may_open_libraries, opened_libraries
 from wheelhouse.wheels.reader import destination, readable
 
 _SHARED_OBJECT = re.compile(r"\.so(\.\d[\w.]*)?$")
+_PYTHON_BINDING = re.compile(r"_python[\w.]*\.(?:so|dll|dylib)[\d.]*$")  # the bulk of torch's and pyarrow's modules
+_CHANGES_SEARCH = re.compile(rb"sys\.(?:path(?:\.(?:insert|append|extend)|\[| \+?= )|meta_path|modules\[.*\] = )")
+_REQUIRES_PYTHON = re.compile(rb"(?im)^Requires-Python: *\S")
 _FOR_OTHER_SYSTEMS = (".dll", ".pyd", ".exe", ".dylib")
 _MAX_SOURCE = 2**20
 _MAX_PARSED = 2**19  # of all of a wheel's files together
+_MAX_PARSED_FOR_SYNTAX = 2**22
+
+
+class NewSyntax(Struct, frozen=True):
+    python: tuple[int, int]  # the oldest that parses it
+    path: str
+    line: int
 
 
 class WheelScan(Struct, frozen=True):
     binaries: dict[str, Linkage]  # by member
     serves_other_systems: bool  # it has programs or libraries for Windows or macOS
-    imports: dict[str, str]  # those of MAY_BE_MISSING that importing it needs, each with a file that imports it
+    main_modules: list[str]  # "importing it" means importing these
+    imports: dict[str, str]  # the modules from elsewhere that importing it needs, each with a file that imports it
     command_imports: dict[str, str]  # the same for its command
+    compiled_imports: list[str]  # its own compiled modules that importing it needs, by path
+    changes_search: bool  # importing it changes where Python finds modules
     opens: dict[str, bool]  # the libraries that it opens, each with whether importing it needs that
+    commands: dict[str, str]  # each with the "module:function" that it runs
+    numpy: dict[str, NumpyUse]  # by path
+    syntax: NewSyntax | None  # the newest that importing it meets; None if it states a Requires-Python
 
 
 @dataclass(frozen=True, slots=True)
 class _Source:
     statements: imports.Statements
     may_open_libraries: bool
+    changes_search: bool
 
 
-Scanned = Mapping[tuple[object, ...], Linkage | _Source | None]
+@dataclass(frozen=True, slots=True)
+class _Binary:
+    linkage: Linkage | None
+    numpy: NumpyUse | None
+
+
+Scanned = Mapping[tuple[object, ...], _Binary | _Source | None]
 
 
 def scan_early(source: Seekable) -> Scanned:
     """Of a wheel that is still arriving, as much as can be read. `scan_wheel` does the rest, and tells of damage."""
-    scanned: dict[tuple[object, ...], Linkage | _Source | None] = {}
+    scanned: dict[tuple[object, ...], _Binary | _Source | None] = {}
     with contextlib.suppress(OSError, *DAMAGE):
         for entry in local_entries(source):
             member = Member(source, entry)
-            scanned[_identity(entry)] = _source(member.content()) if _is_source(entry) else _linkage(member)
+            scanned[_identity(entry)] = _source(member.content()) if _is_source(entry) else _binary(member)
     return scanned
 
 
 def scan_wheel(path: Path, filename: str, entries: Sequence[zipfile.ZipInfo], early: Scanned) -> WheelScan:
     """`entries` are those that `open_wheel` found. Raises BadWheelError where one is damaged."""
     binaries: dict[str, Linkage] = {}
-    scripts: dict[str, str] = {}
     with readable(filename), path.open("rb", 2**16) as file:
-        sources = _Sources(file)
+        modules = _Modules(file)
         for entry in entries:
-            found = early[key] if (key := _identity(entry)) in early else _linkage(Member(file, entry))
-            if isinstance(found, Linkage):
-                binaries[entry.filename] = found
-            elif _is_source(entry):
-                sources.add(entry, found)
-            elif entry.filename.partition("/")[2] == "entry_points.txt" and entry.file_size <= _MAX_SOURCE:
-                scripts |= script_modules(Member(file, entry).content())
+            found = early[key] if (key := _identity(entry)) in early else _binary(Member(file, entry))
+            modules.add(entry, found)
+            if isinstance(found, _Binary) and found.linkage:
+                binaries[entry.filename] = found.linkage
         project = canonicalize_name(filename.partition("-")[0])
-        graph = imports.ImportGraph(sources.entries, lambda path: sources.read(path).statements)
-        modules, libraries = _needs_at_import(graph.run_by(imports.main_modules(project, sources.entries)), sources)
-        commands = [
-            module for name, module in scripts.items() if len(scripts) == 1 or canonicalize_name(name) == project
-        ]
-        for_commands = _needs_at_import(graph.run_by(commands), sources)[0]
-    serves_others = any(entry.filename.endswith(_FOR_OTHER_SYSTEMS) for entry in entries)
-    return WheelScan(binaries, serves_others, modules, for_commands, libraries)
+        paths = [*modules.compiled, *modules.entries]
+        graph, main = imports.ImportGraph(paths, modules.statements), imports.main_modules(project, paths)
+        declared = commands(_info_file(file, entries, "entry_points.txt"))
+        at_import, for_command = dict(graph.run_by(main)), dict(graph.run_by(_command_modules(project, declared)))
+        sources = [name for name in at_import if name in modules.entries]
+        states_python = _REQUIRES_PYTHON.search(_info_file(file, entries, "METADATA").partition(b"\n\n")[0])
+        return WheelScan(
+            binaries,
+            serves_other_systems=any(entry.filename.endswith(_FOR_OTHER_SYSTEMS) for entry in entries),
+            main_modules=main,
+            imports=_importers(at_import, modules),
+            command_imports=_importers(for_command, modules),
+            compiled_imports=[name for name in at_import if name not in modules.entries],
+            changes_search=any(modules.read(name).changes_search for name in sources),
+            opens=_opened(sources, modules),
+            commands=declared,
+            numpy=modules.numpy,
+            syntax=None if states_python else _newest_syntax(sources, modules, filename),
+        )
 
 
-class _Sources:
-    """A wheel's Python files, by the place where they land. Few run at import, so each is read when it is reached."""
+class _Modules:
+    """A wheel's modules, by the place where they land. Few run at import, so a source is read when it is reached."""
 
     def __init__(self, file: Seekable) -> None:
         self._file = file
-        self.entries: dict[str, zipfile.ZipInfo] = {}
-        self._read: dict[str, _Source | None] = {}
+        self.entries: dict[str, zipfile.ZipInfo] = {}  # the sources
+        self.compiled: list[str] = []
+        self.numpy: dict[str, NumpyUse] = {}
+        self._read: dict[str, _Source] = {}
 
-    def add(self, entry: zipfile.ZipInfo, known: _Source | None) -> None:
+    def add(self, entry: zipfile.ZipInfo, found: _Binary | _Source | None) -> None:
         path = destination(entry.filename)
-        self.entries[path], self._read[path] = entry, known
+        if isinstance(found, _Source):
+            self._read[path] = found
+        elif found and found.numpy:
+            self.numpy[path] = found.numpy
+        if _is_source(entry):
+            self.entries[path] = entry
+        elif imports.is_compiled(path):
+            self.compiled.append(path)
 
     def content(self, path: str) -> bytes:
         return Member(self._file, self.entries[path]).content()
 
     def read(self, path: str) -> _Source:
-        self._read[path] = source = self._read[path] or _source(self.content(path))
-        return source
+        if path not in self._read:
+            self._read[path] = _source(self.content(path))
+        return self._read[path]
+
+    def statements(self, path: str) -> imports.Statements:
+        return self.read(path).statements if path in self.entries else []
 
 
-def _needs_at_import(
-    files_run: Iterable[tuple[str, set[str]]], sources: _Sources
-) -> tuple[dict[str, str], dict[str, bool]]:
-    modules: dict[str, str] = {}
+def _info_file(file: Seekable, entries: Sequence[zipfile.ZipInfo], name: str) -> bytes:
+    """Return the first part of a file in .dist-info, or nothing if there is no such file."""
+    for entry in reversed(entries):
+        if entry.filename.endswith(f".dist-info/{name}") and entry.filename.count("/") == 1:
+            return Member(file, entry).check()
+    return b""
+
+
+def _command_modules(project: str, declared: Mapping[str, str]) -> list[str]:
+    own = (runs for name, runs in declared.items() if len(declared) == 1 or canonicalize_name(name) == project)
+    return [runs.partition(":")[0] for runs in own]
+
+
+def _importers(files_run: Mapping[str, set[str]], modules: _Modules) -> dict[str, str]:
+    """Return each outside module with the nearest file that imports it. Two parts of its name say enough."""
+    found: dict[str, str] = {}
+    for path, outside in files_run.items():
+        for name in sorted(outside):
+            found.setdefault(imports.first_two(name), path)
+        if path in modules.numpy and modules.numpy[path].calls_import_array:
+            found.setdefault("numpy", path)
+    return found
+
+
+def _opened(paths: Iterable[str], modules: _Modules) -> dict[str, bool]:
     libraries: dict[str, bool] = {}
     budget = _MAX_PARSED
-    for path, outside in files_run:
-        source = sources.read(path)
-        watched = [name for name in outside if name.partition(".")[0] in MAY_BE_MISSING and name not in modules]
-        if watched or source.may_open_libraries:
-            content = sources.content(path)
-            modules |= dict.fromkeys(sorted(imports.outside_docstrings(content).intersection(watched)), path)
-            if source.may_open_libraries and (budget := budget - len(content)) >= 0:
-                for soname, is_needed in opened_libraries(content).items():
-                    libraries[soname] = is_needed or libraries.get(soname, False)
-    return modules, libraries
+    for path in paths:
+        if modules.read(path).may_open_libraries and (budget := budget - modules.entries[path].file_size) >= 0:
+            for soname, is_needed in opened_libraries(modules.content(path)).items():
+                libraries[soname] = is_needed or libraries.get(soname, False)
+    return libraries
+
+
+def _newest_syntax(paths: Iterable[str], modules: _Modules, filename: str) -> NewSyntax | None:
+    claims_python_2 = bool(re.search(r"[-.](?:py|cp|pp)2\d*[-.]", filename))
+    newest, budget = NewSyntax(syntax.ANY, "", 0), _MAX_PARSED_FOR_SYNTAX
+    for path in paths:
+        if (budget := budget - modules.entries[path].file_size) >= 0:
+            is_open = claims_python_2 and newest.python == syntax.ANY
+            python, line = syntax.oldest_python(modules.content(path), claims_python_2=is_open)
+            if python > newest.python:
+                newest = NewSyntax(python, path, line)
+    return newest if newest.path else None
 
 
 def _identity(entry: zipfile.ZipInfo) -> tuple[object, ...]:
@@ -131,14 +202,21 @@ def _is_source(entry: zipfile.ZipInfo) -> bool:
 
 
 def _source(content: bytes) -> _Source:
-    return _Source(imports.statements(content), may_open_libraries(content))
+    return _Source(imports.statements(content), may_open_libraries(content), bool(_CHANGES_SEARCH.search(content)))
+
+
+def _binary(member: Member) -> _Binary | None:
+    """It checks the member's checksum too."""
+    name = member.entry.filename
+    if imports.is_compiled(name) or ("_python" in name and _PYTHON_BINDING.search(name)):
+        watch = NumpyWatch()
+        is_elf = member.check(watch.read).startswith(ELF_MAGIC)
+        return _Binary(_linkage(member) if is_elf else None, watch.result())
+    return _Binary(_linkage(member), None) if member.check().startswith(ELF_MAGIC) else None
 
 
 def _linkage(member: Member) -> Linkage | None:
-    """It checks the member's checksum too."""
     name = member.entry.filename
-    if not member.check().startswith(ELF_MAGIC):
-        return None
     from wheelhouse.wheels.native.elf import read_linkage
 
     linkage = read_linkage(member.read)
