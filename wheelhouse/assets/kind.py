@@ -62,10 +62,35 @@ class Purl(NamedTuple):
     version: str
     qualifiers: tuple[tuple[str, str], ...] = ()
 
+    @classmethod
+    def parse(cls, text: str) -> "Purl | None":
+        """Read a package URL, or return None if the text is not one."""
+        from packageurl import PackageURL
+
+        try:
+            url = PackageURL.from_string(text)
+        except ValueError:
+            return None
+        qualifiers = url.qualifiers if isinstance(url.qualifiers, dict) else {}
+        return cls(url.type, url.namespace, url.name, url.version or "", tuple(qualifiers.items()))
+
+    def qualifier(self, key: str) -> str:
+        return dict(self.qualifiers).get(key, "")
+
+    def __str__(self) -> str:
+        from packageurl import PackageURL
+
+        return PackageURL(
+            self.type, self.namespace, self.name or "unnamed", self.version, dict(self.qualifiers)
+        ).to_string()
+
 
 @dataclass(frozen=True, slots=True)
 class AssetComponent:
-    """One thing that a reviewer signs for."""
+    """One thing that a reviewer signs for.
+
+    An audit looks it up by its `purl`. One whose role is "file" is data, for which there are no advisories.
+    """
 
     kind: str  # as a report calls it
     name: str
@@ -78,6 +103,7 @@ class AssetComponent:
     member: str = ""
     sources: tuple[str, ...] = ()
     parts: tuple["AssetComponent", ...] = ()
+    size: int | None = None
 
 
 class MirroredFile(Protocol):
@@ -176,6 +202,7 @@ class Kind:
             licence=item.licence or None,
             member=item.path,
             sources=item.sources,
+            size=item.size,
         )
 
     def summary(self, assets: Assets, bundle: str) -> Iterable[str]:

@@ -15,13 +15,12 @@ from wheelhouse.auditing.checks.drift import check_drift
 from wheelhouse.auditing.checks.index import check_index
 from wheelhouse.auditing.checks.requirements import check_requirements
 from wheelhouse.auditing.checks.targets import check_target
-from wheelhouse.auditing.findings import SEVERITIES, UNCHECKED, AuditError, Finding
+from wheelhouse.auditing.findings import PYTHON_PACKAGE, SEVERITIES, UNCHECKED, AuditError, Finding
 from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.reports.fix_command import fix_command
 from wheelhouse.auditing.reports.report import AuditReport, BestFix
 from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.auditing.subjects.environments import environment_subject
-from wheelhouse.auditing.subjects.others import licensed
 from wheelhouse.auditing.subjects.subject import Chains, Subject
 from wheelhouse.errors import UsageError
 from wheelhouse.host.text import counted, some_of
@@ -83,8 +82,7 @@ def run_audit(
         else []
     )
     undecided = {finding.release for finding in found if finding.rule == UNCHECKED and not finding.tool}
-    findings += [*found, *_database_faults(database, policy), *policy.breaches(components)]
-    findings += policy.breaches_by(licensed(subject.cargo))
+    findings += [*found, *_database_faults(database, policy), *policy.breaches(subject.inventory())]
     fixes = _best_fixes(found, database)
     now = datetime.now(UTC).replace(microsecond=0)
     return AuditReport(
@@ -171,7 +169,7 @@ def _database_faults(database: Database | None, policy: Policy) -> Iterator[Find
 def _with_chains(subject: Subject, findings: list[Finding]) -> Iterator[Finding]:
     chains = Chains(subject.packages)
     for finding in dict.fromkeys(findings):
-        component = None if finding.tool else subject.components.get(finding.release)
+        component = None if finding.tool or finding.kind != PYTHON_PACKAGE else subject.components.get(finding.release)
         yield dataclasses.replace(finding, chain=chains.to(component)) if component else finding
 
 

@@ -8,6 +8,7 @@ from wheelhouse.job.options import Waiver
 
 SEVERITIES = ("critical", "high", "medium", "low", "unknown", "note")  # in the order of a report
 UNCHECKED = "unchecked"
+PYTHON_PACKAGE = "Python package"
 
 
 class AuditError(WheelhouseError):
@@ -78,6 +79,9 @@ class Finding:
     tool: bool = False  # in a tool that a bundle carries
     fails: bool = False
     waiver: Waiver | None = None
+    kind: str = PYTHON_PACKAGE  # of the component, as a report calls it
+    purl: str = ""  # the component's package URL
+    part_of: str = ""  # the package URL of the component that contains it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "severity", self.severity or RULES[self.rule].severity)

@@ -1,6 +1,7 @@
 """The [audit] table: what fails an audit, and what has been waived."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -10,13 +11,12 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.auditing.findings import RULES, UNCHECKED, Finding
 from wheelhouse.auditing.licences import UNREAD, Licence, is_allowed
-from wheelhouse.auditing.subjects.others import Licensed
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.host.text import some_of
 from wheelhouse.job.declaring import options_of
 from wheelhouse.job.options import THRESHOLDS, PolicyOptions, Waiver
-from wheelhouse.model.specifiers import matches_pattern
+from wheelhouse.model.specifiers import matches_pattern, parse_version
 
 _LISTS = ("allow-licences", "deny-licences", "allow-packages", "deny-packages")
 
@@ -44,32 +44,33 @@ class Policy(PolicyOptions):
         return "; ".join(parts) + (f" ({self.source})" if self.source else "")
 
     def breaches(self, components: Iterable[Component]) -> Iterator[Finding]:
+        """Apply the allow and deny rules to components of any kind."""
         unread = []
         for component in components:
-            if denied := next((package for package in self.deny_packages if _names(package, component)), None):
+            if denied := next((pattern for pattern in self.deny_packages if _may_name(pattern, component)), None):
                 yield component.finding("package", f"the policy denies {denied}")
-            elif self.allow_packages and not any(_names(package, component) for package in self.allow_packages):
+            elif not self._allows(component):
                 yield component.finding("package", "it is not among the packages that the policy allows")
-            if not self.allow_licences and not self.deny_licences:
+            if not self.has_licence_rules:
                 continue
-            if component.description is None:
-                unread += [] if component.tool else [component.name]
-            # Wheels of one release can have different licences.
-            licences = [
-                component.licence,
-                *(artifact.description.licence for artifact in component.artifacts if artifact.description),
-            ]
-            for licence in dict.fromkeys(licences):
+            if component.description is None and not (component.tool or component.asset):
+                unread.append(component.name)
+            for licence in _licences_of(component):
                 if objection := self._objection(licence):
                     yield component.finding("licence", objection)
         if unread:
             advice = "name a folder with -f, or a delta's base with --base"
             yield Finding(UNCHECKED, f"no wheel of {some_of(unread)} is here to tell its licence; {advice}")
 
-    def breaches_by(self, others: Iterable[Licensed]) -> Iterator[Finding]:
-        for other in others:
-            if objection := self._objection(other.licence):
-                yield Finding("licence", f"{objection}, the licence of this {other.kind}", other.name, other.version)
+    @property
+    def has_licence_rules(self) -> bool:
+        return bool(self.allow_licences or self.deny_licences)
+
+    def _allows(self, component: Component) -> bool:
+        """A part is judged with the component that contains it."""
+        if component.whole or not self.allow_packages:
+            return True
+        return any(_names(pattern, component, _plain_version(component)) for pattern in self.allow_packages)
 
     def _objection(self, licence: Licence) -> str | None:
         if licence == UNREAD or is_allowed(licence, self.allow_licences, self.deny_licences):
@@ -107,5 +108,31 @@ def _waives(waiver: Waiver, finding: Finding) -> bool:
     return named and waiver.package in (None, finding.package and canonicalize_name(finding.package))
 
 
-def _names(text: str, component: Component) -> bool:
-    return matches_pattern(text, component.name, component.version)
+def _licences_of(component: Component) -> list[Licence]:
+    parts = component.asset.parts if component.asset and component.asset.role == "platform" else ()
+    if any(part.licence is not None for part in parts):
+        return []  # it is made of its parts, and their licences count
+    # Wheels of one version can have different licences.
+    described = (artifact.description.licence for artifact in component.artifacts if artifact.description)
+    return list(dict.fromkeys([component.licence, *described]))
+
+
+def _may_name(pattern: str, component: Component) -> bool:
+    """For a denial, a version that cannot be compared is in every range."""
+    version = _plain_version(component)
+    return _names(pattern, component, version if parse_version(version) else None)
+
+
+def _names(pattern: str, component: Component, version: str | None) -> bool:
+    """A system package also has the name of its source package, and a file that of its last part."""
+    purl = component.purl
+    names = {component.name, purl.name, purl.qualifier("upstream").partition("@")[0]}
+    return any(matches_pattern(pattern, canonicalize_name(name), version) for name in names if name)
+
+
+def _plain_version(component: Component) -> str | None:
+    """Return the version that a range is compared with. For the deb 1:3.0.7-2, it is 3.0.7."""
+    if component.asset is None or component.purl.type == "pypi":
+        return component.version
+    numbers = re.match(r"(?:\d+:)?(\d{1,18}(?:\.\d{1,18})*)", component.version or "")
+    return numbers[1] if numbers else ""

@@ -79,7 +79,7 @@ def same_version(one: str | None, other: str | None) -> bool:
 
 def parse_pattern(text: str) -> tuple[str, SpecifierSet] | None:
     """A project's name, perhaps with * or ?, and a range of its versions."""
-    match = re.fullmatch(r"\s*([\w.*?-]+)\s*([<>=!~].*)?", text)
+    match = re.fullmatch(r"\s*([\w.*?+/@-]+)\s*([<>=!~].*)?", text)
     try:
         return (canonicalize_name(match[1]), SpecifierSet(match[2] or "")) if match else None
     except InvalidSpecifier:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wheelhouse.auditing.advisories.database import Database
-from wheelhouse.auditing.findings import UNCHECKED, Finding
+from wheelhouse.auditing.findings import PYTHON_PACKAGE, UNCHECKED, Finding
 from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.contents.assets import Assets
@@ -139,7 +139,7 @@ class AuditReport:
         """One for each package, the worst first."""
         found: dict[str, list[Finding]] = {}
         for finding in sorted(self.findings, key=lambda finding: (not finding.fails, finding.waiver is not None)):
-            if not finding.tool and finding.severity != "note":
+            if not finding.tool and finding.severity != "note" and finding.kind == PYTHON_PACKAGE:
                 found.setdefault(finding.release, []).append(finding)
         places = {release: number for number, release in enumerate(found)}
         packages = sorted(self.packages, key=lambda component: places.get(component.release, len(places)))

@@ -3,6 +3,7 @@
 import json
 import uuid
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from cyclonedx.model import HashAlgorithm, HashType, Property
@@ -14,12 +15,9 @@ from cyclonedx.output.json import JsonV1Dot6
 from cyclonedx.spdx import is_supported_id
 from packageurl import PackageURL  # comes with cyclonedx, whose components take no other kind
 
-from wheelhouse.assets.kind import AssetComponent
-from wheelhouse.assets.kinds import components_of
-from wheelhouse.auditing.licences import Licence, stated_licence
+from wheelhouse.auditing.licences import Licence
 from wheelhouse.auditing.subjects.subject import Component, Subject, roots_of
 from wheelhouse.version import __version__
-from wheelhouse.wheels.native.carried import CarriedLibrary
 
 _ALGORITHMS = {
     ("md5", 32): HashAlgorithm.MD5,
@@ -38,13 +36,17 @@ def render_sbom(subject: Subject) -> dict[str, Any]:
         hashes=_hashes({f"sha256:{subject.digest}"}),
         properties=[Property(name="wheelhouse:target", value=target.name) for target in subject.targets],
     )
-    parts = {key: _component(component) for key, component in subject.components.items()}
-    others = {str(other.bom_ref): other for other in map(_asset, components_of(subject.cargo))}
-    parts |= others
-    edges = [(root, [*roots_of(subject.packages), *others])]
+    parts, inventory = dict[str, cdx.Component](), subject.inventory()
+    for component in inventory:
+        parts[component.key] = _component(component)
+    for component in reversed(inventory):  # a sorted set must not see its members change
+        if component.whole:
+            parts[component.whole.key].components.add(parts[component.key])
+    wholes = [component for component in inventory if component.whole is None]
+    edges = [(root, [*roots_of(subject.packages), *(component.key for component in wholes if component.asset)])]
     edges += [(parts[key], sorted(component.requires)) for key, component in subject.components.items()]
     bom = Bom(
-        components=parts.values(),
+        components=[parts[component.key] for component in wholes],
         serial_number=uuid.uuid5(uuid.NAMESPACE_OID, f"wheelhouse {subject.digest}"),
         dependencies=[
             Dependency(part.bom_ref, [Dependency(parts[key].bom_ref) for key in keys]) for part, keys in edges
@@ -60,56 +62,40 @@ def render_sbom(subject: Subject) -> dict[str, Any]:
 
 
 def _component(component: Component) -> cdx.Component:
-    purl = PackageURL("pypi", name=component.name, version=component.version)
-    description = component.description
-    facts = [("file", artifact.filename) for artifact in component.artifacts] + [
-        ("target", name) for name in component.targets
-    ]
-    facts.append(("licence-source", component.licence.source))
-    if component.tool:
-        facts.append(("role", "carried tool"))
-    facts += [("third-party-licence", name) for name in (description.third_party_licences if description else ())]
-    reference = purl.to_string() + ("#tool" if component.tool else "")
-    return cdx.Component(
+    asset, description = component.asset, component.description
+    described = cdx.Component(
         name=component.name,
         version=component.version,
-        type=cdx.ComponentType.LIBRARY,
-        bom_ref=reference,
-        components=[_native(library, reference) for library in component.libraries],
-        purl=purl,
+        type=cdx.ComponentType(asset.role if asset else "library"),
+        bom_ref=component.reference,
+        purl=PackageURL.from_string(str(component.purl)),
         description=(description and description.summary) or None,
-        # A carried tool crosses with the bundle, and is no part of what is installed.
-        scope=cdx.ComponentScope.EXCLUDED if component.tool else cdx.ComponentScope.REQUIRED,
         hashes=_hashes(component.hashes),
         licenses=_licences(component.licence),
-        properties=[Property(name=f"wheelhouse:{name}", value=value) for name, value in facts],
+        properties=[Property(name=f"wheelhouse:{name}", value=value) for name, value in _facts(component) if value],
     )
+    if not asset:  # a tool is in the bundle, and is no part of what is installed
+        described.scope = cdx.ComponentScope.EXCLUDED if component.tool else cdx.ComponentScope.REQUIRED
+    return described
 
 
-def _native(library: CarriedLibrary, wheel: str) -> cdx.Component:
-    return cdx.Component(
-        name=library.name,
-        version=library.version,
-        bom_ref=f"{wheel}#{library.name}@{library.version or ''}",
-        purl=PackageURL("generic", name=library.name.lower(), version=library.version) if library.version else None,
-        properties=[Property(name="wheelhouse:file", value=member) for member in library.members],
-    )
-
-
-def _asset(component: AssetComponent) -> cdx.Component:
-    purl = component.purl
-    facts = [("file", component.member), *(("source", url) for url in component.sources)]
-    return cdx.Component(
-        name=component.name,
-        version=component.version or None,
-        type=cdx.ComponentType(component.role),
-        bom_ref=component.reference,
-        purl=PackageURL(purl.type, purl.namespace, purl.name, purl.version, dict(purl.qualifiers)) if purl else None,
-        hashes=_hashes({f"sha256:{component.sha256}"}),
-        licenses=_licences(stated_licence(component.licence or "")),
-        components=[*map(_asset, component.parts)],
-        properties=[Property(name=f"wheelhouse:{name}", value=value) for name, value in facts if value],
-    )
+def _facts(component: Component) -> Iterator[tuple[str, str]]:
+    """Yield the facts that CycloneDX has no field for."""
+    if component.asset:
+        yield "kind", component.kind
+        yield "file", component.asset.member
+        yield from (("source", url) for url in component.asset.sources)
+        for library in component.whole.libraries if component.whole else ():
+            if (library.name, library.version) == (component.name, component.version):
+                yield from (("file", member) for member in library.members)
+        return
+    yield from (("file", artifact.filename) for artifact in component.artifacts)
+    yield from (("target", name) for name in component.targets)
+    yield "licence-source", component.licence.source
+    if component.tool:
+        yield "role", "carried tool"
+    if component.description:
+        yield from (("third-party-licence", name) for name in component.description.third_party_licences)
 
 
 def _hashes(hashes: set[str]) -> list[HashType]:

@@ -1,6 +1,7 @@
 """The thing under audit, in one shape whatever it was read from."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from wheelhouse.auditing.findings import Finding
-from wheelhouse.auditing.licences import UNREAD, Licence
+from wheelhouse.assets.kind import AssetComponent, Purl
+from wheelhouse.assets.kinds import components_of
+from wheelhouse.auditing.findings import PYTHON_PACKAGE, Finding
+from wheelhouse.auditing.licences import UNREAD, Licence, stated_licence
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.listing import covering_roots
 from wheelhouse.model.graph import discoverers, path_to
@@ -19,6 +22,8 @@ from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.metadata import Metadata
 from wheelhouse.wheels.native.carried import CarriedLibrary
+
+INSIDE_A_WHEEL = "inside a wheel"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +48,7 @@ class Artifact:
 
 @dataclass(slots=True)
 class Component:
-    """One release. Several targets, or several entries of a lock, may share it."""
+    """One version of a Python package, or one thing of another kind. Several targets or lock entries may share it."""
 
     name: str
     version: str | None
@@ -60,10 +65,60 @@ class Component:
     requires: set[str] = field(default_factory=set)  # the keys of other components
     description: Description | None = None
     size: int | None = None
+    declared: list[AssetComponent] = field(default_factory=list)  # what its own SBOMs list (PEP 770)
+    asset: AssetComponent | None = None  # what is known of it, if it is not a wheel or an sdist
+    whole: "Component | None" = None  # the component that it is a part of
+
+    @classmethod
+    def of(cls, asset: AssetComponent, place: str, whole: "Component | None" = None) -> "Component":
+        component = cls(asset.name, asset.version or None, place, size=asset.size, asset=asset, whole=whole)
+        component.tool = bool(whole and whole.tool)
+        if asset.sha256:
+            component.hashes.add(f"sha256:{asset.sha256}")
+        return component
 
     @property
     def key(self) -> str:
+        if self.asset:
+            return self.asset.reference
         return self.release + (" (tool)" if self.tool else "")
+
+    @property
+    def kind(self) -> str:
+        return self.asset.kind if self.asset else PYTHON_PACKAGE
+
+    @property
+    def purl(self) -> Purl:
+        if self.asset is None:
+            return Purl("pypi", None, self.name, self.version or "")
+        checksum = tuple(("checksum", digest) for digest in self.hashes)
+        return self.asset.purl or Purl("generic", None, self.name.rpartition("/")[2], self.version or "", checksum)
+
+    @property
+    def reference(self) -> str:
+        """Its name in a bill of materials, which no other component has."""
+        if self.asset:
+            return self.asset.reference
+        return str(self.purl) + ("#tool" if self.tool else "")
+
+    @property
+    def is_data(self) -> bool:
+        return self.asset is not None and self.asset.role == "file"
+
+    def with_parts(self) -> Iterator["Component"]:
+        """Yield this component, and then everything inside it."""
+        yield self
+        for part in self.asset.parts if self.asset else self._inner_parts():
+            yield from Component.of(part, self.place, self).with_parts()
+
+    def _inner_parts(self) -> Iterator[AssetComponent]:
+        for library in self.libraries:
+            reference = f"{self.reference}#{library.name}@{library.version or ''}"
+            version = library.version or ""
+            purl = Purl("generic", None, library.name.lower(), version)
+            yield AssetComponent(INSIDE_A_WHEEL, library.name, reference, version=version, purl=purl)
+        for name, part in {part.reference: part for part in self.declared}.items():
+            yield dataclasses.replace(part, reference=f"{self.reference}#{name}")
 
     @property
     def release(self) -> str:
@@ -71,6 +126,8 @@ class Component:
 
     @property
     def licence(self) -> Licence:
+        if self.asset and self.asset.licence is not None:
+            return stated_licence(self.asset.licence)
         return self.description.licence if self.description else UNREAD
 
     @property
@@ -98,7 +155,10 @@ class Component:
         return self.finding("yanked", f"it had been yanked when it was chosen: {reason or 'no reason is given'}")
 
     def finding(self, rule: str, message: str, **more: Any) -> Finding:
-        return Finding(rule, message, self.name, self.version, **{"place": self.place, "tool": self.tool, **more})
+        facts: dict[str, Any] = {"place": self.place, "tool": self.tool, "kind": self.kind, "purl": str(self.purl)}
+        if self.whole:
+            facts |= {"part_of": str(self.whole.purl), "chain": (self.whole.release, self.release)}
+        return Finding(rule, message, self.name, self.version, **(facts | more))
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +175,7 @@ class Subject:
     kind: str  # "bundle", "lock", "folder" or "environment"
     path: Path
     digest: str | None = None
-    components: dict[str, Component] = field(default_factory=dict)  # by key
+    components: dict[str, Component] = field(default_factory=dict)  # its Python packages and tools, by key
     # One for each lock, or each target of a bundle; it takes a machine's markers.
     selectors: list[Callable[[Mapping[str, str]], Selection]] = field(default_factory=list)
     has_groups: bool = False  # a lock with more than it installs by default
@@ -129,6 +189,17 @@ class Subject:
     findings: list[Finding] = field(default_factory=list)  # met while reading it
     checks: list[str] = field(default_factory=list)  # what was looked at, in words
     cargo: Assets = field(default_factory=Assets)  # what a bundle carries besides wheels
+    others: list[AssetComponent] = field(default_factory=list)  # what is neither among its packages nor in `cargo`
+
+    def inventory(self) -> list[Component]:
+        """List every component of every kind, each followed by its parts.
+
+        The audit, the policy, the bill of materials and the comparison all read this list.
+        """
+        packages = sorted(self.components.values(), key=lambda component: component.key)
+        assets = [*components_of(self.cargo), *self.others]
+        wholes = [*packages, *(Component.of(asset, str(self.path / asset.member)) for asset in assets)]
+        return [component for whole in wholes for component in whole.with_parts()]
 
     def component(self, name: str, version: str | None, place: str, *, tool: bool = False) -> Component:
         """The component for this release, added if it is new."""
