@@ -193,3 +193,12 @@ def test_an_index_on_disk_with_pages_or_without():
     Path("simple/lib").mkdir()
     Path("simple/lib/index.html").write_text(f'<a href="../../pool/{lib.name}">x</a>', encoding="utf-8")
     assert versions("My_App", index_url=Path("simple").absolute().as_uri()) == {"my-app": "1.0", "lib": "1.0"}
+
+
+@pytest.mark.parametrize("as_json", [True, False])
+@pytest.mark.parametrize(("listed", "taken"), [("&gt;=3.8", "2"), ("3.4", "2"), ("py3", "2"), (">=3.99.*", "1")])
+def test_a_requires_python_that_cannot_be_read_hides_nothing(index, as_json, listed, taken):
+    index.json = as_json
+    index.add("app", "1")
+    index.files[index.add("app", "2")].python = listed
+    assert versions("app") == {"app": taken}

@@ -140,10 +140,10 @@ def test_pages_and_metadata_are_tried_again(index):
     ],
 )
 def test_pauses_grow_and_heed_retry_after(index, headers, expected):
-    index.intercept = lambda request: request.answer(503, headers=headers)
+    index.intercept = lambda request: request.answer(502, headers=headers)
     client, pauses = Client(settle({}, Heard()), Heard()), []
     client.closed.wait = pauses.append
-    with pytest.raises(FetchError, match="answered 503"):
+    with pytest.raises(FetchError, match="answered 502"):
         client.retrying(index.url, lambda: client.get(index.url, {}).__enter__())
     assert pauses == expected
 

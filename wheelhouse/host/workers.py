@@ -6,6 +6,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from wheelhouse.errors import WheelhouseError, not_fetched
@@ -22,55 +23,104 @@ def settled(value: T) -> Future[T]:
     return future
 
 
+class Task(Future[T]):
+    """Work that is only a guess until somebody asks for its result."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        super().__init__()
+        self._work = work
+        self._taken = threading.Lock()
+        self._is_needed = False
+        self._askers: list[Task[Any]] = []
+        self.is_dropped = False  # a running task may look at this, and stop
+
+    @property
+    def is_needed(self) -> bool:
+        return self._is_needed or any(asker.is_needed for asker in self._askers)
+
+    def need(self) -> None:
+        self._is_needed = True
+
+    def cancel(self) -> bool:
+        self.is_dropped = True
+        return super().cancel()
+
+    def result(self, timeout: float | None = None) -> T:
+        self._ask(timeout)
+        return super().result(timeout)
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        self._ask(timeout)
+        return super().exception(timeout)
+
+    def _ask(self, timeout: float | None) -> None:
+        """A task that has not begun runs in the thread that waits for it, and not behind the guesses."""
+        if self.done():
+            return
+        if asker := current_task():
+            self._askers.append(asker)
+        else:
+            self.need()
+        if timeout is None:
+            self.run()
+
+    def run(self, before_result: Callable[[], None] = lambda: None) -> None:
+        """Do the work, unless another thread has taken it. `before_result` is called in any case."""
+        if not self._taken.acquire(blocking=False) or not self.set_running_or_notify_cancel():
+            before_result()
+            return
+        outer = _current.set(self)
+        try:
+            finish = functools.partial(self.set_result, self._work())
+        except BaseException as error:
+            finish = functools.partial(self.set_exception, error)
+        _current.reset(outer)
+        before_result()
+        finish()
+
+
+_current: ContextVar[Task[Any] | None] = ContextVar("task", default=None)
+
+
+def current_task() -> Task[Any] | None:
+    return _current.get()
+
+
 class Workers:
     # Not ThreadPoolExecutor: it has no priorities, and at exit it waits for guesses that nobody needs any more.
     def __init__(self, limit: int) -> None:
         self._limit, self._threads, self._unfinished = limit, 0, 0
         self._lock = threading.Lock()
         self._tickets = itertools.count()
-        self._tasks: queue.PriorityQueue[tuple[float, int, Future[Any] | None, Callable[[], Any]]]
-        self._tasks = queue.PriorityQueue()
+        self._tasks: queue.PriorityQueue[tuple[float, int, Task[Any] | None]] = queue.PriorityQueue()
         self._closed = False
 
-    def submit(self, task: Callable[[], T], urgency: float = 0) -> Future[T]:
-        future: Future[T] = Future()
+    def submit(self, work: Callable[[], T], urgency: float = 0) -> Task[T]:
+        task = Task(work)
         with self._lock:
             if self._closed:
-                future.cancel()
-                return future
-            self._tasks.put((-urgency, next(self._tickets), future, task))
+                task.cancel()
+                return task
+            self._tasks.put((-urgency, next(self._tickets), task))
             self._unfinished += 1
             grow = self._threads < min(self._unfinished, self._limit)
             self._threads += grow
         if grow:
             threading.Thread(target=self._work, daemon=True).start()
-        return future
+        return task
 
     def close(self) -> None:
         """Drop the tasks that have not begun; each thread ends after its present one."""
         with self._lock:
             self._closed = True
             for _ in range(self._threads):
-                self._tasks.put((float("inf"), next(self._tickets), None, lambda: None))
+                self._tasks.put((float("inf"), next(self._tickets), None))
 
     def _work(self) -> None:
-        while True:
-            _, _, future, task = self._tasks.get()
-            if future is None:
-                return
+        while task := self._tasks.get()[2]:
             if self._closed:
-                future.cancel()
-            if not future.set_running_or_notify_cancel():
-                self._finished()
-                continue
-            try:
-                result = task()
-            except BaseException as error:
-                self._finished()
-                future.set_exception(error)
-            else:
-                self._finished()
-                future.set_result(result)
+                task.cancel()
+            task.run(self._finished)
 
     def _finished(self) -> None:
         with self._lock:

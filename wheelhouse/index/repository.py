@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, WheelhouseError
-from wheelhouse.host.workers import Workers, settled
+from wheelhouse.host.workers import Task, Workers, settled
 from wheelhouse.index.pages import Pages
 from wheelhouse.index.routing import Router
 from wheelhouse.index.simple_api import SharedPage, digests_in, safe_filename
@@ -54,7 +54,7 @@ class Repository:
         self._downloaders = Workers(_DOWNLOADERS)
         self._lock = threading.RLock()
         self._futures: dict[Hashable, Future[Any]] = {}
-        self._downloads: dict[str, tuple[Download, Future[Fetched]]] = {}
+        self._downloads: dict[str, Task[Fetched]] = {}
         self._needed: set[str] = set()
         self._guesses: dict[Hashable, str] = {}
         self._guess_counts: Counter[Hashable] = Counter()
@@ -138,7 +138,9 @@ class Repository:
     def fetch(self, file: DistFile) -> Future[Fetched]:
         with self._lock:
             self._needed.add(file.url)
-            return self._start_download(file)
+            download = self._start_download(file)
+            download.need()
+            return download
 
     def fetch_ahead(self, slot: Hashable, file: DistFile, *, replacing: bool = True) -> None:
         """Start on a file that will probably be needed: in place of the last guess for this slot, or as its first."""
@@ -161,16 +163,13 @@ class Repository:
     def _abandon(self, urls: Iterable[str]) -> None:
         for url in urls:
             if url not in self._needed and url not in self._guesses.values() and url in self._downloads:
-                download, future = self._downloads.pop(url)
-                download.abandoned.set()
-                future.cancel()
+                self._downloads.pop(url).cancel()
 
-    def _start_download(self, file: DistFile) -> Future[Fetched]:
+    def _start_download(self, file: DistFile) -> Task[Fetched]:
         if file.url not in self._downloads:
-            download = self._download(file)
             # Largest first: the small ones then fill the link while the last large one ends.
-            self._downloads[file.url] = download, self._downloaders.submit(download.run, urgency=file.size or 0)
-        return self._downloads[file.url][1]
+            self._downloads[file.url] = self._downloaders.submit(self._download(file).run, urgency=file.size or 0)
+        return self._downloads[file.url]
 
     def _download(self, file: DistFile) -> Download:
         if file.index is None:  # it may have come straight from the user, secrets and all
@@ -203,14 +202,7 @@ class Repository:
         """Here, and not behind the large downloads: the solver is waiting."""
         with self._lock:
             self._needed.add(file.url)
-            started = self._downloads.get(file.url)
-            if started is None:
-                download, future = self._download(file), Future[Fetched]()
-                self._downloads[file.url] = download, future
-        if started is not None:
-            return started[1].result()
-        try:
-            future.set_result(download.run())
-        except BaseException as error:
-            future.set_exception(error)
-        return future.result()
+            if file.url not in self._downloads:
+                self._downloads[file.url] = Task(self._download(file).run)
+            download = self._downloads[file.url]
+        return download.result()

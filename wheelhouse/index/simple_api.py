@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 import msgspec
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wheelhouse.errors import FetchError
@@ -36,6 +37,7 @@ _LISTING_TITLE = re.compile(
 )
 _DEMANDS = re.compile(rb"type\s*+=\W{0,3}password|http-equiv\s*+=\W{0,3}refresh", re.I)
 _PICTURE = re.compile(rb"<(?:img|svg|button)\b", re.I)
+_OLD_WILDCARD = re.compile(r"([<>]=?\s*\d[\d.]{0,20}?)\.\*")  # ">=3.6.*" is not valid, but its meaning is plain
 _VERSION_START = re.compile(r"-(?=v?\d)")
 
 
@@ -116,7 +118,7 @@ class _File(msgspec.Struct, rename="kebab"):
     filename: str
     url: str
     hashes: dict[str, str | None] | None = None
-    requires_python: str | None = None
+    requires_python: Any = None
     size: int | None = None
     upload_time: str | None = None
     yanked: bool | str | None = None
@@ -186,7 +188,7 @@ def _json_page(body: bytes, links: _Links, index: str | None) -> Page:
             url=links.follow(entry.url),
             hashes=_digests(entry.hashes or {}),
             size=entry.size if entry.size and 0 < entry.size < 2**53 else None,
-            requires_python=_one_line(entry.requires_python or "", 2000),
+            requires_python=_readable_python(entry.requires_python),
             uploaded=entry.upload_time,
             yanked="" if entry.yanked is True else _one_line(entry.yanked) if entry.yanked else None,
             metadata_hashes=_digests(metadata) if isinstance(metadata, dict) else {} if metadata else None,
@@ -220,7 +222,7 @@ def _html_page(text: str, links: _Links, index: str | None) -> Page:
             filename=names[position],
             url=links.follow(href),
             hashes=digests_in(href.partition("#")[2]),
-            requires_python=_one_line(values.get("data-requires-python", ""), 2000),
+            requires_python=_readable_python(values.get("data-requires-python")),
             uploaded=values.get("data-upload-time"),
             yanked=_one_line(values["data-yanked"]) if "data-yanked" in values else None,
             metadata_hashes=None if metadata == "false" else digests_in(metadata),
@@ -252,6 +254,21 @@ def _status(status: object, reason: object) -> tuple[str, str] | None:
     if not isinstance(status, str) or status in ("", "active"):
         return None
     return _one_line(status[:40]), _one_line(reason) if isinstance(reason, str) else ""
+
+
+def _readable_python(requires_python: object) -> str:
+    """Drop a value that cannot be read, as pip does. The release's own metadata still decides."""
+    text = _one_line(requires_python, 2000) if isinstance(requires_python, str) else ""
+    return text if _is_specifier(text) else ""
+
+
+@functools.lru_cache(maxsize=256)
+def _is_specifier(text: str) -> bool:
+    try:
+        SpecifierSet(_OLD_WILDCARD.sub(r"\1", text))
+    except InvalidSpecifier:
+        return False
+    return True
 
 
 def _one_line(text: str, most: int = 200) -> str:

@@ -17,12 +17,14 @@ from wheelhouse.wheels.metadata import MAX_METADATA_BYTES
 from wheelhouse.wheels.reader import raw_metadata_of
 
 _SMALL_WHEEL = 512 * 1024  # where the wheel is wanted anyway, cheaper whole than by ranges
+_WORTH_A_REQUEST = 8 * 2**20  # the same, at a server that limits requests
 
 
 class MetadataReader:
     def __init__(self, client: Client, cache: Cache, fetch: Callable[[DistFile], Fetched], wants_wheels: bool) -> None:
         self._client, self._cache, self._fetch, self._wants_wheels = client, cache, fetch, wants_wheels
         self._has_ranges: dict[str | None, bool] = {}  # by index
+        self._projects_seen: set[str] = set()
         self._probes: dict[str | None, threading.Lock] = {}
 
     def read(self, file: DistFile) -> bytes:
@@ -34,10 +36,26 @@ class MetadataReader:
         reusable = offline or (file.hashes and not self._client.options.refresh)
         raw = self._cache.read("metadata", key) if reusable else None
         if raw is None:
-            raw = None if offline else self._from_metadata_file(file) or self._from_ranges(file)
+            if not offline:
+                raw = self._sparing_requests(file) or self._from_metadata_file(file) or self._from_ranges(file)
             raw = raw or _from_disk(self._fetch(file).path, file)
             self._cache.write("metadata", key, raw)
         return raw
+
+    def _sparing_requests(self, file: DistFile) -> bytes | None:
+        """Read the whole wheel where requests are limited. A project's first candidate is nearly always taken."""
+        project = file.filename.partition("-")[0].lower()
+        is_first = project not in self._projects_seen
+        self._projects_seen.add(project)
+        if (
+            self._wants_wheels
+            and is_first
+            and (file.size or 0) <= _WORTH_A_REQUEST
+            and self._client.is_limited(file.url)
+        ):
+            with contextlib.suppress(FetchError, BadWheelError):  # it matters only if the solver takes this wheel
+                return _from_disk(self._fetch(file).path, file)
+        return None
 
     def _from_metadata_file(self, file: DistFile) -> bytes | None:
         if file.metadata_hashes is None:

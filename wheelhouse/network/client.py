@@ -1,6 +1,5 @@
 """HTTP requests, with redirects, credentials and retries."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,11 +9,11 @@ from urllib.parse import urljoin
 
 from wheelhouse.errors import FetchError, OfflineError, UnreachableError
 from wheelhouse.job.options import IndexOptions
-from wheelhouse.model.url import Login, Url
+from wheelhouse.model.url import Login, Url, origin_of
 from wheelhouse.network.credentials import Credentials, basic
-from wheelhouse.network.freshness import moment_of
 from wheelhouse.network.masking import Mask
-from wheelhouse.network.response import Form, Response, TransientError
+from wheelhouse.network.response import Form, GaveWayError, Response, TransientError
+from wheelhouse.network.throttle import LONGEST_PAUSE, AbandonedError, Throttle
 from wheelhouse.observer import Observer
 from wheelhouse.version import __version__
 
@@ -25,15 +24,10 @@ T = TypeVar("T")
 
 _MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
-_LONGEST_PAUSE = 60
 
 
 class ServerFaultError(UnreachableError):
     """The server is there, but keeps failing at this request."""
-
-
-class AbandonedError(FetchError):
-    """Nobody wants the result any more."""
 
 
 class Client:
@@ -71,22 +65,36 @@ class Client:
         if self._transports:
             self._transports.close()
 
+    def is_limited(self, url: str) -> bool:
+        """Whether the server of this URL, or its proxy, has refused requests."""
+        return self._transports is not None and self._transports.is_limited(origin_of(self.mask.reveal(url)))
+
     def retrying(self, url: str, attempt: Callable[[], T]) -> T:
-        """Repeat `attempt` until it works. One that got further than the last is not counted against it."""
-        failures = 0
+        """Repeat `attempt` until it works.
+
+        A try is not counted if it got further than the last, or if it was refused while other requests succeeded.
+        """
+        failures, refusals, since = 0, 0, time.perf_counter()
         while not self.closed.is_set():
             try:
                 return attempt()
+            except GaveWayError:
+                continue
             except TransientError as error:
                 failures = 0 if error.progressed else failures + 1
-                reason = self.mask.text(str(error))
+                refusals = refusals + 1 if error.refused_by else 0
+                is_last = failures > self.options.retries
+                if error.refused_by and error.refused_by.has_succeeded_since(since, wait=is_last):
+                    failures = 0
+                since, reason = time.perf_counter(), self.mask.text(str(error))
                 if failures > self.options.retries:
                     hint = "Check the link and run the command again; what has arrived is kept."
                     kind = ServerFaultError if error.status == 500 else UnreachableError
                     raise kind(f"cannot fetch {url}: {reason}", hint=hint) from None
                 self._observer.detail(f"{url}: {reason}; trying again")
-                backoff = 0.125 * 2 ** min(failures, 10) if failures > 1 else 0
-                self.closed.wait(min(max(backoff, error.pause or 0), _LONGEST_PAUSE))
+                tries = max(failures, min(refusals, 3))  # one address that is always refused must not be hammered
+                backoff = 0.125 * 2 ** min(tries, 10) if tries > 1 else 0
+                self.closed.wait(min(max(backoff, error.pause or 0), LONGEST_PAUSE))
         raise AbandonedError(url)
 
     @contextmanager
@@ -97,14 +105,21 @@ class Client:
         if self.options.offline:
             raise OfflineError(url)
         with ExitStack() as exchange:
-            response = self._follow(url, headers, exchange, form, redirects=redirects and not form)
-            if response.status in (408, 429) or (response.status >= 500 and response.status != 501):
-                pause = _pause(response.headers)
-                raise TransientError(f"it answered {response.status}", pause=pause, status=response.status)
-            yield response
+            passed: set[Throttle] = set()
+            yield self._follow(url, headers, exchange, form, passed, redirects=redirects and not form)
+            # Only now: a redirect that leads to a refusal must not excuse that refusal.
+            for throttle in passed:
+                throttle.succeeded()
 
     def _follow(
-        self, asked: str, headers: Mapping[str, str], exchange: ExitStack, form: Form | None, *, redirects: bool
+        self,
+        asked: str,
+        headers: Mapping[str, str],
+        exchange: ExitStack,
+        form: Form | None,
+        passed: set[Throttle],
+        *,
+        redirects: bool,
     ) -> Response:
         url, shown = self.mask.reveal(asked), asked
 
@@ -113,7 +128,9 @@ class Client:
             sent = {"User-Agent": f"wheelhouse/{__version__}", "Accept-Encoding": "identity", **headers}
             if login:
                 sent["Authorization"] = basic(login)
-            return exchange.enter_context(self._started().get(url, sent, shown, asked, form))
+            response = exchange.enter_context(self._started().get(url, sent, shown, asked, form))
+            passed.add(response.throttle)
+            return response
 
         try:
             for _ in range(_MAX_REDIRECTS + 1):
@@ -135,13 +152,5 @@ class Client:
             if self._transports is None:
                 from wheelhouse.network.transports import Transports
 
-                self._transports = Transports(self.options, self._observer)
+                self._transports = Transports(self.options, self._observer, self.closed)
             return self._transports
-
-
-def _pause(headers: Mapping[str, str]) -> float | None:
-    given = headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"\d{1,9}", given):
-        return int(given)
-    moment = moment_of(given)
-    return moment and moment - (moment_of(headers.get("Date", "")) or time.time())

@@ -1,7 +1,6 @@
 """Finds one file in the cache, or brings it there."""
 
 import contextlib
-import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -10,11 +9,13 @@ import msgspec
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, HashMismatchError, OfflineError
 from wheelhouse.host.hashing import digests_of, measure
+from wheelhouse.host.workers import current_task
 from wheelhouse.model.records import DistFile, Fetched
 from wheelhouse.model.url import local_path
-from wheelhouse.network.client import AbandonedError, Client
+from wheelhouse.network.client import Client
 from wheelhouse.network.freshness import Freshness, freshness_of
-from wheelhouse.network.transfer import Echo, Transfer, algorithms_for
+from wheelhouse.network.throttle import AbandonedError
+from wheelhouse.network.transfer import Echo, Transfer, algorithms_for, gunzip
 from wheelhouse.observer import Observer
 from wheelhouse.offline.system.locking import FileLock
 
@@ -36,7 +37,6 @@ class Download:
     ) -> None:
         self._file, self._client, self._cache, self._observer, self._echo = file, client, cache, observer, echo
         self._key = client.mask.reveal(file.url)
-        self.abandoned = threading.Event()
 
     def run(self) -> Fetched:
         if path := local_path(self._file.url):
@@ -69,7 +69,8 @@ class Download:
             lock.release()
 
     def _go_on(self) -> None:
-        if self.abandoned.is_set() or self._client.closed.is_set():
+        task = current_task()
+        if (task and task.is_dropped) or self._client.closed.is_set():
             raise AbandonedError(self._file.url)
 
     def _local(self, path: Path) -> Fetched:
@@ -152,7 +153,28 @@ class Download:
             if sink.tell():
                 self._observer.detail(f"resuming {self._file.filename} after {sink.tell()} bytes")
             transfer.run(past_caches=afresh)
-        return transfer.digests.result(), transfer.freshness
+        hashes = transfer.digests.result()
+        if transfer.is_gzipped and not self._is_wanted_as_sent(hashes):
+            hashes = self._gunzip(partial)
+        return hashes, transfer.freshness
+
+    def _is_wanted_as_sent(self, hashes: Mapping[str, str]) -> bool:
+        """Servers also say "Content-Encoding: gzip" of files that are meant to stay gzipped."""
+        if hashes.keys() & self._file.hashes.keys():
+            return not self._mismatch(hashes)
+        return self._file.filename.lower().endswith((".gz", ".tgz"))
+
+    def _gunzip(self, partial: Path) -> dict[str, str]:
+        if self._echo:
+            self._echo(0, b"")  # what it was given is not the file
+        packed = partial.rename(self._cache.draft())
+        try:
+            return gunzip(self._file, packed, partial)
+        except BaseException:
+            partial.unlink(missing_ok=True)
+            raise
+        finally:
+            packed.unlink()
 
     def _advanced(self, offset: int, chunk: bytes) -> None:
         self._go_on()

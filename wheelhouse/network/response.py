@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from wheelhouse.errors import FetchError, NotFoundError
+from wheelhouse.network.throttle import Throttle
 
 PROXY_LOGIN = "Give the proxy's user and password in its URL."
 
@@ -22,6 +23,11 @@ class TransientError(Exception):
         super().__init__(reason)
         self.pause, self.status = pause, status
         self.progressed = False
+        self.refused_by: Throttle | None = None  # set where the server or proxy may have had too many requests
+
+
+class GaveWayError(TransientError):
+    """A guess gave its connection to a request that is needed. This is no failure."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +68,11 @@ class Response:
     stream: Stream
     asked: str  # the URL before redirects
     logged_in: bool
+    throttle: Throttle
+
+    @property
+    def is_gzipped(self) -> bool:
+        return "gzip" in self.headers.get("Content-Encoding", "").lower()
 
     @property
     def length(self) -> int | None:
@@ -87,7 +98,7 @@ class Response:
             self._check(len(held), limit)
 
     def unzipped(self, held: bytearray, limit: int) -> bytes:
-        if "gzip" not in self.headers.get("Content-Encoding", "").lower():
+        if not self.is_gzipped:
             return bytes(held)
         parts, rest, size = [], bytes(held), 0
         while rest:  # not the gzip module, which takes 8 kB at a time

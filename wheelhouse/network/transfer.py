@@ -1,7 +1,9 @@
 """Moves the bytes of one URL into a partial file, hashed as they arrive, and resumed where the link drops."""
 
 import hashlib
+import zlib
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import BinaryIO
 
 from wheelhouse.errors import FetchError
@@ -37,6 +39,30 @@ def algorithms_for(file: DistFile) -> set[str]:
     return {"sha256"} if file.sha256 else {"sha256", *(file.hashes.keys() & hashlib.algorithms_available)}
 
 
+def is_far_too_large(file: DistFile, size: int) -> bool:
+    return bool(file.size and size > 2 * file.size + _SLACK)
+
+
+def gunzip(file: DistFile, source: Path, destination: Path) -> dict[str, str]:
+    """Undo the Content-Encoding of a whole download. Returns the hashes of the result."""
+    import gzip
+
+    digests = Digests(algorithms_for(file))
+    try:
+        with gzip.open(source) as packed, destination.open("wb") as sink:
+            while chunk := packed.read(2**20):
+                sink.write(chunk)
+                digests.update(chunk)
+                if is_far_too_large(file, sink.tell()):
+                    raise FetchError(f"{file.url} is far larger than the {file.size} bytes that are listed for it")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        hint = "Run the command again. To keep the bytes as they are sent, add their #sha256=... to the URL."
+        raise FetchError(
+            f"the server says that {file.url} is gzipped, but it cannot be unpacked: {error}", hint=hint
+        ) from None
+    return digests.result()
+
+
 class Transfer:
     """Goes on from whatever `sink` holds. `freshness` describes the answer that those bytes came from."""
 
@@ -57,6 +83,7 @@ class Transfer:
         self._furthest = sink.tell()
         self._total: int | None = None
         self._heed_guard = True
+        self.is_gzipped: bool | None = None  # by the server, for the way; None until it has answered
 
     def run(self, *, past_caches: bool) -> None:
         headers = {"Cache-Control": "no-cache"} if past_caches else {}
@@ -94,9 +121,13 @@ class Transfer:
             self._empty()
             raise TransientError("it sent the wrong range")
         self.freshness = freshness_of(response.headers, self.freshness if response.status == 206 else None)
-        self._on_answer(self.freshness)
+        self.is_gzipped = response.is_gzipped
+        # A later run could not tell that its bytes are gzipped, so it gets nothing that lets it resume.
+        self._on_answer(Freshness() if self.is_gzipped else self.freshness)
 
     def _joins(self, response: Response) -> bool:
+        if self.is_gzipped not in (None, response.is_gzipped):
+            return False
         start, _ = response.span or (0, None)
         self._sink.seek(start)
         again = self._sink.read()
@@ -108,10 +139,11 @@ class Transfer:
             self._sink.write(chunk)
             self.digests.update(chunk)
             self._on_chunk(self._sink.tell() - len(chunk), chunk)
-            if listed and self._sink.tell() > 2 * listed + _SLACK:
+            if is_far_too_large(self._file, self._sink.tell()):
                 self._empty()
                 raise FetchError(f"{self._file.url} is far larger than the {listed} bytes that are listed for it")
-        if self._sink.tell() < (self._total or listed or 0):
+        expected = self._total if self.is_gzipped else self._total or listed
+        if self._sink.tell() < (expected or 0):
             raise TransientError("it ended early")
 
     def _empty(self) -> None:
