@@ -53,7 +53,7 @@ class HashMismatchError(FetchError):
 
     def __init__(self, filename: str, expected: str, received: str, hint: str = "") -> None:
         problems = [f"expected {expected}", f"received {received}"]
-        super().__init__(f"{filename} is not the file that was promised", problems, hint)
+        super().__init__(f"{filename} does not match its expected hash", problems, hint)
         self.received = received
 
 
@@ -83,4 +83,4 @@ def not_fetched(errors: Sequence[WheelhouseError]) -> WheelhouseError:
         return errors[0]
     problems = sorted("\n  ".join([error.summary, *error.problems]) for error in errors)
     hints = dict.fromkeys(error.hint for error in errors if error.hint)
-    return FetchError(f"{len(errors)} files could not be fetched", problems, "\n".join(hints))
+    return FetchError(f"{len(errors)} files could not be downloaded", problems, "\n".join(hints))

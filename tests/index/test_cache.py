@@ -155,7 +155,7 @@ def test_pruning_goes_by_last_use_and_keeps_to_its_own_folder(index):
 
 
 def test_a_cache_in_use_is_not_pruned():
-    with repository(), pytest.raises(FetchError, match="another wheelhouse is using"):
+    with repository(), pytest.raises(FetchError, match="another wheelhouse process is using"):
         prune_cache(unused_days=0)
     assert prune_cache(unused_days=0).size == 0
 

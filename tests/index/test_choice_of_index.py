@@ -58,7 +58,7 @@ def test_an_index_may_be_said_to_answer_403_for_unknown_names(other):
     with pytest.raises(FetchError, match="--missing-if-403"):
         lock("ours", extra_index_urls=[other.url])
     assert versions("ours", extra_index_urls=[other.url], missing_if_403=[other.url.rstrip("/")])["common"] == "1.0"
-    with pytest.raises(UsageError, match="none of the indexes"):
+    with pytest.raises(UsageError, match="not match any configured index"):
         lock("ours", missing_if_403=[other.url])
 
 

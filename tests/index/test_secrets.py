@@ -120,7 +120,10 @@ def test_a_token_in_the_path_is_written_as_its_variable(index, tokened, wheel, w
     assert "${TOKEN} in place of its value" in result.warnings[0]
     wheelhouse.bundle(["app"], output="out", **options)
     assert_unwritten(heard, "locks", "out")
-    with repository(no_cache_dir=True) as later, pytest.raises(UsageError, match="needs the variable TOKEN"):
+    with (
+        repository(no_cache_dir=True) as later,
+        pytest.raises(UsageError, match="needs the environment variable TOKEN"),
+    ):
         later.adopt(url)
     monkeypatch.setenv("TOKEN", value)
     with repository(no_cache_dir=True) as later:

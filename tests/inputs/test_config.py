@@ -52,7 +52,7 @@ def test_the_caller_goes_before_the_file():
     job, warnings = read(requirements=["b"], targets=[WINDOWS], output="mine")
     assert ([line.name for line in job.request.roots], job.targets[0].name, job.output.name) == (["b"], WINDOWS, "mine")
     assert job.request.excluded == {"x"}
-    assert "its requirements are left out" in warnings[0]
+    assert "its requirements are ignored" in warnings[0]
     assert not read(requirements=["b"], no_config=True)[0].request.excluded
 
 
@@ -65,7 +65,7 @@ def test_every_unknown_key_and_wrong_type_is_named():
         "wheelhouse.toml:1: requirments is not a key; did you mean requirements?",
         "wheelhouse.toml:2: pre must be true or false",
         "wheelhouse.toml:3: targets (item 1) must be a string",
-        "wheelhouse.toml:4: timeout must be a number, not below 0",
+        "wheelhouse.toml:4: timeout must be a number, 0 or greater",
     )
     assert [each[:42] for each in problems[4:]] == ["wheelhouse.toml:5: variables is not a key;"]
 
@@ -103,7 +103,7 @@ def test_wheelhouse_toml_goes_before_pyproject_and_says_so():
     write("wheelhouse.toml", 'requirements = ["a"]')
     job, warnings = read()
     assert [line.name for line in job.request.roots] == ["a"]
-    assert warnings == ("wheelhouse.toml goes before [tool.wheelhouse] in pyproject.toml",)
+    assert warnings == ("wheelhouse.toml is used instead of [tool.wheelhouse] in pyproject.toml",)
 
 
 def test_the_form_of_a_bundle_is_in_the_settings_too(index):

@@ -50,7 +50,7 @@ def test_a_folder_follows_its_lock_and_says_so(saved, tool):
     listener.stage = (stages := []).append
     result = wheelhouse.lock(["."], targets=[LINUX], output="again", observer=listener)
     assert f"Using the lock {tool}.lock" in stages
-    assert ["not set up as a package" in text for text in result.warnings] == [True]
+    assert ["not configured as a package" in text for text in result.warnings] == [True]
     assert "--no-lock" in refusal(requirements=["."], targets=["cp38-win_amd64"])[0]
 
 
@@ -120,7 +120,7 @@ def test_a_lock_is_stale_for_a_new_source_or_constraint(saved):
 def test_a_pipenv_lock_is_stale_for_another_first_source(saved, index):
     saved("pipenv")
     edit(index.root, "https://private.example.com", "Pipfile")
-    assert any("first source is no longer" in warning for warning in read("Pipfile.lock", targets=[LINUX])[1])
+    assert any("first source no longer" in warning for warning in read("Pipfile.lock", targets=[LINUX])[1])
 
 
 def test_a_lock_is_stale_for_a_new_extra(index):

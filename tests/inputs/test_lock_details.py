@@ -70,7 +70,7 @@ def test_a_package_from_another_index_on_each_target(index, uv_lock):
             index = [{{name = "cpu", url = "{second.url}", explicit = true}}]
             sources = {{engine = [{{index = "cpu", marker = "sys_platform == 'linux'"}}]}}"""
         assert locked(uv_lock(["engine"], rest), targets=[LINUX, WINDOWS]) == ["engine-1+cpu", "engine-1"]
-    assert "engine comes from two indexes" in refusal("pyproject.toml", targets=[LINUX, WINDOWS])[0]
+    assert "engine is assigned to two different indexes" in refusal("pyproject.toml", targets=[LINUX, WINDOWS])[0]
 
 
 @pytest.mark.full
@@ -129,7 +129,7 @@ def test_files_folders_and_repositories(index, uv_lock):
     }
     assert {source.name: source.url for source in job.request.sources} == sources
     assert "members of its workspace: unused" in warnings[0]
-    assert "app itself is left out" in warnings[1]
+    assert "app itself is not included" in warnings[1]
     assert len(warnings) == 2
     text = Path("pyproject.toml").read_text(encoding="utf-8")
     for old, new, words in (('"v1"', '"v2"', "has forked at v1"), ('/repo"', '/fork"', "from another repository")):
@@ -205,7 +205,7 @@ def test_a_poetry_lock_with_no_groups_is_traced_from_its_project(index):
         "poetry.lock",
         "".join(packages) + '[metadata]\nlock-version = "2.0"\npython-versions = "^3.9"\ncontent-hash = ""',
     )
-    assert "put its pyproject.toml beside it" in refusal("poetry.lock")[0]
+    assert "put its pyproject.toml in the same folder" in refusal("poetry.lock")[0]
     project = '[tool.poetry.dependencies]\nweb = {version = "^1", extras = ["fast"]}\n'
     write("pyproject.toml", project + '[tool.poetry.group.test.dependencies]\ntester = "^1 || ^2"')
     assert locked("poetry.lock", targets=[OLD_LINUX, WINDOWS]) == [
@@ -297,7 +297,7 @@ def test_our_own_lock_with_a_nameless_file_counts_as_edited(index):
         ('sources = {own = {path = "old"}}\nworkspace = {members = ["lib"]}', "takes lib from an index"),
         (
             'sources = {own = {path = "old"}}\nindex = [{url = "https://private.example.com/simple", default = true}]',
-            "takes lib, mid from an index that the project no longer names",
+            "takes lib, mid from an index that the project no longer uses",
         ),
     ],
 )

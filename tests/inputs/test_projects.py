@@ -55,7 +55,7 @@ def test_what_the_project_does_not_have_is_named():
         ("pyproject.toml", '[dependency-groups]\na = [{include-group = "a"}]', "include each other"),
         ("pyproject.toml", '[tool.poetry.dependencies]\na = {source = "b"}', "does not have"),
         ("setup.cfg", "[flake8]\n", "no install_requires"),
-        ("setup.py", "", "has to be run"),
+        ("setup.py", "", "must be run"),
         ("Pipfile", "[packages]\na = 1", "not a valid Pipfile"),
         ("tool.py", "import a\n", "no block"),
         ("tool.py", '# /// script\n# dependencies = ["a"]\n\n# ///\n', "not closed"),

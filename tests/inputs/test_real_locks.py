@@ -61,7 +61,7 @@ def test_extras_and_groups(project, name):
 
 @pytest.mark.parametrize("name", UNIVERSAL)
 def test_a_python_outside_the_lock_is_refused(project, name):
-    assert "nothing for cp38-win_amd64" in refusal(project[name], targets=[LINUX, "cp38-win_amd64"])[0]
+    assert "not support cp38-win_amd64" in refusal(project[name], targets=[LINUX, "cp38-win_amd64"])[0]
 
 
 @pytest.mark.parametrize("name", ["Pipfile.lock", "compiled.txt"])

@@ -49,7 +49,7 @@ def test_each_file_is_read_once_however_it_is_reached():
     write("40.txt", "-r 0.txt\n")
     job, warnings = read("0.txt")
     assert len(job.request.roots) == 40
-    assert "includes this file in turn" in warnings[0]
+    assert "includes this file" in warnings[0]
 
 
 @pytest.mark.full
@@ -90,7 +90,7 @@ def test_index_options_reach_the_job():
 def test_the_callers_index_goes_before_a_files():
     job, warnings = read(write("r.txt", "-i https://example.com/a\na"), index_url="https://example.com/b")
     assert tuple(map(str, job.options.indexes)) == ("https://example.com/b/",)
-    assert "gives way" in warnings[0]
+    assert "is ignored, because" in warnings[0]
 
 
 def test_variables_are_expanded_and_never_shown(monkeypatch):
@@ -189,7 +189,7 @@ def test_standard_input(index):
 
 def test_slips_on_the_command_line():
     assert "put -r before it" in refusal(requirements=[write("requirements.txt", "a")])[0]
-    assert "is not a package's name" in refusal(requirements=["a"], exclude=["b==1"])[0]
+    assert "is not a package name" in refusal(requirements=["a"], exclude=["b==1"])[0]
     with pytest.raises(UsageError, match="no requirements"):
         read(write("empty.txt", "# nothing\n"))
 

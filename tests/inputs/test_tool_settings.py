@@ -95,7 +95,7 @@ def test_the_users_own_uv_toml_holds_for_a_project_of_uvs(private):
 def test_poetrys_primary_source_switches_the_public_index_off_unless_the_job_names_one(private, index):
     index.add("web", "1")
     write("pyproject.toml", PROJECT.replace('"acme"', '"acme", "web"') + POETRY.replace("URL", private.url))
-    with pytest.raises(ResolutionError, match="web is in no index"):
+    with pytest.raises(ResolutionError, match="web was not found in any index"):
         locked("pyproject.toml")
     assert locked("pyproject.toml", index_url=index.url) == ["acme-1 web-1"]
 
@@ -103,7 +103,7 @@ def test_poetrys_primary_source_switches_the_public_index_off_unless_the_job_nam
 def test_an_explicit_default_index_of_uvs_serves_only_what_is_tied_to_it(private):
     text = PROJECT + UV.replace("URL", private.url) + "explicit = true\ndefault = true\n"
     assert locked(write("pyproject.toml", text + '[tool.uv.sources]\nacme = {index = "my-own"}')) == ["acme-1"]
-    with pytest.raises(ResolutionError, match="acme is in no index"):
+    with pytest.raises(ResolutionError, match="acme was not found in any index"):
         locked(write("pyproject.toml", text))
 
 
@@ -216,7 +216,7 @@ def test_a_projects_main_index_goes_before_pips_extra_one(private, index, monkey
 
 def test_uvs_settings_hold_for_a_script_beside_them_and_are_named_where_they_do_not(private, monkeypatch):
     monkeypatch.setenv("UV_INDEX", private.url)
-    assert "indexes of uv's variables are not asked" in read(write("pyproject.toml", PROJECT))[1][0]
+    assert "indexes in uv's variables are not used" in read(write("pyproject.toml", PROJECT))[1][0]
     monkeypatch.delenv("UV_INDEX")
     write("uv.toml", f'[[index]]\nurl = "{private.url}"')
     assert locked(write("job.py", '# /// script\n# dependencies = ["acme"]\n# ///\n')) == ["acme-1"]

@@ -101,7 +101,7 @@ def test_a_project_whose_place_is_not_recorded_is_refused_until_it_is_named(rele
         first("acme-auth", index_for=[f"acme-*={place}"])
         assert not holders(TOKEN, "w1") and not holders(str(tmp_path), "w1")
         assert pinned(add("extra"))["acme-auth"] == "1.0"
-        with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)acme-log only from a place.*--index-for"):
+        with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)acme-log from a path or URL.*--index-for"):
             add("acme-log", since=["w1", "w2"], output="w3")
         again = add("acme-log", since="w2", output="w3", index_for=[f"acme-*={place}"])
         assert pinned(again)["acme-log"] == "1.0"
@@ -111,7 +111,7 @@ def test_a_project_whose_place_is_not_recorded_is_refused_until_it_is_named(rele
 def test_an_index_with_a_secret_must_be_named_again(releases, key):
     place = with_token(releases)
     first(**{key: place})
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)index-url http://127.*Give them again"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)index-url http://127.*Pass these options again"):
         add("extra")
     assert "extra" in pinned(add("extra", **{key: place.replace("Zq7", "Yp6")}))
 

@@ -133,7 +133,7 @@ def test_a_bare_minor_version_covers_long_term_distributions_and_later(index):
     closure = locked("a").closures[0]
     assert {each.name for each in closure.packages} == {"a", "early", "late"}
     assert closure.patches == tuple(range(1, 100))
-    assert "name the server's patch level" in closure.passed_over[0].reason
+    assert "if the server has a later patch version," in closure.passed_over[0].reason
     exact = locked("a", target="cp3.11.7-manylinux_2_28_x86_64").closures[0]
     assert (exact.packages[0].version, exact.patches[0]) == ("2", 5)
 

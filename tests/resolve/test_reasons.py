@@ -25,7 +25,7 @@ def refusal(*arguments, target=OLD):
         ({"tag": "cp39-cp39-win_amd64"}, OLD, "has no wheel for manylinux_2_17_x86_64, only for win_amd64"),
         ({"python": ">=3.10"}, OLD, "needs Python >=3.10, and the target has 3.9"),
         ({"yanked": "it eats files\x1b[2J"}, OLD, r"is yanked (it eats files\x1b[2J)"),
-        ({"uploaded": "2024-02-03T00:00:00Z"}, OLD, "is newer than the cut-off (uploaded 2024-02-03)"),
+        ({"uploaded": "2024-02-03T00:00:00Z"}, OLD, "is newer than the --exclude-newer date (uploaded 2024-02-03)"),
     ],
 )
 def test_no_wheel_says_why(index, details, target, reason):
@@ -35,7 +35,7 @@ def test_no_wheel_says_why(index, details, target, reason):
 
 def test_source_only(index):
     index.add_file("a", "a-1.0.tar.gz", b"")
-    assert "a 1.0 is source only" in refusal("a", "--only-binary", ":all:")
+    assert "a 1.0 has only a source distribution" in refusal("a", "--only-binary", ":all:")
 
 
 def test_a_conflict_is_traced_from_the_users_own_lines(index):
@@ -54,7 +54,7 @@ def test_a_conflict_is_traced_from_the_users_own_lines(index):
         "      router 3.0 needs codec>=2",
         "  in.txt:3 asks for db>=1",
         "    each of 2 releases of db, 1.0 to 1.1, needs codec<2",
-        "  but no release of codec meets all that is asked of it",
+        "  but no release of codec satisfies all of these requirements",
     ]
 
 
@@ -71,7 +71,7 @@ def test_a_constraint_in_the_way_is_named(index):
 def test_all_missing_projects_are_named_at_once(index):
     index.add("a", "1", ["deep", "deeper"])
     said = refusal("typo", "a", "slip")
-    assert all(f"{name} is in no index or folder" in said for name in ("typo", "slip", "deep", "deeper"))
+    assert all(f"{name} was not found in any index or folder" in said for name in ("typo", "slip", "deep", "deeper"))
 
 
 def test_every_failing_target_is_named_at_once(index):

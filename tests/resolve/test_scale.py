@@ -15,7 +15,7 @@ def test_a_chain_2000_deep():
 
 def test_a_conflict_at_the_end_of_a_long_chain_is_told_briefly():
     graph = {f"c{n}": {1: [f"c{n + 1}"]} for n in range(1500)}
-    with pytest.raises(ResolutionError, match="c1500 is in no index") as raised:
+    with pytest.raises(ResolutionError, match="c1500 was not found in any index") as raised:
         solve(graph, ["c0"])
     assert len(str(raised.value).splitlines()) < 30
 
@@ -47,7 +47,7 @@ def test_a_hopeless_search_ends_and_names_what_it_was_stuck_on(monkeypatch):
     monkeypatch.setattr(search, "MAX_STEPS", 500_000)
     graph = {f"bird{b}": {h: [f"hole{h}=={b}"] for h in range(1, 13)} for b in range(1, 14)}
     graph |= {f"hole{h}": {b: [] for b in range(1, 14)} for h in range(1, 13)}
-    with pytest.raises(ResolutionError, match=r"budget of 500,000 search steps\n  it was stuck on .*bird"):
+    with pytest.raises(ResolutionError, match=r"limit of 500,000 steps\n  most of the time was spent on .*bird"):
         solve(graph, [name for name in graph if name.startswith("bird")])
 
 

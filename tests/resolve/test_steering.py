@@ -142,7 +142,7 @@ def test_every_obstacle_is_told_in_the_first_run(index):
     with pytest.raises(ResolutionError) as raised:
         locked("app", "worse")
     assert isinstance(raised.value, BuildError)
-    for words in ("broken-1.0.tar.gz", "worse-1.0.tar.gz", "absent is in no index", "no release of shared"):
+    for words in ("broken-1.0.tar.gz", "worse-1.0.tar.gz", "absent was not found in any index", "no release of shared"):
         assert words in str(raised.value)
 
 

@@ -111,7 +111,7 @@ def test_a_mirror_that_is_gone_or_wrong_is_skipped(maker, kind):
         made = bundle("my.repo")
         assert names(made) == ["fonts"] and len(made.warnings) == 1
         assert [path.read_bytes() for path in made.path.rglob("*.asc")] == [maker.key.read_bytes()]
-        with pytest.raises(FetchError, match="not the file that was promised"):
+        with pytest.raises(FetchError, match="not match its expected hash"):
             bundle(urls[1], no_cache_dir=True)
         with pytest.raises(FetchError, match="is not an rpm repository"):
             bundle(urls[0])

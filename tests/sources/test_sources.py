@@ -119,10 +119,10 @@ def test_wheels_come_first_and_static_metadata_runs_nothing(projects, index):
         return [package.file.filename for package in closure.packages], closure.passed_over
 
     files, passed_over = chosen("a")
-    assert (files, passed_over[0].reason) == (["a-1.0-py2.py3-none-any.whl"], "is source only")
+    assert (files, passed_over[0].reason) == (["a-1.0-py2.py3-none-any.whl"], "has only a source distribution")
     assert chosen("a>1") == chosen("a", no_binary=["A"]) == (["b-1.0-py2.py3-none-any.whl", "a-2.0.tar.gz"], ())
     assert locked("out")["a"]["sdist"]["url"].endswith("/a-2.0.tar.gz")
-    with pytest.raises(ResolutionError, match=r"a 2\.0 is source only"):
+    with pytest.raises(ResolutionError, match="a 2\\.0 has only a source distribution"):
         chosen("a>1", only_binary=[":all:"])
 
 

@@ -92,7 +92,7 @@ def test_a_supplied_wheel_never_gives_way_to_a_namesake(make, releases, later):
     second = add("extra", upgrade=True, no_cache_dir=True)
     sums = [{p.name: p.file.sha256 for p in result.closures[0].packages}["ledger"] for result in (first, second)]
     assert sums[0] == sums[1]
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)no base carries them.*ledger-1\.0"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)no --since bundle contains them.*ledger-1\.0"):
         add(since="w2", output="w3", no_cache_dir=True)
     assert pinned(add(write_wheel(Path("own"), "ledger", "1.1"), since="w2", output="w3"))["ledger"] == "1.1"
 
@@ -222,7 +222,7 @@ def listed(*bundles):
 def test_a_mirrors_private_project_is_not_replaced_by_a_namesake(releases, base):
     wheelhouse.bundle([write_wheel(Path("own"), "ledger", "1.0")], output="w1", **LINUX)
     listed("w1")
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)ledger is in no index.*leave it out"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)ledger was not found in any index.*leave it out"):
         add("six", since="list.txt", **LINUX)
     releases.add("ledger", "9.0")
     with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)strangers.*ledger came from"):

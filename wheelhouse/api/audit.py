@@ -25,10 +25,12 @@ def audit(path: StrPath | None = None, *, observer: Observer | None = None, **op
     try:
         chosen, policy = _read_options(options, recorder)
         if path is None and chosen.python is None:
-            hint = "Name a bundle, a lock or a folder of wheels, or give --python."
+            hint = "Specify a bundle, a lock file or a folder of wheels, or use --python."
             raise UsageError("there is nothing to audit", hint=hint)
         if path and not (chosen.config or chosen.no_config) and (nearer := passed_by(Path(path), policy)):
-            recorder.warn(f"the policy in {nearer} is not applied; name it with --config, or run in its folder")
+            recorder.warn(
+                f"the policy in {nearer} is not applied; pass it to --config, or run the command in its folder"
+            )
         with contextlib.ExitStack() as stack:
             return run_audit(path, chosen, policy, recorder, stack)
     except WheelhouseError as error:
@@ -41,13 +43,15 @@ def audit(path: StrPath | None = None, *, observer: Observer | None = None, **op
 
 def _read_options(given: Mapping[str, object], observer: Observer) -> tuple[AuditOptions, Policy]:
     if given.get("python") and given.get("targets"):
-        raise UsageError("-t does not go with --python: an environment is on its machine already")
+        raise UsageError("-t cannot be used with --python, which audits an environment on this machine")
     shared: list[type] = [PolicyOptions, CacheOptions, LinkOptions]
     if given.get("online"):
         if given.get("offline") or given.get("no_index"):
-            raise UsageError("--online asks the index, so it cannot go with --offline or --no-index")
+            raise UsageError("--online cannot be used with --offline or --no-index")
         shared.append(IndexOptions)
         given = {**given, "offline": False, "no_index": False, "refresh": True}  # what the index says today
     elif any(map(given.get, ("index_url", "extra_index_urls", "index_for"))):
-        raise UsageError("an index is asked only with --online", hint="Add --online, or leave the index out.")
+        raise UsageError(
+            "index options have no effect without --online", hint="Add --online, or remove the index options."
+        )
     return options_with_policy(given, observer, shared)

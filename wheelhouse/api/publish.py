@@ -37,7 +37,7 @@ def publish(
     """
     paths = as_paths(bundles)
     if not paths:
-        raise UsageError("name at least one bundle")
+        raise UsageError("specify at least one bundle")
     recorder = Recorder(observer)
     chosen = read_options(PublishOptions, {**options, "to": to}, recorder, NetworkOptions)
     address = read_address(chosen.to)
@@ -51,7 +51,7 @@ def publish(
         holders = open_holders(paths, chosen.signers, stack, recorder)
         offers = [offer for holder in holders for offer in offers_of(holder, recorder)]
         if others := [offer.member for offer in offers if not offer.package]:
-            recorder.warn(f"an index takes only Python packages, so these are left out: {some_of(others)}")
+            recorder.warn(f"an index accepts only Python packages, so these are skipped: {some_of(others)}")
         offers = [offer for offer in offers if offer.package]
         files = local_files(offers, stack)
         client = stack.enter_context(closing(Client(IndexOptions(**network, no_index=True), recorder)))

@@ -27,8 +27,10 @@ def sbom(
         if not (subject.packages or subject.cargo):
             raise UsageError(f"{path} has no packages")
         if damage := [finding.message for finding in subject.findings if finding.rule in ("changed-file", "bad-wheel")]:
-            raise BundleError(f"{path} is damaged, so its bill of materials would be false", damage)
+            raise BundleError(f"{path} is damaged, so its bill of materials would be wrong", damage)
         if unread := sum(component.description is None for component in subject.packages):
-            advice = "name a folder with -f, or a delta's base with --base"
-            observer.warn(f"{unread} of the packages have no wheel here to tell their licence; {advice}")
+            advice = "use -f with a folder of wheels, or --base with the base bundle of a delta"
+            observer.warn(
+                f"{unread} of the packages have an unknown licence, because their wheels are not available; {advice}"
+            )
         return render_sbom(subject)

@@ -57,7 +57,7 @@ def _bundle_size(path: Path) -> int:
     with open_bundle(path, thorough=False) as contents:
         if contents.bundle.delta:
             raise BundleError(
-                f"{path} is a delta, which is not enough to install from",
+                f"{path} is a delta, so it does not contain all the packages",
                 hint="Serve a mirror of it and its base: wheelhouse mirror BASE DELTA --into DIR",
             )
         return sum(contents.bundle.members.sizes.values())

@@ -54,9 +54,12 @@ class Cache:
     def failure(self, error: OSError, doing: str = "") -> FetchError:
         folder = self.root.parent
         if error.errno in NO_ROOM:
-            hint = "Make room (wheelhouse cache prune), or choose another disk with --cache-dir. What arrived is kept."
+            hint = (
+                "Free some space (wheelhouse cache prune), or choose another disk with --cache-dir. Completed "
+                "downloads are kept."
+            )
             return FetchError(f"the disk of the cache {folder} is full{doing}: {error.strerror}", hint=hint)
-        hint = "Choose another with --cache-dir."
+        hint = "Choose another folder with --cache-dir."
         return FetchError(f"cannot use the cache in {folder}{doing}: {error.strerror or error}", hint=hint)
 
     @contextlib.contextmanager

@@ -43,7 +43,10 @@ def prune(root: Path, unused_for: float) -> list[CacheEntry]:
         for run in (root / RUNS).glob("*"):
             lock = FileLock(str(run))
             if not lock.try_acquire():
-                raise FetchError(f"another wheelhouse is using {root.parent}", hint="Prune when it has ended.")
+                raise FetchError(
+                    f"another wheelhouse process is using {root.parent}",
+                    hint="Wait for it to finish, then prune again.",
+                )
             lock.release()
             run.unlink(missing_ok=True)  # left by a run that was killed
         limit = time.time() - unused_for

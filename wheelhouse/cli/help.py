@@ -14,12 +14,12 @@ _USUAL = {
     "update": "--url -o --proxy --cert",
 }
 _TITLES = {
-    "InputOptions": "What to take",
+    "InputOptions": "Requirements",
     "StandInOptions": "Rehearsal",
     "RehearsalOptions": "Rehearsal",
     "ResolveOptions": "Versions",
     "SourceOptions": "Source builds",
-    **{group.__name__: "Beside the Python packages" for group in AssetOptions.__bases__},
+    **{group.__name__: "Models, files and system packages" for group in AssetOptions.__bases__},
     "PolicyOptions": "Policy",
     "OutputOptions": "Output",
     "PackingOptions": "Output",

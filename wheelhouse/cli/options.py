@@ -54,8 +54,8 @@ def reporting(*formats: str) -> Callable[[F], F]:
     """--format, -q and -v, as the arguments `style`, `quiet` and `verbose`."""
     return _together(
         click.option("--format", "style", type=click.Choice(["text", "json", *formats]), default="text"),
-        click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
-        click.option("-v", "--verbose", is_flag=True, help="Show more."),
+        click.option("-q", "--quiet", is_flag=True, help="Do not show progress."),
+        click.option("-v", "--verbose", is_flag=True, help="Show more detail."),
     )
 
 

@@ -3,36 +3,36 @@
 # Each command is the function of that name in the module of that name.
 _GROUPS = {
     "Online": {
-        "bundle": "Download all that a server needs, with its installer",
-        "rehearse": "Install and try a bundle on a stand-in for the server",
-        "lock": "Resolve for each target and write its lock",
-        "targets": "List the systems that -t knows by name",
-        "probe": "Write a script that describes a server, for -t",
-        "advisories": "Fetch the vulnerability database that `audit` reads",
-        "cache": "Look at the download cache, or prune it",
+        "bundle": "Download packages and their dependencies, with an installer",
+        "rehearse": "Test a bundle in an image or root like the server",
+        "lock": "Resolve dependencies and write a lock file for each target",
+        "targets": "List the system names that -t accepts",
+        "probe": "Write a script that collects facts about a server, for -t",
+        "advisories": "Download the vulnerability database that `audit` uses",
+        "cache": "Show or prune the download cache",
     },
     "On either side": {
         "show": "List packages, sizes, the install order and system libraries",
-        "why": "Say which requirements bring a package in",
+        "why": "Show why a package is included",
         "verify": "Check a bundle's files against their hashes",
-        "audit": "Check for vulnerabilities, damage and licences",
+        "audit": "Check for vulnerabilities, damaged files and licences",
         "diff": "Show what changed between two bundles or locks",
-        "sbom": "Print a CycloneDX bill of materials",
-        "merge": "Make a whole bundle from a base and its deltas",
+        "sbom": "Print a software bill of materials (SBOM)",
+        "merge": "Combine a base bundle and its deltas into a complete bundle",
     },
     "Offline": {
         "install": "Install a bundle with no network",
-        "mirror": "Add to a static package index, prune it or list it",
+        "mirror": "Create, update or prune a static package index",
         "publish": "Upload to Nexus, Artifactory, devpi or pypiserver",
         "serve": "Serve a mirror or a bundle as a package index",
-        "wanted": "List the projects that a mirror was asked for and lacks",
+        "wanted": "List the packages that were requested but not in a mirror",
     },
 }
 COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
 
 _HEAD = """Usage: wheelhouse COMMAND [ARGS]...
 
-  Carry Python packages to a server with no internet, in one trip.
+  Install Python packages on a server that has no internet access.
 
   Example:
     wheelhouse bundle -r requirements.txt -t rhel9 -o bundle    (online)
@@ -40,7 +40,7 @@ _HEAD = """Usage: wheelhouse COMMAND [ARGS]...
 """
 _OPTIONS = """Options:
   --version   Show the version
-  -h, --help  Show this page or, after a command, that command's
+  -h, --help  Show this help, or the help of a command
 """
 
 

@@ -164,7 +164,9 @@ class LockContents(Contents):
             try:
                 target = target_in(lock)
             except ValueError:
-                self._observer.warn(f"{path} has been edited since wheelhouse wrote it; it is read as any other lock")
+                self._observer.warn(
+                    f"{path} has been edited since wheelhouse wrote it; it is read as an ordinary lock file"
+                )
             found.append((lock, target))
         return found
 

@@ -149,7 +149,9 @@ def _read(path: Path, option: str) -> Contents:
         raise UsageError(f"{option} {path} does not exist", hint=hint)
     with open_contents(path) as contents:
         if not (contents.targets or contents.loose or isinstance(contents, MirrorContents | InventoryContents)):
-            raise BundleError(f"{option} {path} was not written by wheelhouse, so it names no target", hint=hint)
+            raise BundleError(
+                f"{option} {path} was not written by wheelhouse, so it does not specify a target", hint=hint
+            )
     if contents.kind == "lock" and path.is_file():
         with contextlib.suppress(BundleError), open_bundle(path.parent) as around:
             name = contents.targets[0].closure.target.name
@@ -169,7 +171,7 @@ def fetch_kept(history: Sequence[Contents], wanted: Mapping[Path, str]) -> None:
     absent = {path: sha256 for path, sha256 in wanted.items() if not path.exists()}
     if missing := absent.keys() - copy_earlier(history, absent):
         raise BundleError(
-            "--add needs these files again, and no base carries them",
+            "--add needs these files again, and no --since bundle contains them",
             sorted(path.name for path in missing),
-            "Name the earlier bundle that carried them with a further --since.",
+            "Add another --since with the earlier bundle that contains them.",
         )

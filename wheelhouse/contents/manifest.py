@@ -50,7 +50,7 @@ class PackageRecord(_FileRecord, kw_only=True):
     def __post_init__(self) -> None:
         Version(self.version)
         if not is_plain(self.path):
-            raise ValueError(f"it names a file outside the bundle: {self.path!r}")
+            raise ValueError(f"it refers to a file outside the bundle: {self.path!r}")
 
 
 class TargetRecord(ClosureRecord, kw_only=True):

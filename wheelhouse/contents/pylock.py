@@ -84,7 +84,7 @@ def target_in(lock: Lock) -> BundledTarget | None:
     except msgspec.ValidationError as error:
         raise ValueError(error) from None
     if sorted(record.install_order) != sorted(entry.name for entry in lock.pylock.packages):
-        raise ValueError("its install order is not that of its packages")
+        raise ValueError("its install order does not match its packages")
     closure = record.closure([packages[NormalizedName(name)] for name in record.install_order])
     return BundledTarget(closure, from_lock=True, job=record.job)
 

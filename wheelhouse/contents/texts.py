@@ -36,7 +36,7 @@ def server_builds(closure: Closure) -> list[str]:
     if pure:
         lines.append(f"the server builds {', '.join(pure)} from source")
     if builds:
-        lines.append("the proof does not cover that build")
+        lines.append("that build has not been checked")
     return lines
 
 

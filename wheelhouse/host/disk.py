@@ -17,13 +17,16 @@ def full_disk(error: OSError, output: Path | None = None) -> WheelhouseError | N
         return None
     scratch = Path(tempfile.gettempdir())
     if _is_full(scratch) and not (output and _is_full(output.parent)):
-        hint = f"Make room, or set {'TEMP' if os.name == 'nt' else 'TMPDIR'} to a folder on another disk."
+        hint = f"Free some space, or set {'TEMP' if os.name == 'nt' else 'TMPDIR'} to a folder on another disk."
         return WheelhouseError(f"the disk of the temporary folder {scratch} is full: {error.strerror}", hint=hint)
     if output is None:
         return None
     if error.errno == errno.EFBIG:
-        return WheelhouseError(f"{output} is too large for its disk's file system", hint="Use an archive and --split.")
-    hint = "Make room, or give -o a place on another disk."
+        return WheelhouseError(
+            f"{output} is too large for its disk's file system",
+            hint="Use -o with a .tar or .zip name, and add --split SIZE.",
+        )
+    hint = "Free some space, or use -o with a path on another disk."
     return WheelhouseError(f"the disk of {output} is full: {error.strerror}", hint=hint)
 
 

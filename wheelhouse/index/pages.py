@@ -74,7 +74,7 @@ class Pages:
                 return
             if answer.refreshes or not is_empty_listing(answer.body, answer.content_type, ""):
                 if answer.refreshes or sign_in.looks_like_sign_in(answer.body):
-                    raise FetchError(f"--find-links {url} answered with a page that has no files", hint=sign_in.HINT)
+                    raise FetchError(f"--find-links {url} returned a page that has no files", hint=sign_in.HINT)
                 self._observer.warn(f"--find-links {url} is not a page of links to wheels or sdists")
 
         page = self._local(path, None) if path else self._remote(url, None, check)
@@ -99,7 +99,7 @@ class Pages:
                 last = final.partition("?")[0].removesuffix("index.html").rstrip("/").rpartition("/")[2]
                 is_elsewhere = canonicalize_name(last) != name or answer.refreshes
                 if is_elsewhere or not is_empty_listing(answer.body, answer.content_type, name):
-                    raise FetchError(f"{url} answered with something other than a project page", hint=sign_in.HINT)
+                    raise FetchError(f"{url} returned something other than a project page", hint=sign_in.HINT)
 
         return self._remote(url, index, check)
 
@@ -149,7 +149,10 @@ class Pages:
                     if response.status == 304 and known and known.freshness.conditions:
                         return msgspec.structs.replace(known, freshness=freshness_of(response.headers, known.freshness))
                     if response.status == 403 and index:
-                        hint = f"If this index answers 403 for names that it lacks, pass --missing-if-403 '{index}'."
+                        hint = (
+                            "If this index returns 403 for packages that it does not have, pass --missing-if-403 "
+                            f"'{index}'."
+                        )
                         raise ForbiddenError(response.refusal(hint), logged_in=response.logged_in)
                     if response.status not in (200, 206, 416):
                         raise response.refusal()

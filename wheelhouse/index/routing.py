@@ -46,8 +46,9 @@ class Router:
             indexes = list(dict.fromkeys(index for pattern, index in self._patterns if fnmatchcase(name, pattern)))
         if "" in indexes:
             raise FetchError(
-                f"the base takes {name} only from a place that it could not record, so no other index was asked",
-                hint=f"Name that place again, with --index-for '{name}=URL', or name the package's file or folder.",
+                f"the base bundle got {name} from a path or URL that could not be recorded, so no other index was "
+                "searched",
+                hint=f"Specify it again with --index-for '{name}=URL', or pass the package's file or folder.",
             )
         return indexes
 

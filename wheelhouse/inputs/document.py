@@ -91,7 +91,10 @@ class Document:
             if repaired != self.text:
                 with contextlib.suppress(ValueError, RecursionError):
                     data = parse(repaired)
-                    self.warn("read without its code fence, and with ASCII for invisible and look-alike characters")
+                    self.warn(
+                        "the Markdown code fence was ignored, and invisible or look-alike characters were replaced "
+                        "with ASCII"
+                    )
                     return data
             raise BadInputError(f"this is not valid {language}: {error}{self._likely_cause()}") from None
 
@@ -120,7 +123,7 @@ class Document:
     def _likely_cause(self) -> str:
         if UNREADABLE in self.text:
             return f"; {SAVE_AS_UTF8}"
-        return "; it holds an unfinished merge" if re.search(r"^<{7} ", self.text, re.MULTILINE) else ""
+        return "; it contains merge conflict markers" if re.search(r"^<{7} ", self.text, re.MULTILINE) else ""
 
 
 @functools.lru_cache(maxsize=4)
@@ -173,7 +176,7 @@ def fetch_document(url: str, name: str, reader: Reader) -> Document:
 def read_document(path: Path, reader: Reader, name: str | None = None) -> Document:
     name = name or str(path)
     if os.path.isdir(path):
-        raise BadInputError("this is a folder; name a file in it, or name the folder without -r to build it")
+        raise BadInputError("this is a folder; specify a file in it, or pass the folder without -r to build it")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -192,7 +195,7 @@ def _document(data: bytes, name: str, reader: Reader, path: Path | None = None, 
     text = decode(data)
     if "\0" in text or data.startswith(_NOT_TEXT):
         raise BadInputError(
-            f"this is not plain text in one encoding; {SAVE_AS_UTF8}, or name a wheel or sdist without -r"
+            f"this is not plain text in one encoding; {SAVE_AS_UTF8}, or pass a wheel or sdist without -r"
         )
     text = re.sub(r"\r\r\n|\r\n?", "\n", text).removeprefix("\ufeff").removesuffix("\x1a")
     return Document(name, text, path, url, functools.partial(reader.warn, name))

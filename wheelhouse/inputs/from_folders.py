@@ -44,11 +44,14 @@ def _found_locks(gathering: Gathering, folders: Sequence[ProjectFolder]) -> list
     distinct = [*{os.path.realpath(paths[0]): paths for paths in found if paths}.values()]
     if len(distinct) > 1:
         listed = " and ".join(str(paths[0]) for paths in distinct)
-        reader.warn(listed, "none is used, as they are not one lock; name one with -r, or pass --no-lock")
+        reader.warn(listed, "several lock files were found, so none is used; choose one with -r, or pass --no-lock")
     elif distinct:
         first, *others = distinct[0]
         if others:
-            reader.warn(str(first), f"it is used, and not {' or '.join(map(str, others))}; choose with -r")
+            reader.warn(
+                str(first),
+                f"this lock file is used instead of {' or '.join(map(str, others))}; use -r to choose another",
+            )
         with gathering.reading(str(first)):
             document = read_document(first, reader)
             reader.observer.stage(f"Using the lock {first}")
@@ -77,7 +80,10 @@ def _add_folder(gathering: Gathering, folder: ProjectFolder, lock: Document | No
         for extra in sorted(folder.extras - project.offers.extras):
             reader.fault(folder.statement.origin, f"{folder.path} has no extra {extra}")
         if not deps_only and (project.name or not any(member.is_implied for member in project.beside_metadata)):
-            reader.warn(folder.label, "it is not set up as a package, so only what it needs is taken, and not its code")
+            reader.warn(
+                folder.label,
+                "it is not configured as a package, so only its dependencies are included, and not its code",
+            )
     gathering.add_by_name(root for root in roots if not project.name or name_in(root.text) != project.name)
     gathering.folders_read.add((folder.path.resolve(), frozenset()))
     if lock:

@@ -165,7 +165,9 @@ def _pins(gathering: Gathering, lock: Lock, chosen: Chosen, document: Document) 
     gathering.omissions.excluded |= lock.droppable - present
     remote = (entry for entry in chosen if not entry.direct and (not entry.files or any(map(is_remote, entry.files))))
     if unhashed := sorted({entry.name for entry in remote if not entry.hashes}):
-        gathering.reader.warn(document.name, f"it has no hashes for {', '.join(unhashed)}, so any file will do")
+        gathering.reader.warn(
+            document.name, f"it has no hashes for {', '.join(unhashed)}, so those downloads are not checked against it"
+        )
     return [*pins(lock, chosen, document.folder, gathering.indexes, gathering.reader)]
 
 

@@ -52,7 +52,7 @@ def left_behind(written: str, path: str, name: str | None, absence: str) -> BadI
     is_condas = name is not None and _CONDA_BUILD.search(path) is not None
     if not (name and (release or is_condas)):
         return BadInputError(f"{quoted(written)} {absence}")
-    cause = f"is where conda built {name}" if is_condas else "is a wheel that is not on this machine"
+    cause = f"is the temporary path where conda built {name}" if is_condas else "is a wheel that is not on this machine"
     if not release:
         cause += ", and gives no version (`pip list --format=freeze` does)"
     wanted = f"{name}=={release[1]}" if release else name
@@ -82,6 +82,7 @@ def advice(dead_ends: Iterable[str]) -> Iterator[str]:
     """For the projects of which a resolution could have nothing."""
     for name in sorted(filter(_SPACY_MODEL.fullmatch, dead_ends)):
         yield (
-            f"{name} is one of spaCy's models, which are on no index. `python -m spacy info {name.replace('-', '_')}"
-            " --url` prints the URL of its wheel: add that to the command, or add -f with a folder that has the wheel."
+            f"{name} is one of spaCy's models, which are not on any index. `python -m spacy info "
+            f"{name.replace('-', '_')} --url` prints the URL of its wheel: add that to the command, or add -f with a "
+            "folder that has the wheel."
         )

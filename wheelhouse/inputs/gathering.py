@@ -42,11 +42,15 @@ class Locked:
     rejections: dict[Target, dict[str, str]] = field(default_factory=dict)
 
     def check_targets(self, reader: Reader) -> None:
-        cure = "Lock again, pass --no-lock, or change -t" if self.has_own else "Lock again, or change -t"
+        cure = (
+            "Update the lock file, pass --no-lock, or change -t"
+            if self.has_own
+            else "Update the lock file, or change -t"
+        )
         for target, rejections in self.rejections.items():
             if all(rejections.values()):
                 for name, why in rejections.items():
-                    reader.fault(name, f"it has nothing for {target.name}: {why}. {cure}")
+                    reader.fault(name, f"it does not support {target.name}: {why}. {cure}")
 
 
 @dataclass(slots=True)

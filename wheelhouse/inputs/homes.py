@@ -41,7 +41,7 @@ def home_settings(
                 said.append(("index_strategy", "hashed"))
                 if not all(statement.hashes for statement in statements):
                     cure = "use the project's lock, or bundle for one target at a time"
-                    reader.fault(first.origin, f"{name} comes from two indexes; {cure}")
+                    reader.fault(first.origin, f"{name} is assigned to two different indexes; {cure}")
             yield from (Setting(key, value, first.origin, Path(*first.folders[-1:])) for key, value in said)
 
 

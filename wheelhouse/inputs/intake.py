@@ -15,7 +15,10 @@ from wheelhouse.model.records import DISTRIBUTION_SUFFIXES
 if TYPE_CHECKING:
     from wheelhouse.inputs.projects.folders import ProjectFolder
 
-_RUN_IT = "setup.py has to be run; name its folder without -r, with --deps-only to leave the project itself out"
+_RUN_IT = (
+    "setup.py must be run to find its dependencies; pass its folder without -r, and add --deps-only to omit the "
+    "project itself"
+)
 
 
 def add_requirements(
@@ -119,7 +122,11 @@ def _add_file(gathering: Gathering, file: RequirementsFile, document: Document) 
         if file.requires_hashes:
             reader.fault(statement.origin, f"{quoted(statement.text)} has no --hash, and --require-hashes is set")
         elif has_hashes:
-            reader.repaired(statement.origin, "a line with no --hash among lines with one", "any file will do")
+            reader.repaired(
+                statement.origin,
+                "a line with no --hash among lines with one",
+                "its download is not checked against a listed hash",
+            )
     if not wanted and document.kind == "requirements":
         reader.warn(document.name, "it has no requirements")
     is_lock = bool(wanted) and (file.is_generated or (has_hashes and not bare))
@@ -128,7 +135,7 @@ def _add_file(gathering: Gathering, file: RequirementsFile, document: Document) 
         gathering.locks.names.append(document.name)
         gathering.omissions.no_deps |= file.no_deps
         for name in file.left_out if not hashed else ():
-            reader.warn(document.name, f"it leaves {name} unpinned, so the newest that fits is taken")
+            reader.warn(document.name, f"it does not pin {name}, so the newest compatible version is used")
             gathering.locks.pins.append(Statement(name, document.name, (), is_constraint=True))
 
 

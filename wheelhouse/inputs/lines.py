@@ -63,7 +63,7 @@ def _tidied(statement: Statement, reader: Reader) -> str:
 def lines_only(statements: Iterable[Statement], role: str, reader: Reader) -> list[Line]:
     lines, sources = parse_statements(statements, reader)
     for source in sources:
-        reader.fault(source.origin, f"what has to be built cannot be {role}; name it as a requirement")
+        reader.fault(source.origin, f"a source project cannot be {role}; pass it as a requirement")
     return lines
 
 

@@ -48,7 +48,7 @@ class Reader:
     def fault(self, origin: str, cause: str) -> None:
         self._faults[self._message(origin, cause)] = origin
         if len(self._faults) == MAX_FAULTS:
-            hint = f"Reading stopped at {MAX_FAULTS} faults. Is this the right file?"
+            hint = f"Stopped reading after {MAX_FAULTS} errors. Is this the right file?"
             raise InputError("the input cannot be read", [*self._faults][:20], hint)
 
     def warn(self, origin: str, text: str) -> None:
@@ -74,7 +74,7 @@ class Reader:
         """Raise every fault at once."""
         for kind, count in self._repairs.items():
             if count > _MAX_WARNINGS_OF_A_KIND:
-                self.observer.warn(f"{kind}: {count - _MAX_WARNINGS_OF_A_KIND} more lines likewise (-v shows them)")
+                self.observer.warn(f"{kind}: {count - _MAX_WARNINGS_OF_A_KIND} more lines like this (-v shows them)")
         self._repairs.clear()
         if faults := sorted(self._faults, key=lambda fault: _file_and_line(self._faults[fault])):
             words = " ".join(dict.fromkeys(self.suggested_arguments))
@@ -84,7 +84,7 @@ class Reader:
     def expand(self, text: str) -> str:
         """Every value that is used passes through here."""
         if UNREADABLE in text:
-            raise BadInputError(f"{quoted(text)} has bytes of another encoding; {SAVE_AS_UTF8}")
+            raise BadInputError(f"{quoted(text)} has an unsupported text encoding; {SAVE_AS_UTF8}")
         if unset := [name for name in PLACEHOLDER.findall(text) if name not in os.environ]:
             raise BadInputError(f"the environment variable {' and '.join(dict.fromkeys(unset))} is not set")
         self.variables.update((name, os.environ[name]) for name in PLACEHOLDER.findall(text) if os.environ[name])

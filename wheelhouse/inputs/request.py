@@ -75,7 +75,9 @@ def read_request(
         asked |= {source.name or Place(source.url).filename for source in others}
     sealed_by = " and ".join(gathering.locks.names) if gathering.locks.is_sealed else ""
     if sealed_by and (further := some_of(sorted(asked - pinned - excluded))):
-        reader.warn(sealed_by, f"its pins hold, but it does not give {further}, so what it lacks is resolved afresh")
+        reader.warn(
+            sealed_by, f"its pins are kept, but it does not cover {further}, so the missing packages are resolved again"
+        )
         sealed_by = ""
     stated_count = len(gathering.stated.constraints)
     if not sealed_by:
@@ -103,7 +105,7 @@ def read_request(
     constraints += [line for line in locked if line.name in replaced]
     for source in placed:
         if not source.name and not any(source.url == given.url for given in (*own, *sources)):
-            reader.fault(source.origin, "a constraint on a path or URL needs its project's name, as name @ URL")
+            reader.fault(source.origin, "a constraint on a path or URL needs a package name, in the form name @ URL")
     files_placed, offered = placed_by_projects(gathering, reader)
     request = Request(
         roots=(*loose, *locked),
@@ -146,7 +148,7 @@ def _excluded(given: Iterable[str], reader: Reader) -> frozenset[str]:
     texts = [part.strip() for text in given for part in text.split(",")]
     for text in texts:
         if not re.fullmatch(NAME, text):
-            reader.fault("--exclude", f"{quoted(text)} is not a package's name; to limit a version, use -c")
+            reader.fault("--exclude", f"{quoted(text)} is not a package name; to limit a version, use -c")
     return names(texts)
 
 

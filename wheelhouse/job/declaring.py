@@ -126,7 +126,7 @@ def key_for(written: str, options: Mapping[str, Option]) -> str:
     import difflib
 
     near = difflib.get_close_matches(spelt.lower(), options, 1)
-    hint = f"did you mean {near[0]}?" if near else f"the keys are {', '.join(sorted(options))}"
+    hint = f"did you mean {near[0]}?" if near else f"the valid keys are {', '.join(sorted(options))}"
     raise BadValueError(f"is not a key; {hint.replace('_', '-')}")
 
 

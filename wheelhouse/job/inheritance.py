@@ -32,9 +32,9 @@ class Inheritance:
         """Raises if the base named a place for one of these options, and the user has not named it again."""
         if problems := [f"{flag_of(key)} {entry}" for key in keys for entry in self.lost.get(key, ())]:
             raise UsageError(
-                "the base was made with these options, and does not record a local path or a secret",
+                "the base bundle was made with these options, but local paths and secrets are not recorded",
                 problems,
-                "Give them again, with their places.",
+                "Pass these options again, with their paths or URLs.",
             )
 
 
@@ -58,7 +58,7 @@ def inherit(
 ) -> Inheritance:
     """`own` has this run's values. With an empty `base`, this only records them."""
     if unknown := sorted(base.keys() - options_of(BundleOptions).keys()):
-        raise BundleError("the base was made with unknown options", unknown, "Use a newer wheelhouse.")
+        raise BundleError("the base bundle was made with unknown options", unknown, "Use a newer wheelhouse.")
     stated = record_options(own, declared, variables)
     values, record, lost = dict(own), dict(stated), dict[str, list[str]]()
     for key, option in declared.items():
@@ -154,6 +154,6 @@ def _read(key: str, option: Option, entry: str) -> Any:
     try:
         value = option.value_type(entry or True, _BASE)
     except BadValueError as error:
-        raise BundleError(f"the base's job record is damaged: {flag_of(key)} {error.args[0]}") from None
+        raise BundleError(f"the job record of the base bundle is damaged: {flag_of(key)} {error.args[0]}") from None
     again = record_value((value,) if option.repeats else value, option, {})
     return value if entries_of(again) == (entry,) else None

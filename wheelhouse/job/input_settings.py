@@ -92,11 +92,15 @@ def _of_pip(name: str, stated: IndexOptions) -> str | None:
 def _set_main_index(setting: Setting, own: str | None, found: dict[str, Any], reader: Reader) -> None:
     if own:
         if bare(own) != bare(setting.value):
-            reader.warn(setting.origin, f"its index {quoted(setting.value)} gives way to the one that the job names")
+            reader.warn(
+                setting.origin,
+                f"its index {quoted(setting.value)} is ignored, because the command line or the settings specify "
+                "another",
+            )
         return
     url = _place(setting.value, setting, reader)
     if bare(found.get("index_url", url)) != bare(url):
-        reader.warn(setting.origin, "this index takes the place of an earlier one, as in pip; see --extra-index-url")
+        reader.warn(setting.origin, "this index replaces an earlier one, as in pip; to use both, use --extra-index-url")
     found["index_url"] = url
 
 
@@ -111,9 +115,13 @@ def _place(written: str, setting: Setting, reader: Reader) -> str:
         return text
     spelt = paths.path_in(text) if scheme_of(text) else text
     if (path := paths.find(spelt, [setting.folder, Path()])) is None:
-        raise BadInputError(f"{quoted(written)} is no URL, and {paths.absence(spelt)}")
+        raise BadInputError(f"{quoted(written)} is not a URL, and {paths.absence(spelt)}")
     if paths.is_respelt(spelt, path):
-        reader.repaired(setting.origin, "a Windows path", f"found {quoted(written)} under this system's spelling")
+        reader.repaired(
+            setting.origin,
+            "a Windows path",
+            f"found {quoted(written)} after adjusting the path for this operating system",
+        )
     return str(path)
 
 

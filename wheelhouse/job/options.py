@@ -27,17 +27,17 @@ class SettingsOptions:
     config: Path | None = optional(
         values.path,
         "--config FILE",
-        "The settings.  [default: ./wheelhouse.toml or pyproject.toml]",
+        "Read settings from this file.  [default: ./wheelhouse.toml or pyproject.toml]",
         in_file=False,
         scope=Scope.UNRECORDED,
     )
-    no_config: bool = switch("--no-config", "Read no such settings.", in_file=False, scope=Scope.UNRECORDED)
+    no_config: bool = switch("--no-config", "Do not read a settings file.", in_file=False, scope=Scope.UNRECORDED)
 
 
 @option_group
 class CacheOptions(SettingsOptions):
     cache_dir: Path | None = optional(
-        values.path, "--cache-dir DIR", "Where downloads are kept.", scope=Scope.UNRECORDED
+        values.path, "--cache-dir DIR", "Store downloaded files in this folder.", scope=Scope.UNRECORDED
     )
 
     @property
@@ -54,27 +54,38 @@ class CacheOptions(SettingsOptions):
 @option_group
 class LinkOptions(SettingsOptions):
     find_links: tuple[Url, ...] = many(
-        values.links, "-f --find-links DIR|URL", "Look for wheels in this folder or page too.", pip="find-links"
+        values.links, "-f --find-links DIR|URL", "Also look for packages in this folder or web page.", pip="find-links"
     )
 
 
 @option_group
 class NetworkOptions(CacheOptions):
     trusted_hosts: tuple[str, ...] = many(
-        values.text, "--trusted-host HOST", "Skip its certificate check.", pip="trusted-host", scope=Scope.UNRECORDED
+        values.text,
+        "--trusted-host HOST",
+        "Do not verify the TLS certificate of this host.",
+        pip="trusted-host",
+        scope=Scope.UNRECORDED,
     )
     cert: Path | None = optional(
-        values.path, "--cert FILE", "Trust these certificate authorities too (PEM).", pip="cert", scope=Scope.UNRECORDED
+        values.path,
+        "--cert FILE",
+        "Also trust the CA certificates in this PEM file.",
+        pip="cert",
+        scope=Scope.UNRECORDED,
     )
     client_cert: Path | None = optional(
         values.path,
         "--client-cert FILE",
-        "Your certificate and its key (PEM).",
+        "A PEM file with your client certificate and its private key.",
         pip="client-cert",
         scope=Scope.UNRECORDED,
     )
     client_key: Path | None = optional(
-        values.path, "--client-key FILE", "That key, if it has a file of its own.", scope=Scope.UNRECORDED
+        values.path,
+        "--client-key FILE",
+        "The private key for --client-cert, if it is in a separate file.",
+        scope=Scope.UNRECORDED,
     )
     proxy: Url | None = optional(
         values.proxy, "--proxy URL", "Send every request through this proxy.", pip="proxy", scope=Scope.UNRECORDED
@@ -82,20 +93,25 @@ class NetworkOptions(CacheOptions):
     keyring_provider: str | None = optional(
         values.Among(("auto", "import", "subprocess", "disabled")),
         "--keyring-provider",
-        "How to ask a keyring.  [default: auto]",
+        "How to look up credentials in a keyring.  [default: auto]",
         pip="keyring-provider",
         scope=Scope.UNRECORDED,
     )
     timeout: float = one(
         values.seconds,
         "--timeout SECONDS",
-        "How long a server may be silent.",
+        "How long to wait for a server to respond.",
         default=15,
         pip="timeout",
         scope=Scope.UNRECORDED,
     )
     retries: int = one(
-        values.count, "--retries N", "Tries that get no further.", default=5, pip="retries", scope=Scope.UNRECORDED
+        values.count,
+        "--retries N",
+        "Maximum retries for each request. A retry that makes progress is not counted.",
+        default=5,
+        pip="retries",
+        scope=Scope.UNRECORDED,
     )
     isolated: bool = switch(
         "--isolated", "Ignore pip's settings, proxy variables, .netrc and keyrings.", scope=Scope.UNRECORDED
@@ -115,38 +131,49 @@ class NetworkOptions(CacheOptions):
 class IndexOptions(NetworkOptions, LinkOptions):
     no_index: bool = switch("--no-index", "Use only --find-links.", pip="no-index")
     index_url: Url | None = optional(
-        values.index, "-i --index-url URL", "The main index.  [default: pip's]", pip="index-url"
+        values.index,
+        "-i --index-url URL",
+        "URL of the main package index.  [default: the one pip uses]",
+        pip="index-url",
     )
     extra_index_urls: tuple[Url, ...] = many(
-        values.index, "--extra-index-url URL", "Ask this index first.", pip="extra-index-url"
+        values.index, "--extra-index-url URL", "Another index, searched before the main one.", pip="extra-index-url"
     )
     index_for: tuple[tuple[str, Url], ...] = many(
         values.project_index,
         "--index-for NAME=URL",
-        "Take this project, or those like acme-*, from this index alone.",
+        "Get this package only from this index. NAME can be a pattern, such as acme-*.",
         pip="index-for",
         last_wins=True,
         identity=values.name_before_equals,
     )
     index_not_for: tuple[tuple[str, Url], ...] = many(
-        values.project_index, "--index-not-for NAME=URL", "Never ask this index for this project, or those like acme-*."
+        values.project_index,
+        "--index-not-for NAME=URL",
+        "Never get this package from this index. NAME can be a pattern, such as acme-*.",
     )
     supplemental_index_urls: tuple[Url, ...] = many(
-        values.index, "--supplemental-index-url URL", "Ask this index only for a release that the others lack."
+        values.index,
+        "--supplemental-index-url URL",
+        "Use this index only for versions that the other indexes do not have.",
     )
     index_strategy: str = one(
         values.Among(("first", "merge", "hashed")),
         "--index-strategy",
-        "Take a project from the first index that has it, pool them as pip does, or pool them for what has hashes.",
+        "first: use the first index that has the package. merge: search all indexes, as pip does. hashed: search all "
+        "indexes only for requirements with hashes.",
         default="first",
         pip="index-strategy",
     )
     missing_if_403: tuple[Url, ...] = many(
-        values.index, "--missing-if-403 URL", "This index answers 403 for unknown names.", pip="missing-if-403"
+        values.index,
+        "--missing-if-403 URL",
+        'Treat HTTP 403 from this index as "package not found".',
+        pip="missing-if-403",
     )
-    no_cache_dir: bool = switch("--no-cache-dir", "Use no cache, and leave none.", scope=Scope.UNRECORDED)
-    offline: bool = switch("--offline", "Work from the cache alone.", scope=Scope.UNRECORDED)
-    refresh: bool = switch("--refresh", "Ask the indexes again, however fresh the cache is.", scope=Scope.UNRECORDED)
+    no_cache_dir: bool = switch("--no-cache-dir", "Do not read or write the cache.", scope=Scope.UNRECORDED)
+    offline: bool = switch("--offline", "Use only the cache, with no network access.", scope=Scope.UNRECORDED)
+    refresh: bool = switch("--refresh", "Download index pages again, even if they are cached.", scope=Scope.UNRECORDED)
 
     @property
     def indexes(self) -> tuple[Url, ...]:
@@ -170,48 +197,53 @@ class InputOptions:
     targets: tuple[str | Path, ...] = many(
         values.target,
         "-t --target TARGET",
-        "The server, as rhel9 or cp312-win_amd64; repeatable.  [default: this Python]",
+        "The server's system, such as rhel9 or cp312-win_amd64. Can be repeated.  [default: this Python]",
         scope=Scope.UNRECORDED,
     )
     requirements: tuple[Statement, ...] = many(values.requirement, scope=Scope.UNRECORDED)
     requirement_files: tuple[str, ...] = many(
         values.place,
         "-r --requirement FILE",
-        "A requirements file, pyproject.toml, script, environment.yml or any tool's lock; - is stdin.",
+        "Read a requirements file, pyproject.toml, script, environment.yml or lock file (- for stdin).",
         scope=Scope.UNRECORDED,
     )
     constraint_files: tuple[str, ...] = many(
-        values.place, "-c --constraint FILE", "Limit versions.", scope=Scope.UNRECORDED
+        values.place, "-c --constraint FILE", "Limit versions with a constraints file.", scope=Scope.UNRECORDED
     )
     editable: tuple[Statement, ...] = many(
-        values.editable, "-e --editable PATH|URL", "A project to build, as without -e.", scope=Scope.UNRECORDED
+        values.editable,
+        "-e --editable PATH|URL",
+        "Build and include this project. It is installed normally, not as editable.",
+        scope=Scope.UNRECORDED,
     )
     extras: tuple[str, ...] = many(
-        values.text, "--extra NAME", "Add this extra of the project or lock.", scope=Scope.REMEMBERED
+        values.text, "--extra NAME", "Include this extra of the project or lock file.", scope=Scope.REMEMBERED
     )
-    all_extras: bool = switch("--all-extras", "Add all of its extras.", scope=Scope.REMEMBERED)
-    groups: tuple[str, ...] = many(values.text, "--group NAME", "Add this dependency group.", scope=Scope.REMEMBERED)
+    all_extras: bool = switch("--all-extras", "Include all extras of the project or lock file.", scope=Scope.REMEMBERED)
+    groups: tuple[str, ...] = many(
+        values.text, "--group NAME", "Include this dependency group.", scope=Scope.REMEMBERED
+    )
     exclude: tuple[str, ...] = many(
-        values.text, "--exclude NAME", "Leave a package out, whoever asks for it.", scope=Scope.REPORTED
+        values.text, "--exclude NAME", "Omit this package, even if others need it.", scope=Scope.REPORTED
     )
     overrides: tuple[str, ...] = many(
         values.override,
         "--override REQUIREMENT|FILE",
-        "Replace every requirement on a package.",
+        "Use this requirement instead of all others for the same package.",
         scope=Scope.UNRECORDED,
     )
     replace: tuple[tuple[str, str], ...] = many(
         values.replacement,
         "--replace OLD=NEW",
-        "Put one package in another's place, whoever asks.",
+        "Use package NEW wherever package OLD is required.",
         last_wins=True,
         scope=Scope.REPORTED,
     )
-    no_deps: bool = switch("--no-deps", "Take only what is named.", scope=Scope.REPORTED)
+    no_deps: bool = switch("--no-deps", "Do not include dependencies.", scope=Scope.REPORTED)
     deps_only: bool = switch(
-        "--deps-only", "Take what a project folder needs, but not the project.", scope=Scope.REMEMBERED
+        "--deps-only", "Include a project's dependencies, but not the project itself.", scope=Scope.REMEMBERED
     )
-    no_lock: bool = switch("--no-lock", "Ignore the lock that lies in a project folder.", scope=Scope.REMEMBERED)
+    no_lock: bool = switch("--no-lock", "Ignore the lock file in a project folder.", scope=Scope.REMEMBERED)
 
 
 @option_group
@@ -220,23 +252,21 @@ class ResolveOptions:
     exclude_newer: datetime | None = optional(
         values.cutoff,
         "--exclude-newer --uploaded-prior-to DATE",
-        "Take only files uploaded before this date (UTC), or P7D for a week ago.",
+        "Use only files uploaded before this date (UTC), or before a period such as P7D (7 days ago).",
         pip="uploaded-prior-to",
     )
-    upgrade: bool = switch("-U --upgrade", "Do not keep the pins that the output already has.", scope=Scope.UNRECORDED)
+    upgrade: bool = switch("-U --upgrade", "Upgrade all packages, ignoring existing pins.", scope=Scope.UNRECORDED)
     upgrade_packages: tuple[str, ...] = many(
         values.release_range,
         "-P --upgrade-package NAME",
-        "Move this pin; as NAME==1.2 or 'NAME<2', move it there.",
+        "Upgrade this package. Accepts NAME==1.2 too.",
         scope=Scope.UNRECORDED,
     )
-    fix: bool = switch(
-        "--fix", "Move each vulnerable package to the lowest release that is fixed.", scope=Scope.UNRECORDED
-    )
+    fix: bool = switch("--fix", "Upgrade each vulnerable package to the lowest fixed version.", scope=Scope.UNRECORDED)
     advisories: Path | None = optional(
         values.path,
         "--advisories ZIP|DIR",
-        "The database for --fix; a bundle carries it.  [default: the last fetched]",
+        "The vulnerability database for --fix and --with-advisories.  [default: the last one downloaded]",
         scope=Scope.UNRECORDED,
     )
 
@@ -246,7 +276,7 @@ class SourceOptions:
     only_binary: tuple[str, ...] = many(
         values.text,
         "--only-binary NAMES",
-        "Never build these; :all: for every one.",
+        "Use only wheels for these packages (:all: for all packages).",
         pip="only-binary",
         opposite="no_binary",
         split=values.project_names,
@@ -255,29 +285,32 @@ class SourceOptions:
     no_binary: tuple[str, ...] = many(
         values.text,
         "--no-binary NAMES",
-        "Build these from source; :all: for every one.",
+        "Build these packages from source (:all: for all packages).",
         pip="no-binary",
         opposite="only_binary",
         split=values.project_names,
         last_wins=True,
     )
     trust_setup: tuple[str, ...] = many(
-        values.project, "--trust-setup NAME", "Let this source's setup.py run here.", scope=Scope.UNRECORDED
+        values.project,
+        "--trust-setup NAME",
+        "Allow this package's setup.py to run on this machine.",
+        scope=Scope.UNRECORDED,
     )
     build_on_server: tuple[str, ...] = many(
-        values.project, "--build-on-server NAME", "Carry its source, and do not build it here."
+        values.project, "--build-on-server NAME", "Include this package as source, and build it on the server."
     )
     build_in: str | None = optional(
         values.stand_in,
         "--build-in ROOT|IMAGE",
-        "Compile sources in this stand-in for the server.",
+        "Build source packages in this container image or root file system.",
         scope=Scope.REMEMBERED,
         is_place=values.always,
     )
     build_requires: tuple[tuple[str, str], ...] = many(
         values.build_requirement,
         "--build-requires NAME=REQUIREMENT",
-        "Add what this source's build does not declare.",
+        "Add a build requirement that the package does not declare.",
         identity=values.build_requirement_identity,
     )
     build_constraints: tuple[str, ...] = many(
@@ -299,7 +332,7 @@ class OutputOptions:
     output: Path | None = optional(
         values.new_path,
         "-o --output PATH",
-        "The folder to write. A bundle may also be a .tar or a .zip.",
+        "The output folder, or a .tar or .zip bundle.",
         scope=Scope.UNRECORDED,
     )
 
@@ -309,7 +342,7 @@ class PackingOptions(OutputOptions):
     split: int | None = optional(
         values.size,
         "--split SIZE",
-        "Cut the archive into volumes of at most this size, as 100MB.",
+        "Split the archive into volumes, such as 100MB.",
         scope=Scope.UNRECORDED,
     )
     sign: Path | None = optional(
@@ -337,33 +370,44 @@ class PolicyOptions:
     advisories: Path | None = optional(
         values.path,
         "--advisories ZIP|DIR",
-        "OSV records.  [default: the bundle's, or the last fetched]",
+        "The vulnerability database (OSV format).  [default: the bundle's, or the last one downloaded]",
         section="audit",
     )
     # None: as "low", and an audit with no database may pass.
     fail_on: str | None = optional(
         values.Among(THRESHOLDS),
         "--fail-on",
-        "The lowest severity that fails. An unknown one always does.  [default: low]",
+        "Fail on this severity or higher. Unknown severity always fails.  [default: low]",
         section="audit",
     )
     fail_on_tools: bool = switch(
-        "--fail-on-tools", "Hold the tools that a bundle carries to the policy too.", section="audit"
+        "--fail-on-tools", "Also apply the policy to the bundled install tools, such as pip.", section="audit"
     )
     max_database_age: int | None = optional(
-        values.count, "--max-database-age DAYS", "Fail on older advisories.", section="audit"
+        values.count,
+        "--max-database-age DAYS",
+        "Fail if the vulnerability database is older than this.",
+        section="audit",
     )
     allow_licences: tuple[str, ...] = many(
-        values.words, "--allow-licence --allow-license NAME", "Allow only these.", section="audit"
+        values.words, "--allow-licence --allow-license NAME", "Allow only these licences.", section="audit"
     )
     deny_licences: tuple[str, ...] = many(
-        values.words, "--deny-licence --deny-license NAME", "As GPL or SSPL-1.0.", section="audit", adds_to_file=True
+        values.words,
+        "--deny-licence --deny-license NAME",
+        "Fail on this licence, such as GPL or SSPL-1.0.",
+        section="audit",
+        adds_to_file=True,
     )
     allow_packages: tuple[str, ...] = many(
-        values.package_pattern, "--allow-package NAME", "Allow only these.", section="audit"
+        values.package_pattern, "--allow-package NAME", "Allow only these packages.", section="audit"
     )
     deny_packages: tuple[str, ...] = many(
-        values.package_pattern, "--deny-package NAME", "As acme-* or 'flask<2'.", section="audit", adds_to_file=True
+        values.package_pattern,
+        "--deny-package NAME",
+        "Fail on this package, such as acme-* or 'flask<2'.",
+        section="audit",
+        adds_to_file=True,
     )
     waivers: tuple[Waiver, ...] = many(_waiver, section="audit", adds_to_file=True)
 
@@ -373,7 +417,7 @@ class StandInOptions:
     like: str | None = optional(
         values.stand_in,
         "--like ROOT|IMAGE",
-        "A stand-in for the server: a root folder or tar, or a container image.",
+        "Test the install in this container image or root file system, and use it as the target.",
         scope=Scope.UNRECORDED,
     )
 
@@ -383,58 +427,73 @@ class RehearsalOptions(StandInOptions):
     check_imports: tuple[str, ...] = many(
         values.modules,
         "--check-import MODULE",
-        "Rehearse these imports.  [default: the packages that you asked for]",
+        "Import this module in the rehearsal.  [default: the packages that you asked for]",
         scope=Scope.UNRECORDED,
     )
 
 
 @option_group
 class RehearseOptions(CacheOptions, RehearsalOptions):
-    base: tuple[Path, ...] = many(values.path, "--base BUNDLE", "For a delta: a bundle that it builds on.")
+    base: tuple[Path, ...] = many(values.path, "--base BUNDLE", "The base bundle of a delta.")
 
 
 @option_group
 class LockOptions(IndexOptions, SourceOptions, ResolveOptions, StandInOptions, InputOptions, OutputOptions):
     add: bool = switch(
-        "--add", "Keep the job of the locks in -o, and add to it.", in_file=False, scope=Scope.UNRECORDED
+        "--add",
+        "Keep the requirements and options of the lock files in -o, and add to them.",
+        in_file=False,
+        scope=Scope.UNRECORDED,
     )
 
 
 @option_group
 class BundleOptions(LockOptions, RehearsalOptions, AssetOptions, PackingOptions):
     since: tuple[Path, ...] = many(
-        values.path, "--since OLD", "Carry only what this bundle, lock or mirror lacks.", scope=Scope.UNRECORDED
+        values.path,
+        "--since OLD",
+        "Include only what this bundle, lock file or mirror does not have.",
+        scope=Scope.UNRECORDED,
     )
     add: bool = switch(
         "--add",
-        "Keep OLD's job (requirements, restrictions, targets and files), and add to it.",
+        "Keep the requirements, options, targets and files of the --since bundle, and add to them.",
         scope=Scope.UNRECORDED,
     )
 
-    no_rehearsal: bool = switch("--no-rehearsal", "Only take the target from --like.", scope=Scope.UNRECORDED)
-    dry_run: bool = switch("--dry-run", "Only resolve, and give the size.", scope=Scope.UNRECORDED)
+    no_rehearsal: bool = switch(
+        "--no-rehearsal", "Use --like only as the target. Do not test the install.", scope=Scope.UNRECORDED
+    )
+    dry_run: bool = switch("--dry-run", "Resolve and show the size, but write nothing.", scope=Scope.UNRECORDED)
     with_advisories: bool | Path = one(
         values.switch_or_path,
         "--with-advisories",
-        "Carry the vulnerability database, for `audit` to use there.",
+        "Include the vulnerability database, so that `audit` works offline.",
         default=False,
         scope=Scope.UNRECORDED,
     )
     installer: str = one(
-        values.Among(("pip", "uv")), "--installer", "With uv, carry that too, for a quicker install.", default="pip"
+        values.Among(("pip", "uv")),
+        "--installer",
+        "The installer to use on the server. uv is faster, and is added to the bundle.",
+        default="pip",
     )
 
 
 @option_group
 class AuditOptions(IndexOptions, PolicyOptions):
     python: str | None = optional(
-        values.verbatim, "--python EXE|VENV", "Audit this environment, and its drift from the bundle or lock."
+        values.verbatim, "--python EXE|VENV", "Audit this environment, and compare it with the bundle or lock file."
     )
-    targets: tuple[str | Path, ...] = many(values.target, "-t --target TARGET", "Check that it would install there.")
-    requirement_files: tuple[str, ...] = many(values.place, "-r --requirement FILE", "Check that it meets these.")
-    online: bool = switch("--online", "Ask the index too. Without this, no network is used.")
+    targets: tuple[str | Path, ...] = many(
+        values.target, "-t --target TARGET", "Check that the packages can be installed on this target."
+    )
+    requirement_files: tuple[str, ...] = many(
+        values.place, "-r --requirement FILE", "Check that the packages satisfy this requirements file."
+    )
+    online: bool = switch("--online", "Also check against the index. Without this, no network is used.")
     bases: tuple[Path, ...] = many(
-        values.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror."
+        values.path, "--base OLD", "The bundle or mirror that has the files that a delta leaves out."
     )
     signers: str | None = optional(
         values.verbatim, "--signers FILE", "Fail unless one of these keys signed the bundle."
@@ -446,29 +505,33 @@ class UpdateOptions(IndexOptions):
     """Of `advisories update`."""
 
     url: str | None = optional(
-        values.verbatim, "--url URL|FILE", "A zip of OSV records.  [default: OSV's export for Python]"
+        values.verbatim,
+        "--url URL|FILE",
+        "Where to get the database (a zip of OSV records).  [default: OSV's export for Python]",
     )
     output: Path | None = optional(
-        values.new_path, "-o --output FILE", "Write it here, to carry.  [default: where `audit` looks]"
+        values.new_path, "-o --output FILE", "Save the database to this file.  [default: where `audit` looks for it]"
     )
 
 
 @option_group
 class PruneOptions(CacheOptions):
-    unused_days: float = one(values.amount, "--unused-days N", "Remove what has not been used for so long.", default=30)
+    unused_days: float = one(
+        values.amount, "--unused-days N", "Remove files that have not been used for this many days.", default=30
+    )
 
 
 @option_group
 class SbomOptions(LinkOptions):
     bases: tuple[Path, ...] = many(
-        values.path, "--base OLD", "Read what a delta leaves out from this bundle or mirror."
+        values.path, "--base OLD", "The bundle or mirror that has the files that a delta leaves out."
     )
 
 
 @option_group
 class DiffOptions(LinkOptions):
     advisories: Path | None = optional(
-        values.path, "--advisories ZIP|DIR", "Show which vulnerabilities were fixed or brought in."
+        values.path, "--advisories ZIP|DIR", "Show which vulnerabilities were fixed or introduced."
     )
 
 
@@ -477,13 +540,17 @@ class ShowOptions:
     """Of `show` and `why`."""
 
     target: str | None = optional(
-        values.verbatim, "-t --target TARGET", "Only this target; for a folder of wheels, any."
+        values.verbatim,
+        "-t --target TARGET",
+        "Show only this target. For a folder of wheels, the target to check it against.",
     )
 
 
 @option_group
 class SignerOptions:
-    signers: str | None = optional(values.verbatim, "--signers FILE", "Take only bundles signed by one of these keys.")
+    signers: str | None = optional(
+        values.verbatim, "--signers FILE", "Accept only bundles signed by one of these keys."
+    )
 
 
 @option_group
@@ -495,30 +562,41 @@ class VerifyOptions(SignerOptions):
 
 @option_group
 class MirrorOptions(SignerOptions):
-    into: Path = required(values.new_path, "--into DIR", "The mirror, new or not.")
+    into: Path = required(values.new_path, "--into DIR", "The mirror folder. It is created if it does not exist.")
     url: str | None = optional(
-        values.address, "--url URL", "Where DIR is served, for the Bazel configuration that is printed."
+        values.address, "--url URL", "The URL at which the mirror is served, for the printed configuration."
     )
     remove: tuple[str, ...] = many(
-        values.package_pattern, "--remove REQUIREMENT", "Take these releases out, as 'urllib3<2' or acme-*."
+        values.package_pattern, "--remove REQUIREMENT", "Remove these versions, such as 'urllib3<2' or acme-*."
     )
-    keep: int | None = optional(values.count, "--keep N", "Keep each project's newest N releases, and what they need.")
-    dry_run: bool = switch("--dry-run", "Only say what would change.")
+    keep: int | None = optional(
+        values.count, "--keep N", "Keep only the newest N versions of each package, and their dependencies."
+    )
+    dry_run: bool = switch("--dry-run", "Show what would change, but change nothing.")
 
 
 @option_group
 class PublishOptions(NetworkOptions, SignerOptions):
-    to: str = required(values.words, "--to URL", "The index's upload address, or a section of .pypirc.")
+    to: str = required(values.words, "--to URL", "The upload URL of the index, or a section name in .pypirc.")
     check_url: Url | None = optional(
-        values.index, "--check-url URL", "Its simple index, to see what is there.  [default: found below --to]"
+        values.index,
+        "--check-url URL",
+        "The simple index URL, used to skip existing files.  [default: derived from --to]",
     )
-    dry_run: bool = switch("--dry-run", "Only say what would be uploaded.")
+    dry_run: bool = switch("--dry-run", "Show what would be uploaded, but upload nothing.")
 
 
 @option_group
 class ServeOptions:
-    host: str = one(values.verbatim, "--host HOST", "0.0.0.0 lets other machines in.", default="127.0.0.1")
-    port: int = one(values.port, "--port PORT", "0 takes a free one.", default=8080)
+    host: str = one(
+        values.verbatim,
+        "--host HOST",
+        "The address to listen on. Use 0.0.0.0 to accept connections from other machines.",
+        default="127.0.0.1",
+    )
+    port: int = one(values.port, "--port PORT", "The port to listen on. Use 0 for any free port.", default=8080)
     missing_log: Path | None = optional(
-        values.new_path, "--missing-log FILE", "Note here what is asked for and missing.  [default: in the mirror]"
+        values.new_path,
+        "--missing-log FILE",
+        "Log requests for missing packages to this file.  [default: in the mirror]",
     )

@@ -58,7 +58,7 @@ def _read(path: Path) -> Iterator[tuple[str, str, str]]:
         parser.read_string(decode(raw))
     except configparser.Error as error:  # its message quotes the line, which may hold a password
         line = getattr(error, "lineno", None) or getattr(error, "errors", [("?",)])[0][0]
-        hint = "Correct it, or pass --isolated to do without pip's settings."
+        hint = "Correct it, or pass --isolated to ignore pip's settings."
         raise InputError(f"{path}:{line}: pip's configuration cannot be read", hint=hint) from None
     for section in filter(parser.has_section, _SECTIONS):
         yield from ((section, key, value) for key, value in parser.items(section))
@@ -99,4 +99,6 @@ def default_index() -> str:
         exec(pip_file("_internal/models/index.py") or b"", names)
     if url := getattr(names.get("PyPI"), "simple_url", None):
         return str(url)
-    raise UsageError("no index is set, and there is no pip to ask for its default", hint="Name one with -i URL.")
+    raise UsageError(
+        "no index is configured, and pip is not installed to provide the default", hint="Specify one with -i URL."
+    )

@@ -112,7 +112,7 @@ class Precedence(Generic[R]):
         self._variables |= variables
         if any(map(self._values.get, _REQUIREMENTS)) and any(map(filed.get, _REQUIREMENTS)):
             self._observer.warn(
-                f"{settings.path}: its requirements are left out, since others were named; its options still hold"
+                f"{settings.path}: its requirements are ignored, because others were given; its options still apply"
             )
             filed = {
                 key: value
@@ -177,14 +177,12 @@ class Precedence(Generic[R]):
         for origin in dict.fromkeys(url.origin for url in options.places if url.scheme == "http"):
             if not is_loopback(origin[1]) and not options.trusts(origin):
                 host = self._shown(origin[1])
-                self._observer.warn(
-                    f"{host} is reached by plain HTTP, which can be tampered with; --trusted-host accepts that"
-                )
+                self._observer.warn(f"{host} uses plain HTTP, which is not secure; to accept that, use --trusted-host")
 
     def _raise_problems(self) -> None:
         if self._problems:
             raise UsageError(
-                "the options cannot be used", (hide_values(text, self._variables) for text in self._problems)
+                "the options are not valid", (hide_values(text, self._variables) for text in self._problems)
             )
 
 
@@ -195,11 +193,11 @@ def _is_missing_folder(word: str) -> bool:
 
 def _contradictions(options: IndexOptions) -> Iterator[str]:
     if options.offline and (options.refresh or options.no_cache_dir):
-        yield "--offline works from the cache, so it cannot go with --refresh or --no-cache-dir"
+        yield "--offline needs the cache, so it cannot be used with --refresh or --no-cache-dir"
     known = {url.plain for url in options.places}
     for url in options.missing_if_403:
         if options.indexes and url.plain not in known:
-            yield f"--missing-if-403 {url} is none of the indexes"
+            yield f"--missing-if-403 {url} does not match any configured index"
 
 
 def _texts_in(value: object) -> Iterator[str]:

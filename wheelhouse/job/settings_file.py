@@ -81,7 +81,7 @@ class SettingsFile:
                     if (key := key_for(written, options)) not in wanted:
                         continue
                     if key in values and not options[key].repeats:
-                        raise BadValueError("repeats an earlier key in another spelling")
+                        raise BadValueError("is a duplicate of an earlier key with a different spelling")
                     found = options[key].read(value, layer)
                     values[key] = values[key] + found if key in values else found
                 except BadValueError as error:
@@ -119,7 +119,7 @@ def settings_in(folder: Path) -> SettingsFile | None:
         return _read(shared) if speaks else None
     settings = _required(own)
     if speaks and "tool.wheelhouse" in speaks[0]:
-        warning = f"{own} goes before [tool.wheelhouse] in {shared}"
+        warning = f"{own} is used instead of [tool.wheelhouse] in {shared}"
         return dataclasses.replace(settings, warnings=(*settings.warnings, warning))
     return settings
 

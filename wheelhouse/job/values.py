@@ -23,7 +23,7 @@ def verbatim(value: object, layer: Layer) -> str:
     if not isinstance(written, str) or "\0" in written:
         raise BadValueError("must be a string")
     if UNREADABLE in written:
-        raise BadValueError(f"has bytes of another encoding; {SAVE_AS_UTF8}")
+        raise BadValueError(f"has an unsupported text encoding; {SAVE_AS_UTF8}")
     return written
 
 
@@ -55,7 +55,7 @@ class Among:
 
 def count(value: object, layer: Layer) -> int:
     if not re.fullmatch(r"\d{1,9}", str(value).strip()):
-        raise BadValueError("must be a whole number, not below 0")
+        raise BadValueError("must be a whole number, 0 or greater")
     return int(str(value))
 
 
@@ -67,13 +67,13 @@ def port(value: object, layer: Layer) -> int:
 
 def amount(value: object, layer: Layer) -> float:
     if not re.fullmatch(r"(\d{1,12}(\.\d*)?|\.\d+)(e-\d+)?", str(value).strip()):
-        raise BadValueError("must be a number, not below 0")
+        raise BadValueError("must be a number, 0 or greater")
     return float(str(value))
 
 
 def seconds(value: object, layer: Layer) -> float:
     if not (number := amount(value, layer)):
-        raise BadValueError("must be above 0")
+        raise BadValueError("must be greater than 0")
     return min(number, 10**9)
 
 
@@ -86,7 +86,7 @@ def size(value: object, layer: Layer) -> int:
         raise BadValueError("is not a size; write it as 100MB, 4.7GB or 25MiB")
     found = int(Decimal(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
     if found < _SMALLEST_SIZE:
-        raise BadValueError(f"is only {found} bytes; give it a unit, as in 100MB")
+        raise BadValueError(f"is only {found} bytes; add a unit, for example 100MB")
     return found
 
 
@@ -175,7 +175,7 @@ def modules(value: object, layer: Layer) -> str:
     """One or more, which are returned with spaces between them."""
     names = words(value, layer).replace(",", " ").split()
     if not all(re.fullmatch(r"\w+(\.\w+)*", name) for name in names):
-        raise BadValueError("is not a module's name; write it as in an import statement, as yaml or PIL.Image")
+        raise BadValueError("is not a module name; write it as in an import statement, for example yaml or PIL.Image")
     return " ".join(names)
 
 
@@ -209,7 +209,7 @@ def package_pattern(value: object, layer: Layer) -> str:
 
     written = words(value, layer)
     if parse_pattern(written) is None:
-        raise BadValueError(f"has {written!r}; write a name, a pattern as acme-*, or a range as flask<2")
+        raise BadValueError(f"has {written!r}; write a name, a pattern such as acme-*, or a range such as flask<2")
     return written
 
 
@@ -229,7 +229,7 @@ def links(value: object, layer: Layer) -> Url:
     except ValueError:
         raise BadValueError("is not a valid URL; percent-encode any / ? # [ ] in its password") from None
     if scheme != "file" and not host:
-        raise BadValueError("names no host")
+        raise BadValueError("has no host name")
     return url
 
 
@@ -257,7 +257,7 @@ def release_range(value: object, layer: Layer) -> str:
     except (ValueError, RecursionError):
         requirement = None
     if requirement is None or requirement.url or requirement.marker:
-        raise BadValueError(f"has {written[:100]!r}; write a name, or a name and a range, as django==4.2.16")
+        raise BadValueError(f"has {written[:100]!r}; write a name, or a name and a range, for example django==4.2.16")
     return canonicalize_name(requirement.name) + str(requirement.specifier)
 
 
@@ -265,7 +265,7 @@ def replacement(value: object, layer: Layer) -> tuple[str, str]:
     """The project that is asked for, and the requirement that stands for it."""
     parts = re.fullmatch(r"\s*([A-Za-z0-9][\w.-]*)\s*=\s*([A-Za-z].*|\d+[A-Za-z].*)", text(value, layer))
     if not parts:
-        raise BadValueError("is not of the form OLD=NEW, as sklearn=scikit-learn")
+        raise BadValueError("is not of the form OLD=NEW, for example sklearn=scikit-learn")
     return project(parts[1], layer), release_range(parts[2], layer)
 
 
@@ -273,7 +273,7 @@ def build_requirement(value: object, layer: Layer) -> tuple[str, str]:
     """The project that is built, and what its build needs."""
     parts = re.fullmatch(r"\s*([A-Za-z0-9][\w.-]*)\s*=\s*([A-Za-z].*|\d+[A-Za-z].*)", text(value, layer))
     if not parts:
-        raise BadValueError("is not of the form NAME=REQUIREMENT, as flash-attn=torch")
+        raise BadValueError("is not of the form NAME=REQUIREMENT, for example flash-attn=torch")
     return project(parts[1], layer), parts[2].strip()
 
 
@@ -285,7 +285,7 @@ def variables(value: object, layer: Layer) -> Mapping[str, str]:
 
 def address(value: object, layer: Layer) -> str:
     if not re.fullmatch(r"https?://[^\s$\\]+", written := verbatim(value, layer)):
-        raise BadValueError("is not an address; write it as http://mirror.example.com:8080/")
+        raise BadValueError("is not a valid URL; write it like http://mirror.example.com:8080/")
     return written
 
 

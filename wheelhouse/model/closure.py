@@ -170,7 +170,7 @@ def python_rejection(requires_python: str, target: Target) -> str:
     if target.patch is not None:
         return f"{said} {target.version}"
     if runs_on(requires_python, target.at_patch(LAST_PATCH)):
-        return f"{said} {target.version} or later (name the server's patch level in -t if it is higher)"
+        return f"{said} {target.version} or later (if the server has a later patch version, specify it with -t)"
     return f"{said} {target.minor_version}"
 
 

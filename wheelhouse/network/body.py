@@ -29,8 +29,8 @@ class ResumableBody:
             (self._tag, self._encoding), self.content_type = marks, headers.get("Content-Type", "")
         elif start != len(self._held) or marks != (self._tag, self._encoding):
             self._held.clear()
-            raise TransientError("it sent the wrong range")
+            raise TransientError("the server sent the wrong byte range")
         response.read_into(self._held, self._limit)
         if len(self._held) < (total or 0):
-            raise TransientError("it ended early")
+            raise TransientError("the response ended early")
         return response.unzipped(self._held, self._limit)

@@ -32,7 +32,10 @@ class Mask:
     def from_environment(self, url: str) -> str:
         """A URL that the user gave, with the values of any ${NAME} that a lock left in it."""
         if unset := [name for name in PLACEHOLDER.findall(url) if not (name in self._values or os.environ.get(name))]:
-            raise UsageError(f"{self.text(url)} needs the variable {unset[0]}", hint="Set it in the environment.")
+            raise UsageError(
+                f"{self.text(url)} needs the environment variable {unset[0]}",
+                hint="Set it, then run the command again.",
+            )
         found = {name: os.environ[name] for name in PLACEHOLDER.findall(url) if name not in self._values}
         self._values = {**self._values, **{name: without_logins(value) for name, value in found.items()}}
         return self.reveal(PLACEHOLDER.sub(lambda match: found.get(match[1], match[0]), url))

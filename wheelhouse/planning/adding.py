@@ -183,9 +183,10 @@ def _for_kept_files(lines: Iterable[Line], names: Collection[str]) -> Iterable[L
 def _insist_on_files(lines: Iterable[Line]) -> None:
     if paths := [path for line in lines if (path := local_path(line.url or "")) and not path.exists()]:
         raise BundleError(
-            "--add keeps packages that no index of this job has, and no base carries them",
+            "--add needs packages that are not in any configured index or --since bundle",
             (path.name for path in paths),
-            "Name the earlier bundle that carried them with a further --since, or name them again as you first did.",
+            "Add another --since with the earlier bundle that contains them, or pass them again as you did the first "
+            "time.",
         )
 
 

@@ -103,7 +103,7 @@ class ClosureBuilder:
                 plan = TargetPlan(self.sources, request, target, self._policy)
                 closure = plan.solve(self._context.observer)
             except ResolutionError as error:
-                summary = f"the requirements of its build cannot be met on {target.name}"
+                summary = f"its build requirements cannot be met on {target.name}"
                 raise BuildError(summary, error.problems, error.hint) from None
             hashed = [package.file for package in closure.packages if package.name in plan.catalog.hashes]
             fetched = {file.url: got for file, got in arrivals(self.sources.repository, hashed, last=False)}
@@ -112,7 +112,7 @@ class ClosureBuilder:
     @contextmanager
     def _not_circular(self, requirements: Sequence[str], target: Target) -> Iterator[None]:
         if (tuple(requirements), target) in self._under_way:
-            raise BuildError(f"the build requirements {', '.join(requirements)} need themselves in order to be built")
+            raise BuildError(f"the build requirements {', '.join(requirements)} have a circular build dependency")
         self._under_way.append((tuple(requirements), target))
         try:
             yield

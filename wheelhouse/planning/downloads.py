@@ -66,5 +66,9 @@ def with_measures(closure: Closure, fetched: Mapping[str, Fetched], hashes: Mapp
             package = dataclasses.replace(package, file=file)
         packages.append(package)
     if problems:
-        raise FetchError("files differ from the hashes in the requirements", problems, "Find out why before going on.")
+        raise FetchError(
+            "files differ from the hashes in the requirements",
+            problems,
+            "The file may be damaged or tampered with. Find the cause before you continue.",
+        )
     return dataclasses.replace(closure, packages=tuple(packages))

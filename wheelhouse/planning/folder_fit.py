@@ -37,7 +37,7 @@ def fitted(files: Sequence[tuple[Package, Metadata]], target: Target) -> tuple[t
             packages[choice[name]] = replace(best[choice[name]], requires=requires, requested=asked)
         for fault in reach.faults:
             unfit = unusable.get(fault.needed)
-            lacks[str(fault) + (f"; these are for other machines: {some_of(unfit, 3)}" if unfit else "")] = None
+            lacks[str(fault) + (f"; these wheels are for other platforms: {some_of(unfit, 3)}" if unfit else "")] = None
     sdists = [package for package in packages.values() if not package.file.is_wheel]
     lacks |= {f"{one.name} {one.version} has no wheel: {one.file.filename} must be built": None for one in sdists}
     return in_order(packages.values()), tuple(lacks)

@@ -49,8 +49,9 @@ def _old_copies(repository: Repository, closure: Closure) -> Iterator[str]:
 def _copy_warnings(repository: Repository, index: str, copies: Sequence[Package]) -> Iterator[str]:
     if all(other == index or pytorch.is_likely(other) for other in repository.router.indexes):
         yield (
-            f"{some_of([f'{copy.name} {copy.version}' for copy in copies], 30)}: taken from {index}, which like all of"
-            " PyTorch's indexes may keep old copies. Name it with --extra-index-url, and these come from the main index"
+            f"{some_of([f'{copy.name} {copy.version}' for copy in copies], 30)}: downloaded from {index}. PyTorch's "
+            "indexes may have only old versions of these. To get them from the main index, pass PyTorch's index with "
+            "--extra-index-url"
         )
         return
     for copy, pooled in [(copy, repository.pooled_listing(copy.name)) for copy in copies]:
@@ -63,8 +64,8 @@ def _copy_warnings(repository: Repository, index: str, copies: Sequence[Package]
             ):
                 other = pooled.result().files(newest)[0].index
                 yield (
-                    f"{copy.name} {copy.version} comes from {index}, which may keep an old copy: {other} has {newest}."
-                    f" If that is the same project, pass --index-for '{copy.name}={other}'"
+                    f"{copy.name} {copy.version} comes from {index}, which may have an outdated copy: {other} has "
+                    f"{newest}. If that is the same project, pass --index-for '{copy.name}={other}'"
                 )
 
 
@@ -81,10 +82,10 @@ def advice_on_failure(repository: Repository, catalog: Catalog, error: Resolutio
             yield f"{_marker(name, status, reason)}."
     yield from frozen.advice(error.dead_ends)
     if repository.could_pool and (pins := _pins_that_cure(catalog, repository)):
-        yield "Each project is taken from the first index that has it, and a later index has what is needed."
-        yield f"If you trust it for that, pass {' '.join(pins)}, or pool all indexes with --index-strategy merge."
+        yield "Each package comes from the first index that has it, but the required version is on a later index."
+        yield f"If you trust that index, pass {' '.join(pins)}, or search all indexes with --index-strategy merge."
     elif repository.may_be_stale:
-        yield "If a release has only just been published, pass --refresh: listings came from the cache."
+        yield "If a release was published very recently, pass --refresh: the index pages came from the cache."
 
 
 def _marker(name: str, status: str, reason: str) -> str:

@@ -105,7 +105,7 @@ def read_job(
     if not (reading.request.roots or reading.request.sources or stated.add or asks_for_assets(stated)):
         raise UsageError("there are no requirements", hint="Name packages, or a file with -r, or see wheelhouse.toml.")
     if stated.output is None:
-        raise UsageError("there is no output", hint="Name it with -o, or as `output` in wheelhouse.toml.")
+        raise UsageError("no output path was given", hint="Name it with -o, or as `output` in wheelhouse.toml.")
     options = _with_tokens_masked(precedence.settle(from_inputs, reader.variables, recorded), reading.request)
     inputs = _input_names(stated, reading.locks)
     job = Job(options, reading.request, targets, stated.output, scratch, build_constraints, inputs, history)

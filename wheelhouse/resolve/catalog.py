@@ -52,7 +52,7 @@ class Formats:
 
         formats = cls(names(only_binary), names(no_binary))
         if both := sorted(formats.only_binary & formats.no_binary):
-            raise UsageError(f"--only-binary and --no-binary both name {', '.join(both)}")
+            raise UsageError(f"--only-binary and --no-binary both include {', '.join(both)}")
         return formats
 
     def takes_wheels(self, name: str) -> bool:
@@ -201,9 +201,7 @@ class Catalog:
             is_itself = metadata.name == release.name and Version(metadata.version) == release.version
         except ValueError:
             is_itself = False
-        return (
-            "" if is_itself else f"calls itself {metadata.name} {metadata.version} in its metadata, so pip refuses it"
-        )
+        return "" if is_itself else f"is named {metadata.name} {metadata.version} in its metadata, so pip refuses it"
 
     def needs(self, release: Release, extra: str = "") -> list[Need]:
         key = (release, extra)
@@ -225,8 +223,8 @@ class Catalog:
             uploaded = datetime.fromisoformat(file.uploaded or "")
         except ValueError:
             raise FetchError(
-                f"--exclude-newer cannot be applied: {file.index} gives no upload time for {file.filename}",
-                hint="Leave the option out, pin the versions with -c, or use an index that gives upload times.",
+                f"--exclude-newer cannot be applied: {file.index} provides no upload time for {file.filename}",
+                hint="Remove the option, pin the versions with -c, or use an index that provides upload times.",
             ) from None
         return uploaded.replace(tzinfo=uploaded.tzinfo or UTC) >= self.policy.exclude_newer
 

@@ -54,7 +54,7 @@ def explain(catalog: Catalog, facts: list[Fact]) -> Explanation:
     if any(fact.kind == "flaw" for fact in facts):
         hints.append(hint_for("python"))
     if clashes:
-        lines.append(f"but no release of {' or '.join(clashes[-3:])} meets all that is asked of it")
+        lines.append(f"but no release of {' or '.join(clashes[-3:])} satisfies all of these requirements")
     if clashes or not hints:
         hints.append(_loosening(facts, clashes))
     return Explanation(list(dict.fromkeys(lines)), hints, dead_ends, set(clashes))
@@ -78,9 +78,9 @@ def ways_around(catalog: Catalog, dead_ends: Collection[str], tried: Collection[
         if pins_exactly(need.specifier) and name not in unusable and name not in catalog.hashes
     ]
     if unusable:
-        yield f"To leave out what the server can do without: --exclude {','.join(unusable)}"
+        yield f"If the server does not need these packages, exclude them: --exclude {','.join(unusable)}"
     if pinned:
-        yield f"To take a version that fits in place of the pinned one: --override {' --override '.join(pinned)}"
+        yield f"To use a compatible version instead of the pinned one: --override {' --override '.join(pinned)}"
 
 
 def _loosening(facts: list[Fact], clashes: list[str]) -> str:
@@ -121,7 +121,7 @@ def _steps(catalog: Catalog, facts: list[Fact]) -> Iterator[tuple[str, str]]:
         ordered = sorted(texts.items(), key=lambda item: max(release.version for release in item[1]), reverse=True)
         if len(ordered) > 3:
             older = [release for _, releases in ordered[1:] for release in releases]
-            ordered[1:] = [(f"{ordered[-1][0]} or the like", older)]
+            ordered[1:] = [(f"{ordered[-1][0]} or similar", older)]
         for position, (text, releases) in enumerate(ordered, 1):
             yield f"{_span(releases, extra)} {text}", name if position == len(ordered) else ""
 

@@ -23,13 +23,14 @@ class Rejection:
 
 _HINTS = {
     "missing": "Check the spelling, and the index (-i) or folder (-f).",
-    "lock": "Lock again with the tool that wrote it, for this target.",
-    "version": "Check the version against those listed.",
+    "lock": "Update the lock file for this target, with the tool that wrote it.",
+    "version": "Choose one of the available versions.",
     "python": "Allow another version, or use another Python on the server.",
-    "wheel": "Allow another version, check the target, or supply a wheel of your own with -f.",
-    "source": "A source is taken where no wheel is in range and --only-binary allows; --no-binary NAME asks for it.",
-    "format": "Take the project out of --no-binary.",
-    "yanked": "A yanked release is taken only when pinned with ==.",
+    "wheel": "Allow another version, check the target, or supply your own wheel with -f.",
+    "source": "A source distribution is used only if no matching version has a wheel and --only-binary allows it. To "
+    "build from source, pass --no-binary NAME.",
+    "format": "Remove the package from --no-binary.",
+    "yanked": "A yanked release is used only when it is pinned with ==.",
     "early": "Pass --pre to allow pre-releases.",
     "cut-off": "Move --exclude-newer to a later date.",
     "hash": "Add the file's hash if you trust it.",
@@ -53,17 +54,21 @@ def rejection(catalog: Catalog, name: str, version: Version) -> Rejection | None
     fitting = [file for file in files if catalog.rank(file) is not None]
     if not fitting and (not files or any(catalog.rank(file) is not None for file in every)):
         first = min(file.uploaded or "" for file in every if file not in files)
-        return Rejection("cut-off", f"is newer than the cut-off (uploaded {first[:10]})")
+        return Rejection("cut-off", f"is newer than the --exclude-newer date (uploaded {first[:10]})")
     if not any(runs_on(file.requires_python, target) for file in fitting or files):
         return Rejection("python", python_rejection((fitting or files)[0].requires_python, target))
     if fitting and not catalog.policy.formats.takes_wheels(name):
-        return Rejection("format", "has no source, and --no-binary rules out its wheel")
+        return Rejection("format", "has no source distribution, and --no-binary excludes its wheel")
     sources = [file for file in files if not file.is_wheel and catalog.policy.formats.takes_sources(name)]
     if not release and (fitting or sources):
         file = (fitting or sources)[0]
-        return Rejection("hash", f"has no fitting file with a listed hash ({file.filename} is sha256:{file.sha256})")
+        return Rejection("hash", f"has no compatible file with a listed hash ({file.filename} is sha256:{file.sha256})")
     wheels = [file for file in files if file.is_wheel]
-    return Rejection("wheel", wheel_rejection(wheels, target)) if wheels else Rejection("source", "is source only")
+    return (
+        Rejection("wheel", wheel_rejection(wheels, target))
+        if wheels
+        else Rejection("source", "has only a source distribution")
+    )
 
 
 def wheel_rejection(wheels: list[DistFile], target: Target) -> str:
@@ -103,7 +108,7 @@ def why_none(catalog: Catalog, name: str, specifier: SpecifierSet) -> list[Rejec
     if catalog.outside_lock(name):
         return [Rejection("lock", f"{catalog.rules.request.sealed_by} lacks {name}")]
     if not versions:
-        return [Rejection("missing", f"{name} is in no index or folder")]
+        return [Rejection("missing", f"{name} was not found in any index or folder")]
     matching = list(specifier.filter(versions, prereleases=True))
     if not matching:
         shown = [str(version) for version in reversed(versions)]

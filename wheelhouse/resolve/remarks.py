@@ -19,10 +19,13 @@ def warnings(catalog: Catalog, chosen: Mapping[str, Release], reach: Reach) -> I
         wanted = catalog.bounded(name, (need.specifier for need in reach.asked[name]))
         if release.version.is_prerelease and not (catalog.policy.pre or wanted.prereleases):
             kept = catalog.policy.keeps(release)
-            yield f"{release} is a pre-release, taken because {'the existing lock has it' if kept else 'no other fits'}"
+            yield (
+                f"{release} is a pre-release, selected because "
+                f"{'the existing lock has it' if kept else 'no other fits'}"
+            )
         lack = None if release.file.is_wheel else rejection(catalog, name, release.version)
         if lack and lack.kind == "wheel":
-            yield f"{release} {lack.text}, so its source is used"
+            yield f"{release} {lack.text}, so it is built from source"
         metadata = catalog.metadata(release)
         for extra in sorted(reach.extras[name] - metadata.extras - {""}):
             if not catalog.rules.request.no_deps and not catalog.needs(release, extra):
@@ -34,12 +37,12 @@ def warnings(catalog: Catalog, chosen: Mapping[str, Release], reach: Reach) -> I
             same = releases.matching([was.specifier]) if was and not need.specifier else 0
             if was and same and not same & releases.bit(release.version):
                 yield (
-                    f"{release} takes the place of {was.name}{was.specifier}; to keep that range,"
-                    f" pass --replace '{was.name}={name}{was.specifier}'"
+                    f"{release} replaces {was.name}{was.specifier}; to keep that range, pass --replace "
+                    f"'{was.name}={name}{was.specifier}'"
                 )
         for need in reach.needs[name]:
             if need.repaired_from:
-                yield f"{release} has the outdated requirement {need.repaired_from!r}, read as {need}"
+                yield f"{release} has the non-standard requirement {need.repaired_from!r}, read as {need}"
 
 
 def passed_over(
@@ -102,5 +105,5 @@ def _unmet_need(
         if hopeless and (reasons := why_none(catalog, need.name, need.specifier)):
             return f"needs {need}, but {reasons[0].text}"
         if need.name in chosen:
-            return f"needs {need}, which clashes with other requirements"
-    return "has dependencies that cannot be met beside the rest"
+            return f"needs {need}, which conflicts with other requirements"
+    return "has dependencies that conflict with other requirements"

@@ -243,7 +243,8 @@ class Search:
         if self._trail.steps > MAX_STEPS:
             names = [name for name, _ in self._conflicts.most_common(8)]
             raise ResolutionError(
-                f"gave up on {self._catalog.rules.target.name} after the budget of {MAX_STEPS:,} search steps",
-                [f"it was stuck on {', '.join(names)}"] if names else [],
+                f"could not resolve dependencies for {self._catalog.rules.target.name} within the limit of "
+                f"{MAX_STEPS:,} steps",
+                [f"most of the time was spent on {', '.join(names)}"] if names else [],
                 "Pin those packages, or give them lower bounds, so that fewer releases have to be tried.",
             )

@@ -51,12 +51,14 @@ class Solver:
         chosen = first_pass(self.catalog, self._prefetcher, self._on_pin)
         reach = None if chosen is None else self._walk(chosen)
         if chosen is None or reach is None or not self._is_sound(chosen, reach):
-            observer.detail(f"{self.catalog.rules.target.name}: resolvelib did not settle it; searching exactly")
+            observer.detail(
+                f"{self.catalog.rules.target.name}: the fast resolver found no solution; starting an exhaustive search"
+            )
             chosen = self._search()
             reach = self._walk(chosen)
             if reach.faults:
                 raise ResolutionError(
-                    "the resolver's answer failed its own check, which is a bug", map(str, reach.faults)
+                    "the resolver's result failed verification; this is a bug in wheelhouse", map(str, reach.faults)
                 )
         chosen = {name: chosen[name] for name in reach.asked}
         for warning in remarks.warnings(self.catalog, chosen, reach):

@@ -47,7 +47,7 @@ def update_database(url: str, chosen: UpdateOptions, observer: Observer) -> Data
     if earlier and earlier.newest and database.newest and database.newest < earlier.newest:
         observer.warn(f"the new database is older than the one it replaces, which went up to {earlier.newest:%Y-%m-%d}")
     if database.unreadable:
-        observer.warn(f"{len(database.unreadable)} of its files cannot be read, as {database.unreadable[0]}")
+        observer.warn(f"{len(database.unreadable)} of its files cannot be read, for example {database.unreadable[0]}")
     return dataclasses.replace(database, path=destination)
 
 
@@ -63,5 +63,7 @@ def _replaceable(path: Path) -> Database | None:
     if path.suffix.lower() in (".json", ".yaml", ".yml"):
         raise UsageError(f"the database is a zip, and cannot be called {path.name}")
     if database is None and path.exists() and path.stat().st_size:
-        raise UsageError(f"will not overwrite {path}: it is not an advisory database", hint="Give -o a new name.")
+        raise UsageError(
+            f"will not overwrite {path}: it is not an advisory database", hint="Use -o with a different name."
+        )
     return database

@@ -41,9 +41,9 @@ def check_destination(path: Path, *, split: bool = False) -> None:
 def replaced_files(archive: Path, *, split: bool) -> list[Path]:
     """What an earlier run wrote to this name. A volume is known by its checksum, never by its name alone."""
     if archive.is_dir():
-        raise BundleError(f"{archive} is a folder", hint="Give -o a new name.")
+        raise BundleError(f"{archive} is a folder", hint="Use -o with a different name.")
     if archive.exists():
-        _check_is_bundle(archive, "Give -o a new name.")
+        _check_is_bundle(archive, "Use -o with a different name.")
     listing, script = map(Path, volumes.companions(str(archive)))
     try:
         checksums = volumes.read_checksums(str(archive)) or []
@@ -70,7 +70,7 @@ def replaced_files(archive: Path, *, split: bool) -> list[Path]:
 
 def _check_folder(path: Path) -> None:
     if not path.is_dir():
-        raise BundleError(f"{path} is a file", hint="Give -o a new name.")
+        raise BundleError(f"{path} is a file", hint="Use -o with a different name.")
     if os.path.ismount(path.resolve()) or Path.cwd().is_relative_to(path.resolve()):
         raise BundleError(f"{path} cannot be replaced by a bundle", hint=f"Name a folder inside it: {path / 'bundle'}")
     if any(path.iterdir()):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def advisories() -> None:
-    """Fetch the vulnerability database that `audit` reads.
+    """Download the vulnerability database that `audit` uses.
 
     \b
     Example:
@@ -26,7 +26,7 @@ def advisories() -> None:
 @options_from(UpdateOptions, only=["url", "output", *options_of(NetworkOptions)])
 @reporting()
 def update(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
-    """Download the database, or take in one that was carried here.
+    """Download the database, or import one from a file.
 
     \b
     Examples:

@@ -18,9 +18,13 @@ if TYPE_CHECKING:
 @click.argument("paths", nargs=-1, metavar="[BUNDLE|LOCK|FOLDER]...")
 @options_from(AuditOptions)
 @click.option(
-    "--waive", nargs=3, multiple=True, metavar="ID[@PACKAGE] DATE REASON", help="Accept a finding until DATE."
+    "--waive",
+    nargs=3,
+    multiple=True,
+    metavar="ID[@PACKAGE] DATE REASON",
+    help="Ignore a finding until DATE, and record the reason.",
 )
-@click.option("--approved-by", metavar="NAME", help="Who approved each --waive.")
+@click.option("--approved-by", metavar="NAME", help="The person who approved each --waive.")
 @output_option
 @reporting("sarif", "html")
 @click.pass_context
@@ -36,7 +40,7 @@ def audit(
     verbose: bool,
     **settings: Any,
 ) -> None:
-    """Check for vulnerabilities, damage and licences, with no network.
+    """Check for vulnerabilities, damaged files and licences, with no network.
 
     Exits with 1 for findings, and with 2 if it could not check.
 

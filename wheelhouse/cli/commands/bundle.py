@@ -12,7 +12,7 @@ from wheelhouse.job.options import BundleOptions
 @options_from(BundleOptions)
 @reporting()
 def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
-    """Download all that a server needs, with its installer.
+    """Download packages and their dependencies, with an installer.
 
     \b
     Example:
@@ -49,6 +49,7 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
             }
         )
     elif not quiet or is_estimate:
+        say("\n".join([*shipment_lines(result), ""]))
         for closure in (closure for closure in result.closures if closure.packages or not result.cargo):
             say("\n".join(summary_lines(closure, verbose=verbose)))
             if degree := result.degrees.get(closure.target.name):
@@ -58,7 +59,6 @@ def bundle(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
         for line in inherited_lines(result.inherited, verbose=verbose):
             say(line)
         if result.bazel_downloads:
-            say("\n  ".join(["For Bazel, it would carry:", *result.bazel_downloads]))
-        say("\n".join(["", *shipment_lines(result)]))
+            say("\n  ".join(["For Bazel, the bundle would include:", *result.bazel_downloads]))
         if not is_estimate:
-            say("\n  ".join(["Copy it to the server, and run there:", *commands]))
+            say("\n  ".join(["\nCopy it to the server, and run there:", *commands]))

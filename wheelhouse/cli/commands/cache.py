@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def cache() -> None:
-    """Look at the download cache, or prune it.
+    """Show or prune the download cache.
 
     \b
     Example:
@@ -24,7 +24,7 @@ def cache() -> None:
 @options_from(CacheOptions)
 @reporting()
 def info(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
-    """Say where the cache is and what it holds.
+    """Show the location and contents of the cache.
 
     \b
     Example:
@@ -37,10 +37,10 @@ def info(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
 
 @cache.command()
 @options_from(PruneOptions)
-@click.option("--all", "everything", is_flag=True, help="Empty the cache.")
+@click.option("--all", "everything", is_flag=True, help="Remove everything from the cache.")
 @reporting()
 def prune(everything: bool, style: str, quiet: bool, verbose: bool, **options: Any) -> None:
-    """Remove what has not been used for a while.
+    """Remove files that have not been used recently.
 
     \b
     Example:
@@ -49,7 +49,7 @@ def prune(everything: bool, style: str, quiet: bool, verbose: bool, **options: A
     from wheelhouse.api.cache import prune_cache
 
     if everything and options["unused_days"] is not None:
-        raise click.UsageError("--all and --unused-days exclude each other")
+        raise click.UsageError("--all and --unused-days cannot be used together")
     removed = prune_cache(**given({**options, "unused_days": 0} if everything else options))
     if style == "json" or not quiet:
         _report(removed, "Removed {size} from {path}", style, by_kind=verbose)

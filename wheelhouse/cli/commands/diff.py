@@ -54,9 +54,9 @@ def _blocks(difference: "Difference", *, verbose: bool) -> Iterator[str]:
     if (before := difference.old_size) is not None and (after := difference.new_size) is not None:
         lines.append(f"Size: {human_size(before)} -> {human_size(after)} ({_growth(before, after) or 'no change'})")
     if difference.database:
-        counts = f"{len(difference.fixed)} fixed, {len(difference.brought_in)} brought in"
+        counts = f"{len(difference.fixed)} fixed, {len(difference.brought_in)} introduced"
         lines += [
-            f"Vulnerabilities: {counts}, {len(difference.remaining)} still there",
+            f"Vulnerabilities: {counts}, {len(difference.remaining)} remaining",
             f"Advisories: {difference.database}",
         ]
     yield "\n".join(lines)

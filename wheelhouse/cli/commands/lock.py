@@ -12,7 +12,7 @@ from wheelhouse.job.options import LockOptions
 @options_from(LockOptions)
 @reporting()
 def lock(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
-    """Resolve for each target and write its lock.
+    """Resolve dependencies and write a lock file for each target.
 
     \b
     Example:

@@ -8,10 +8,10 @@ from wheelhouse.errors import UsageError
 
 
 @click.command()
-@click.option("-o", "--output", metavar="FILE", help="Write the script here, not to standard output.")
-@click.option("-q", "--quiet", is_flag=True, help="Do not say what comes next.")
+@click.option("-o", "--output", metavar="FILE", help="Write the script to this file instead of standard output.")
+@click.option("-q", "--quiet", is_flag=True, help="Do not print the next step.")
 def probe(output: str | None, quiet: bool) -> None:
-    """Write a script that describes a server, for -t.
+    """Write a script that collects facts about a server, for -t.
 
     \b
     Example:
@@ -28,7 +28,9 @@ def probe(output: str | None, quiet: bool) -> None:
     else:
         path = Path(output, name) if Path(output).is_dir() else Path(output)
         if path.is_file() and path.stat().st_size and b"def examine(" not in path.read_bytes():
-            raise UsageError(f"will not overwrite {path}, which is not a probe", hint="Give -o a new name.")
+            raise UsageError(
+                f"will not overwrite {path}, which is not a probe script", hint="Use -o with a different name."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(script.encode())
         name = path.name

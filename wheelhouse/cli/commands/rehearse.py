@@ -35,7 +35,7 @@ class _Command(click.Command):
 def rehearse(
     command: list[str], /, bundle: str, output: str | None, style: str, quiet: bool, verbose: bool, **options: Any
 ) -> None:
-    """Install a bundle on a stand-in for the server, with no network, and try it.
+    """Install and test a bundle on a system like the server, with no network.
 
     It imports the packages that you asked for, or runs COMMAND in a throwaway view of this folder.
 
@@ -59,7 +59,10 @@ def rehearse(
         report = json.dumps(facts, indent=2)
     else:
         lines = [[f"{done.target}:", *rehearsal_lines(done)] for done in result.rehearsals]
-        lines += ([f"{name}:", "not rehearsed: no Python there is for this target"] for name in result.not_rehearsed)
+        lines += (
+            [f"{name}:", "not rehearsed: the test system has no Python that matches this target"]
+            for name in result.not_rehearsed
+        )
         report = "\n".join(map("\n  ".join, lines))
     failure = None if result.ok else RehearsalError(result.rehearsals)
     if output:

@@ -13,8 +13,8 @@ from wheelhouse.job.options import SbomOptions
 @options_from(SbomOptions)
 @saving
 @click.option("--format", type=click.Choice(["json"]), default="json", expose_value=False)
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
-@click.option("-v", "--verbose", is_flag=True, help="Show more.")
+@click.option("-q", "--quiet", is_flag=True, help="Do not show progress.")
+@click.option("-v", "--verbose", is_flag=True, help="Show more detail.")
 def sbom(path: str, quiet: bool, verbose: bool, **options: Any) -> None:
     """Print a CycloneDX bill of materials.
 

@@ -20,7 +20,7 @@ _DEEPEST_INDENT = 40
 @click.command()
 @click.argument("path", metavar="BUNDLE|LOCK|FOLDER")
 @options_from(ShowOptions)
-@click.option("--tree", is_flag=True, help="Show who needs what.")
+@click.option("--tree", is_flag=True, help="Show the dependency tree.")
 @saving
 @reporting("paths", "packages")
 def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, verbose: bool) -> None:
@@ -44,7 +44,10 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
         overview = show(path, target=target, observer=observer)
     if style in ("paths", "packages"):
         if overview.delta:
-            raise UsageError(f"{path} is a delta, which lacks some files", hint="Make it whole with wheelhouse merge.")
+            raise UsageError(
+                f"{path} is a delta, so some of its files are in earlier bundles",
+                hint="Run `wheelhouse merge` to make a complete bundle.",
+            )
         say(("\n" if style == "paths" else ",").join(_paths(path, overview)))
         return
     records, blocks = [], []
@@ -64,8 +67,8 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
         heading = f"{counted(len(packages), 'package')}, for {overview.target or 'no one target'}"
         blocks.append("\n".join([heading, "", *(_tree(packages) if tree else [_order(packages)])]).rstrip())
     if overview.target:
-        lacks = [f"For {overview.target}, the folder lacks:", *overview.lacks]
-        blocks.append("\n  ".join(lacks) if overview.lacks else f"It lacks nothing for {overview.target}.")
+        lacks = [f"For {overview.target}, the folder is missing:", *overview.lacks]
+        blocks.append("\n  ".join(lacks) if overview.lacks else f"Nothing is missing for {overview.target}.")
     if style == "json":
         say_json(
             {
@@ -101,8 +104,8 @@ def _paths(path: str, overview: "Overview") -> list[str]:
         return [os.path.relpath(local_path(package.file.url) or "") for package in overview.packages]
     closures = overview.closures
     if overview.digest is None or not os.path.isdir(path):
-        hint = "For a plain folder of wheels, name the server with -t."
-        raise UsageError(f"{path} is not a bundle's folder, so it has no files to list", hint=hint)
+        hint = "For a plain folder of wheels, specify the target with -t."
+        raise UsageError(f"{path} is not a bundle folder, so it has no files to list", hint=hint)
     if len(closures) > 1:
         raise UsageError(
             f"{path} has several targets", [closure.target.name for closure in closures], "Choose one with -t."

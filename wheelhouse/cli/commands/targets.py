@@ -7,7 +7,7 @@ from wheelhouse.cli.saving import saving
 _FORMS = """
 Add a Python and a CPU as needed:  centos7-py3.6  rhel9-py3.11-aarch64  windows-py3.12  macos14-py3.12-x86_64
 Or give a tag:  cp311-manylinux_2_28_x86_64  cp27mu-manylinux2014_x86_64  cp312-win_amd64
-With a patch level:  cp3.9.1-manylinux_2_17_x86_64  debian12-py3.11.9
+With a patch version:  cp3.9.1-manylinux_2_17_x86_64  debian12-py3.11.9
 Or describe the real server with `wheelhouse probe`, and give its file:  server.json"""
 
 
@@ -15,7 +15,7 @@ Or describe the real server with `wheelhouse probe`, and give its file:  server.
 @saving
 @reporting()
 def targets(style: str, quiet: bool, verbose: bool) -> None:
-    """List the systems that -t knows by name.
+    """List the system names that -t accepts.
 
     \b
     Example:

@@ -10,7 +10,7 @@ from wheelhouse.cli.saving import saving
 @saving
 @reporting()
 def wanted(paths: tuple[str, ...], style: str, quiet: bool, verbose: bool) -> None:
-    """List the projects that a mirror was asked for and lacks, as a requirements file.
+    """List the packages that were requested but not in a mirror, as a requirements file.
 
     \b
     Examples:
@@ -23,5 +23,8 @@ def wanted(paths: tuple[str, ...], style: str, quiet: bool, verbose: bool) -> No
     if style == "json":
         say_json({"projects": names})
     else:
-        caution = "# Asked for inside, and missing. Check each name: a slip may be a stranger's package."
+        caution = (
+            "# Requested from the mirror, but not found. Check each name: a typo may be the name of a malicious "
+            "package."
+        )
         say("\n".join([caution, *names]))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @saving
 @reporting()
 def why(name: str, path: str, target: str | None, style: str, quiet: bool, verbose: bool) -> None:
-    """Say which requirements bring a package in.
+    """Show why a package is included.
 
     \b
     Example:

@@ -29,9 +29,7 @@ def report_text(report: AuditReport, *, quiet: bool, verbose: bool) -> str:
         (one.release, some_of(one.library_names, 1000 if verbose else 6)) for one in report.packages if one.libraries
     ]
     if not quiet and native:
-        blocks.append(
-            "Native libraries inside wheels, which the advisories do not cover\n" + table(native, indent="  ")
-        )
+        blocks.append("Native libraries inside wheels, not checked for vulnerabilities\n" + table(native, indent="  "))
     if not quiet and (parts := licence_table(report.cargo)):
         blocks.append(parts)
     if not quiet and report.cargo.items:
@@ -94,7 +92,7 @@ def _facts(report: AuditReport) -> str:
         "Signed:": report.signature,
         "Targets:": ", ".join(report.targets),
         "Advisories:": str(
-            report.database or "none; name a database with --advisories, or run `wheelhouse advisories update`"
+            report.database or "none; specify a database with --advisories, or run `wheelhouse advisories update`"
         ),
         "  its hash:": f"sha256:{report.database.sha256}" if report.database else "",
         "Policy:": str(report.policy),
@@ -111,7 +109,7 @@ def _licences(report: AuditReport, *, verbose: bool) -> str:
         if component.description
     }
     if not others:
-        return "Licences are unknown: no wheel could be read. Name a folder of them with -f."
+        return "Licences are unknown: no wheel could be read. Use -f with a folder that contains the wheels."
     rows = [
         (
             component.name,

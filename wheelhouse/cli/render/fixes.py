@@ -8,10 +8,10 @@ from wheelhouse.model.records import Fix
 
 def fix_lines(fixes: Sequence[Fix] | None) -> Iterator[str]:
     if fixes is not None and not fixes:
-        yield "  nothing to fix: no advisory covers these packages"
+        yield "  nothing to fix: these packages have no known vulnerabilities"
     for fix in fixes or ():
         if fix.old != fix.new:
-            cause = f"fixes {some_of(fix.fixed, 3)}" if fix.fixed else "had to move with the fixes"
+            cause = f"fixes {some_of(fix.fixed, 3)}" if fix.fixed else "changed because the fixed versions require it"
             yield f"  {fix.name} {fix.old} -> {fix.new} {cause}"
     for fix in fixes or ():
         if fix.remaining:

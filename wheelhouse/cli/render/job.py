@@ -38,10 +38,10 @@ def inherited_lines(inherited: Inherited | None, *, verbose: bool) -> Iterator[s
         return
     options = [entry for entry in inherited.kept if entry.startswith("--")]
     rows = {
-        "Inherited from the base": [entry for entry in inherited.kept if entry not in options],
+        "Inherited from the base bundle": [entry for entry in inherited.kept if entry not in options],
         "Inherited options": options,
         "Replaced": inherited.replaced,
-        "Recorded without its place": inherited.unused,
+        "Recorded without its path or URL": inherited.unused,
     }
     for title, entries in rows.items():
         if entries:

@@ -36,10 +36,10 @@ def shipment_lines(result: BundleResult) -> Iterator[str]:
         *volumes, listing, script = (path.name for path in shipment.files)
         yield f"  {' to '.join(dict.fromkeys([volumes[0], volumes[-1]]))}, with {listing} and {script}"
     if shipment.omitted is not None:
-        yield f"  leaves out {counted(len(shipment.omitted), 'file')} that crossed before"
-        yield "  for an environment made from the earlier bundle; elsewhere, add --base EARLIER"
+        yield f"  leaves out {counted(len(shipment.omitted), 'file')} that the server already has"
+        yield "  install it into an environment made from the base bundle, or add --base EARLIER"
     if shipment.leans_on_a_store:
-        yield "  to join it to the mirror or folder: wheelhouse mirror DELTA --into DIR, or wheelhouse merge DIR DELTA"
+        yield "  to add it to the mirror or folder: wheelhouse mirror DELTA --into DIR, or wheelhouse merge DIR DELTA"
     yield f"Digest: sha256:{result.digest}"
 
 

@@ -40,7 +40,7 @@ def summary_lines(closure: Closure, *, verbose: bool) -> Iterator[str]:
         held = [passed for passed in closure.passed_over if passed.kind == kind and not verbose]
         if len(held) > 3:
             names = ", ".join(f"{passed.name} {passed.chosen}" for passed in held)
-            yield f"  not the newest, as {reason} (-v says more): {names}"
+            yield f"  not the newest, because {reason} (-v shows details): {names}"
         else:
             yield from (
                 f"  {passed.name} {passed.chosen} is not the newest: {passed.newest} {passed.reason}" for passed in held
@@ -52,12 +52,14 @@ def degree_lines(closure: Closure, degree: Degree, rehearsals: Sequence[Rehearsa
         own = next(rehearsal for rehearsal in rehearsals if rehearsal.target == closure.target.name)
         yield from (f"  {line}" for line in rehearsal_lines(own))
         return
-    further = "the stand-in is not of this target" if rehearsals else "nothing was run; --like runs it"
+    further = (
+        "the test system does not match this target" if rehearsals else "not test-installed; use --like IMAGE for that"
+    )
     if degree == "proved":
-        yield f"  proved: the requirements are met, but the checks gave warnings ({further})"
+        yield f"  proved: all dependencies are included, but see the warnings ({further})"
     else:
-        known = "the probe" if closure.target.probe else "what is known of such servers"
-        yield f"  checked: it agrees with {known} ({further})"
+        known = "the probe" if closure.target.probe else "this kind of server"
+        yield f"  checked: no problems found for {known} ({further})"
 
 
 def rehearsal_lines(rehearsal: Rehearsal) -> Iterator[str]:

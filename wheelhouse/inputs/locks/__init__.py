@@ -37,7 +37,9 @@ def read_lock(path: Path, observer: Observer) -> Lock:
 def parse_lock(document: Document, reader: Reader) -> Lock:
     kind = document.kind
     if kind not in FORMATS:
-        raise BadInputError("this is not a lock or a requirements file; lock it first with `wheelhouse lock -r`")
+        raise BadInputError(
+            "this is not a lock or a requirements file; create a lock file first with `wheelhouse lock -r`"
+        )
     with parsing(kind):
         lock: Lock = importlib.import_module(f"{__name__}.{FORMATS[kind]}").read(document, reader)
     if any(len(text) >= _LONGEST_CONDITION for text in (*lock.requires_python, *lock.environments, *lock.overrides)):

@@ -13,5 +13,7 @@ def how_to_move(lock: str, project: str) -> str:
     if lock in _COMMANDS:
         return f"Run: {_COMMANDS[lock].format(project)}"
     if lock.startswith("pylock."):
-        return f"Lock again with the tool that wrote it. For wheelhouse and uv, add --upgrade-package {project}"
+        return (
+            f"Update the lock file with the tool that wrote it. For wheelhouse and uv, add --upgrade-package {project}"
+        )
     return f"Compile it again: add --upgrade-package {project} to its pip-compile or uv pip compile command"

@@ -58,7 +58,9 @@ def read(document: Document, reader: Reader) -> Lock:
     def select(choice: Choice, environment: Environment) -> list[LockEntry]:
         wanted = frozenset({"default", *choice.extras, *choice.groups})
         if unlocked := sorted(wanted & {"default", *project.extras, *project.groups} - locked):
-            raise BadInputError(f"it lacks the group {unlocked[0]}; lock again with `pdm lock -G {unlocked[0]}`")
+            raise BadInputError(
+                f"it does not have the group {unlocked[0]}; lock again with `pdm lock -G {unlocked[0]}`"
+            )
         if not all("groups" in package for package in packages):
             return trace(found, entries, edges_of, lambda entry: True, Choice(wanted, wanted), environment)
         return [entry for entry in entries if wanted & set(entry.groups) and holds(entry.marker, environment, choice)]

@@ -103,6 +103,6 @@ def digests(given: Iterable[str | None]) -> frozenset[str]:
 def check_format(version: object, newest: int) -> None:
     major = str(version).partition(".")[0]
     if not major.isdecimal():
-        raise ValueError(f"its format's version is {version!r}")
+        raise ValueError(f"its format version is {version!r}")
     if int(major) > newest:
         raise BadInputError(f"its format {version} is newer than this wheelhouse reads; export it as pylock.toml")

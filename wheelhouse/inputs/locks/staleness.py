@@ -63,14 +63,14 @@ def unmet(
                     yield f"it {found}, and {statement.origin} {verb} {_shown(statement)}"
                     break
     if strays := _from_dropped_indexes(chosen, project, is_default):
-        yield f"it takes {some_of(strays)} from an index that the project no longer names"
+        yield f"it takes {some_of(strays)} from an index that the project no longer uses"
     if lock.format == "Pipfile.lock":  # which has a copy of the Pipfile's sources
         was, now = (
             {_home(setting.value, is_default) for setting in settings if setting.key == "index_url"}
             for settings in (lock.settings, project.settings)
         )
         if was and now and was != now and None not in was | now:
-            yield "its first source is no longer that of the Pipfile"
+            yield "its first source no longer matches the Pipfile"
 
 
 def _unasked(placed: Iterable[Statement], needs: Iterable[Statement]) -> Iterator[Statement]:

@@ -66,7 +66,7 @@ def trace(
 ) -> list[LockEntry]:
     """`edges_of` gives what an entry needs or, given an extra, what that adds."""
     if project is None:
-        raise BadInputError("its format does not tell groups and markers; put its pyproject.toml beside it")
+        raise BadInputError("its format does not record groups and markers; put its pyproject.toml in the same folder")
     roots = [edge_of(statement) for statement in project.wanted(choice.extras, choice.groups)]
     roots = [edge for edge in roots if holds(edge.marker, environment, choice)]
     by_name: dict[str, list[LockEntry]] = {}
@@ -75,7 +75,7 @@ def trace(
     if missing := sorted(
         {edge.name for edge in roots} - by_name.keys() - {"", *SEEDED, *map(canonicalize_name, project.excluded)}
     ):
-        raise BadInputError(f"it lacks {', '.join(missing)}, which pyproject.toml asks for; lock again")
+        raise BadInputError(f"it is missing {', '.join(missing)}, which pyproject.toml requires; update the lock file")
     todo, reached = [*roots], set[tuple[str, str]]()
     budget = Budget(100_000)
     while todo:

@@ -24,7 +24,7 @@ def read(document: Document, reader: Reader) -> Lock:
     data = document.toml()
     check_format(data.get("version"), 1)
     if "distribution" in data:
-        raise BadInputError("it is from a preview of uv; run `uv lock` again")
+        raise BadInputError("it was written by a preview version of uv; run `uv lock` again")
     checked(data, shapes.UvLock, "uv.lock")
     return _lock(data, document, reader, None)
 
@@ -154,7 +154,7 @@ class _Graph:
             source = self._packages[node]["source"]
             if nodes[node].is_project and "virtual" not in source:
                 self._reader.warn(
-                    self._name, f"{self._entries[node].name} itself is left out; name its folder to add it"
+                    self._name, f"{self._entries[node].name} itself is not included; pass its folder to include it"
                 )
 
     def _reach(
@@ -192,7 +192,7 @@ class _Graph:
         if environment is None:
             return nodes
         if not nodes:
-            raise BadInputError(f"it lacks {edge['name']}, which it names as a dependency; run `uv lock` again")
+            raise BadInputError(f"it is missing {edge['name']}, which it lists as a dependency; run `uv lock` again")
         return nodes if len(nodes) == 1 else [node for node in nodes if holds(self._entries[node].marker, environment)]
 
 

@@ -30,7 +30,10 @@ def read_environment(
         elif python := re.match(r"python\s*=+\s*(\d+\.\d+)", item.value):
             for target in targets:
                 if target.minor_version != python[1]:
-                    reader.warn(f"{document.name}:{number}", f"it asks for Python {python[1]}, unlike {target.name}")
+                    reader.warn(
+                        f"{document.name}:{number}",
+                        f"it requires Python {python[1]}, but {target.name} has a different version",
+                    )
         elif (name := re.split(r"[\s=<>!~\[]", item.value.rpartition("::")[2])[0]) not in ("python", "pip", ""):
             left[name] = item.value
     has_named = any(index_name(name) in named for name in left)

@@ -63,8 +63,8 @@ class ProjectFolder:
             except BadInputError as error:
                 is_managed = tool in TOOLS or re.search(r"tool\.(uv|poetry|pdm)\b", document.text)
                 if is_managed or any(workspace_of(self.path, name, quiet) for name in ("uv", "pdm")):
-                    raise BadInputError(f"its pyproject.toml cannot be used: {error}") from None
-        return Project(untold="only its build can tell")
+                    raise BadInputError(f"its pyproject.toml is not valid: {error}") from None
+        return Project(untold="it must be built to find out")
 
     def with_pipfile(self, project: Project, reader: Reader, *, is_locked: bool) -> Project:
         """Pipenv keeps a project's needs and indexes in a file of its own."""

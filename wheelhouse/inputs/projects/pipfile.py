@@ -95,7 +95,7 @@ def _statement(
         project.set("no_binary", name, document)
     index = table.get("index")
     if index and index not in places and (places or index != "pypi") and "://" not in index:
-        raise BadInputError(f"the index of {name} is {index}, which no [[source]] has")
+        raise BadInputError(f"the index of {name} is {index}, which is not defined in any [[source]]")
     version = table.get("version", "*").strip().removeprefix("*")
     wanted = f"=={version}" if version[:1].isdigit() else version
     if location := location_in(table):

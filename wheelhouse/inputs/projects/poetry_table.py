@@ -90,7 +90,7 @@ class _Dependencies:
             self._project.refuse(f"{name}.{key}", self._document)
         source, location = variant.get("source", "").lower(), location_of(variant)
         if source and source not in self._places:
-            raise BadInputError(f"the source of {name} is {source}, which [[tool.poetry.source]] does not have")
+            raise BadInputError(f"the source of {name} is {source}, which is not defined in [[tool.poetry.source]]")
         ranges = ("",) if location else alternatives(variant.get("version", "*"))
         widest = ranges[0] if len(ranges) == 1 else hull([*map(SpecifierSet, ranges)])
         wanted = f" @ {location}" if location else ",".join(filter(None, [specifier, widest]))

@@ -60,11 +60,14 @@ class Project:
         self.settings.append(Setting(key, value, document.origin_of(written or value), document.folder))
 
     def refuse(self, key: str, document: Document) -> None:
-        cause = f"{key} bears on where packages come from, and is not understood; remove it, or use the project's lock"
+        cause = f"{key} affects where packages come from, and is not supported; remove it, or use the project's lock"
         self.refusals.append((document.origin_of(key.rpartition(".")[2]), cause))
 
     def ignore(self, key: str, document: Document) -> None:
-        text = f"{key} is not applied, so the versions may not be those of the project's tool; its lock has those"
+        text = (
+            f"{key} is not applied, so the versions may differ from those that the project's tool selects; use its "
+            "lock file to get the same versions"
+        )
         self.warnings.append((document.origin_of(key.rpartition(".")[2]), text))
 
     def wanted(self, extras: frozenset[str], groups: frozenset[str], *, base: bool = True) -> list[Statement]:
@@ -105,7 +108,9 @@ class Project:
                 continue
             for extra in reversed(("", *sorted(map(canonicalize_name, requirement.extras)))):
                 if extra and extra not in self.extras:
-                    raise BadInputError(f"{statement.text} names the extra {extra}, which the project does not have")
+                    raise BadInputError(
+                        f"{statement.text} refers to the extra {extra}, which the project does not have"
+                    )
                 earlier, members = seen.setdefault(extra, []), self.extras[extra] if extra else self.dependencies
                 steps += len(earlier)
                 if not any(weaker.issubset(conditions) for weaker in earlier):
@@ -113,7 +118,9 @@ class Project:
                     todo += [(member, conditions) for member in reversed(members)]
                     steps += len(members) * (1 + len(conditions))
                 if steps > MAX_STATEMENTS:
-                    raise BadInputError(f"its extras name each other in more than the limit of {MAX_STATEMENTS:,} ways")
+                    raise BadInputError(
+                        f"its extras refer to each other in more than the limit of {MAX_STATEMENTS:,} ways"
+                    )
 
 
 def under(statement: Statement, *conditions: str) -> Statement:

@@ -130,7 +130,7 @@ def _warn_of_uvs_indexes(project: Project, document: Document, reader: Reader) -
     """They are not applied, since a project that is pip's would then be asked for in the wrong places."""
     with contextlib.suppress(BadInputError):
         if source := UvSettings({}, document, reader.quiet()).source_of_further_indexes():
-            text = f"nothing marks it as uv's, so the indexes of {source} are not asked; add an empty [tool.uv]"
+            text = f"it is not marked as a uv project, so the indexes in {source} are not used; add an empty [tool.uv]"
             project.warnings.append((document.name, text))
 
 
@@ -171,4 +171,4 @@ def _add_groups(project: Project, groups: dict[str, list[Any]], document: Docume
     try:
         graphlib.TopologicalSorter(project.includes).prepare()
     except graphlib.CycleError as error:
-        raise BadInputError(f"its groups include each other: {' > '.join(error.args[1][:-21:-1])}") from None
+        raise BadInputError(f"its groups include each other in a cycle: {' > '.join(error.args[1][:-21:-1])}") from None

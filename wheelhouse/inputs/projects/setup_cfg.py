@@ -13,7 +13,7 @@ from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.requirements.file import RequirementsFile
 from wheelhouse.inputs.statements import Statement
 
-BUILD_IT = "name the project's folder without -r to have it built and asked, with --deps-only to leave it out itself"
+BUILD_IT = "pass the project's folder without -r so that it is built, and add --deps-only to omit the project itself"
 _MAX_GROWTH = 20_000
 
 

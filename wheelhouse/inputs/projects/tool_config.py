@@ -38,6 +38,8 @@ def cutoff(written: str) -> str:
         try:
             return datetime.fromisoformat(written).isoformat()
         except ValueError:
-            raise BadInputError(f"exclude-newer is {quoted(written)}, which is no date and no span of days") from None
+            raise BadInputError(
+                f"exclude-newer is {quoted(written)}, which is not a date or a number of days"
+            ) from None
     hours = sum(int(count) * _HOURS[unit] for count, unit in re.findall(r"(\d+)\s*([hdw])", span[0].lower()))
     return (datetime.now(UTC) - timedelta(hours=min(hours, 10**6))).isoformat()

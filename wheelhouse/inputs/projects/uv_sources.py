@@ -115,7 +115,9 @@ class _Sources:
 
     def _index(self, package: str, name: str) -> str:
         if not name:
-            raise BadInputError(f"the source of {package} names no index, path, url, git or workspace")
+            raise BadInputError(f"the source of {package} specifies no index, path, url, git or workspace")
         if name not in self._indexes:
-            raise BadInputError(f"the source of {package} is the index {name}, which [[tool.uv.index]] does not have")
+            raise BadInputError(
+                f"the source of {package} is the index {name}, which is not defined in [[tool.uv.index]]"
+            )
         return self._settings.pinned(self._project, *self._indexes[name])

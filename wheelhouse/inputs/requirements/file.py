@@ -106,7 +106,7 @@ class RequirementsFile:
             text, *rest = re.split(r"(?:^|\s)(?=--|-[a-zA-Z]\s|^-)", line, maxsplit=1)
             options, others = parse_options(_words(rest[0])) if rest else ([], [])
             if others:
-                raise BadInputError(f"{quoted(others[0])} follows an option; give it a line of its own")
+                raise BadInputError(f"{quoted(others[0])} follows an option; put it on a separate line")
             texts = [text.strip()] if text else []
         hashes = self._apply(options, statement, document)
         wanted = [(text, False) for text in texts] + [(value, True) for name, value in options if name == "--editable"]
@@ -125,10 +125,10 @@ class RequirementsFile:
                 self.settings.append(Setting(JOB_KEYS[option], value, statement.origin, document.folder))
             elif option in ("--requirement", "--constraint"):
                 if statement.is_constraint and option == "--requirement":
-                    self._reader.warn(statement.origin, "-r among constraints adds requirements, as in pip")
+                    self._reader.warn(statement.origin, "-r in a constraints file adds requirements, as in pip")
                 self._include(value, statement.origin, document, as_constraints=option == "--constraint")
             elif option in IGNORED:
-                self._reader.repaired(statement.origin, "an option with no effect here", f"ignored {option}")
+                self._reader.repaired(statement.origin, "an option that has no effect here", f"ignored {option}")
             self.requires_hashes |= option == "--require-hashes"
         return frozenset(checked_hash(value) for option, value in options if option == "--hash")
 
@@ -142,19 +142,23 @@ class RequirementsFile:
         else:
             spelt = paths.path_in(place) if scheme_of(place) else place
             if (path := paths.find(spelt, [parent.folder])) is None:
-                raise BadInputError(f"{quoted(written)} {paths.absence(spelt)} (looked for beside this file)")
+                raise BadInputError(f"{quoted(written)} {paths.absence(spelt)} (paths are relative to this file)")
             if paths.is_respelt(spelt, path):
-                self._reader.repaired(origin, "a Windows path", f"found {quoted(written)} under this system's spelling")
+                self._reader.repaired(
+                    origin,
+                    "a Windows path",
+                    f"found {quoted(written)} after adjusting the path for this operating system",
+                )
         identity = _identity(path, url)
         if (identity, as_constraints) in self._seen:
             if identity in self._open:
-                self._reader.warn(origin, f"{quoted(written)} includes this file in turn; each was read once")
+                self._reader.warn(origin, f"{quoted(written)} also includes this file; each file was read only once")
             return
         name = str(path) if path and place == written else written
         with self._reader.at(f"{origin}: {name}"):
             found = read_document(path, self._reader, name) if path else fetch_document(url or "", name, self._reader)
             if found.kind != "requirements":
-                raise BadInputError("only a requirements file can be included; give this one to wheelhouse with -r")
+                raise BadInputError("only a requirements file can be included; pass this file to wheelhouse with -r")
             self.read(found, as_constraints=as_constraints)
 
 
@@ -200,7 +204,7 @@ def _words(text: str, *, only_options: bool = False) -> list[str]:
         return [whole[1], whole[2]]
     words = pasted.split_words(text)
     if only_options and (others := parse_options(words)[1]):
-        raise BadInputError(f"{quoted(others[0])} follows an option; give it a line of its own")
+        raise BadInputError(f"{quoted(others[0])} follows an option; put it on a separate line")
     return words
 
 

@@ -110,10 +110,14 @@ def parse_requirement(
             return Source(url, origin, name, frozenset(map(canonicalize_name, place.extras)), marker, hashes)
         name, version, _, _ = parse_wheel_filename(place.filename)
         if place.name and canonicalize_name(place.name) != name:
-            raise BadInputError(f"{quoted(written)} asks for {place.name}, but the wheel is of {name}")
+            raise BadInputError(f"{quoted(written)} asks for {place.name}, but the wheel contains {name}")
         requirement = Requirement(f"{name}[{','.join(place.extras)}]=={version}")
     except (ValueError, RecursionError) as error:
-        cause = str(error).partition("\n")[0] if text == written else "it is malformed once its variables are filled in"
+        cause = (
+            str(error).partition("\n")[0]
+            if text == written
+            else "it is not valid after its environment variables are expanded"
+        )
         raise BadInputError(f"{quoted(written)} is not a requirement: {cause}") from None
     requirement.marker = marker
     return Line(requirement, origin, hashes, url)
@@ -137,25 +141,29 @@ def _locate(place: Place, written: str, origin: str, folders: Sequence[Path], re
     if path is None:
         raise left_behind(written, spelt, place.name, paths.absence(spelt))
     if paths.is_respelt(spelt, path):
-        reader.repaired(origin, "a Windows path", f"found {quoted(written)} under this system's spelling")
+        reader.repaired(
+            origin, "a Windows path", f"found {quoted(written)} after adjusting the path for this operating system"
+        )
     if path.is_dir() and not place.fragment:
         projects = (paths.find(os.path.join(spelt, name), [folder]) for folder in folders for name in _PROJECT_FILES)
         if (project := next(filter(None, projects), None)) is None:
             lists = (path / name for name in ("requirements.txt", "environment.yml") if os.path.isfile(path / name))
-            cure = next((f"for what it needs, pass -r {found}" for found in lists), "give a folder of wheels to -f")
+            cure = next(
+                (f"to include its dependencies, pass -r {found}" for found in lists), "for a folder of wheels, use -f"
+            )
             raise BadInputError(f"{quoted(written)} has no pyproject.toml or setup.py; {cure}")
         path = project.parent
     elif path.is_file() and not path.name.lower().endswith(DISTRIBUTION_SUFFIXES):
-        raise BadInputError(f"{quoted(written)} is no wheel, sdist or folder; put -r before a list of requirements")
+        raise BadInputError(f"{quoted(written)} is not a wheel, sdist or folder; for a requirements file, use -r")
     return paths.file_url(path)
 
 
 def _checked_url(place: Place, written: str) -> str:
     scheme = place.location.partition(":")[0].lower()
     if scheme not in ("http", "https") and not scheme.startswith("git+"):
-        raise BadInputError(f"{quoted(written)}: {scheme} is not supported; check it out, and name the folder")
+        raise BadInputError(f"{quoted(written)}: {scheme} is not supported; check it out, and pass the folder")
     if re.search(r"\s", place.location):
-        raise BadInputError(f"{quoted(written)} has a space in its URL; write one requirement a line")
+        raise BadInputError(f"{quoted(written)} has a space in its URL; write one requirement per line")
     try:
         parts = urlsplit(place.location)
         is_whole = (parts.hostname and parts.port != 0) or scheme == "git+file"
@@ -165,7 +173,7 @@ def _checked_url(place: Place, written: str) -> str:
         raise BadInputError(f"{quoted(written)} has no valid host and port; percent-encode any password")
     from_conda = re.search(r"/(noarch|(linux|osx|win)-\w+)/[^/]*\.tar\.bz2$", parts.path)
     if from_conda or place.filename.endswith((".conda", ".egg", ".exe")):
-        raise BadInputError(f"{quoted(written)} is no wheel or sdist")
+        raise BadInputError(f"{quoted(written)} is not a wheel or sdist")
     if scheme.startswith("http") and re.search(r"\.git(@[^/]*)?$", parts.path):
         raise BadInputError(f"{quoted(written)} is a git repository; put git+ before the URL")
     return place.location

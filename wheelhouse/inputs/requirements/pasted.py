@@ -40,7 +40,7 @@ def command_words(line: str) -> list[str]:
             raise BadInputError(f"{quoted(part)} is not a pip install command; remove it")
         words += split_words(part[match.end() :])
     if any(re.fullmatch(r"[|;&]+|\d?>.*|[<>=!~]=.*|\d[\d.]*|install", word) for word in words):
-        raise BadInputError(f"{quoted(line)} cannot be split into requirements; write one a line")
+        raise BadInputError(f"{quoted(line)} cannot be split into requirements; write one per line")
     return words
 
 
@@ -63,10 +63,12 @@ class Trimmer:
         if self._columns and re.fullmatch(r"[-|: \t]+", line):
             return ""
         if _CHATTER.fullmatch(line):
-            self._reader.repaired(origin, "text from a terminal or page", f"skipped {quoted(line)}")
+            self._reader.repaired(origin, "text copied from a terminal or web page", f"skipped {quoted(line)}")
             return ""
         if re.fullmatch(r"pkg[-_]resources\s*(==|\s|\()\s*0\.0\.0\)?", line):
-            self._reader.warn(origin, f"skipped {quoted(line)}: it is an artefact of Debian's pip, and no package")
+            self._reader.warn(
+                origin, f"skipped {quoted(line)}: Debian's pip prints this line, but it is not a real package"
+            )
             return ""
         if self._columns and len(cells) > 1 and re.fullmatch(NAME, cells[0]) and cells[1][0].isdigit():
             return self._row(cells, line)
@@ -75,7 +77,7 @@ class Trimmer:
     def _row(self, cells: list[str], line: str) -> str:
         places = [cell for cell in cells[2:] if re.match(r"/|[A-Za-z]:\\", cell)]
         if len(places) > ("Installer" in self._columns):
-            raise BadInputError(f"{quoted(line)} was installed from a folder; name the folder, or remove the row")
+            raise BadInputError(f"{quoted(line)} was installed from a folder; pass the folder, or remove the row")
         return line if "Channel" in self._columns else f"{cells[0]}=={cells[1]}"
 
 

@@ -74,7 +74,7 @@ def _long_name(written: str, word: str) -> str:
         return _SHORT.get(written, written)
     if written in _COMMAND_LINE_ONLY:
         spelling = "-t" if written in ("--platform", "--python-version") else written
-        raise BadInputError(f"{written} would hold for the whole job; remove it, and give {spelling} to wheelhouse")
+        raise BadInputError(f"{written} would apply to all packages; remove it, and pass {spelling} to wheelhouse")
     longer = [option for option in _HONOURED if option.startswith(written)]  # pip takes any clear abbreviation
     if len(longer) == 1:
         return longer[0]

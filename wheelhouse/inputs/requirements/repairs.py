@@ -31,22 +31,25 @@ _REPAIRS = [
     ("extras after the version", rf"^({NAME})\s*({_OPERATOR}[^\[]*)(\[[^\]]*\])$", r"\1\3\2"),
 ]
 _CAUSES = [
-    (r"^(<{7}|={7}|>{7}|\|{7})", "it is left from an unfinished merge"),
+    (r"^(<{7}|={7}|>{7}|\|{7})", "it is a merge conflict marker"),
     (r"^<[!?a-zA-Z/]", "it looks like part of a web page; download the raw file"),
     (
         rf"^@EXPLICIT|^{NAME}={_VERSION}=\w+$|^{NAME}\s+{_VERSION}\s+\w*_?\d+\w*(\s+[\w/-]+)?$|^[\w-]+::\w",
-        "it names a conda package, which may have another name or none on an index; "
-        "list the environment with `pip list --format=freeze`",
+        "it is a conda package, which may have a different name on a Python index or not exist there; list the "
+        "environment with `pip list --format=freeze`",
     ),
-    (r"\|\|", "no standard specifier has ||; write one range, or give the project's lock to -r"),
+    (r"\|\|", "version specifiers do not support ||; write one range, or pass the project's lock file to -r"),
     (r"^(conda|mamba|apt|apt-get|yum|dnf|brew) ", "it is a command for another package manager"),
-    (rf"^{_HEAD}\s*=?\s*\"?[\^~]\s*\d", "^ and ~ are Poetry's and npm's; write a range, as in >=1.2,<2"),
+    (rf"^{_HEAD}\s*=?\s*\"?[\^~]\s*\d", "^ and ~ are Poetry and npm syntax; write a range, for example >=1.2,<2"),
     (rf"^{_HEAD}\s*[:,;]\s*\d", "write a version as name==1.2"),
     (rf"^{_HEAD}\s*{_OPERATOR}\s*$", "the version is missing"),
-    (rf"^{_HEAD}\s*{_OPERATOR}\s*[A-Za-z]+$", "a version is a number; leave it out to get the newest"),
-    (r"^(Requirement already|Collecting|Successfully|ERROR:|Traceback) ", "it is a program's output"),
+    (rf"^{_HEAD}\s*{_OPERATOR}\s*[A-Za-z]+$", "a version must be a number; omit it to get the newest"),
+    (r"^(Requirement already|Collecting|Successfully|ERROR:|Traceback) ", "it looks like the output of a program"),
     (r"^(//|;|/\*)|\s//", "a comment begins with #"),
-    (rf"^{_HEAD}(\s*{_OPERATOR}\s*{_VERSION})*[\s,]+[A-Za-z]", "write one requirement a line, and # before a comment"),
+    (
+        rf"^{_HEAD}(\s*{_OPERATOR}\s*{_VERSION})*[\s,]+[A-Za-z]",
+        "write one requirement per line, and # before a comment",
+    ),
 ]
 
 
@@ -93,5 +96,5 @@ def _cause(text: str) -> str:
         for character in text
         if not character.isascii() or (unicodedata.category(character) == "Cc" and character != "\t")
     ):
-        return f"it holds {named(odd)}; retype it, put # before a comment, or {SAVE_AS_UTF8}"
+        return f"it contains {named(odd)}; retype it, put # before a comment, or {SAVE_AS_UTF8}"
     return next((cause for pattern, cause in _CAUSES if re.search(pattern, text)), "")
