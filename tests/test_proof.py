@@ -44,7 +44,7 @@ def out_of_order(index, lib, app):
 @pytest.mark.parametrize(
     ("spoil", "fault"),
     [
-        (for_another_system, "lib-1.0-cp311-cp311-win_amd64.whl does not fit"),
+        (for_another_system, "lib-1.0-cp311-cp311-win_amd64.whl is not compatible with the target"),
         (under_another_version, "lib-1.0-py2.py3-none-any.whl calls itself lib 1.0"),
         (with_a_need_unmet, "app 1.0 needs lib, which is missing"),
         (with_a_stranger, "nothing needs stranger"),
@@ -87,6 +87,6 @@ def test_the_proof_refuses_each_member_that_audit_calls_critical(tmp_path, membe
 def test_a_file_that_the_manifest_names_and_the_bundle_lacks(monkeypatch):
     lost = Assets(systems=(System("debian12", "debian", "12", "amd64", ("git",), "apt.debian12.Packages"),))
     monkeypatch.setattr("wheelhouse.bundling.asset_staging.AssetStaging.stage", lambda *_: lost)
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)would lack.*apt\.debian12\.Packages"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)would be missing.*apt\.debian12\.Packages"):
         wheelhouse.bundle(files=[__file__], output="out")
     assert not os.path.exists("out")

@@ -118,7 +118,7 @@ def test_a_folder_does_not_take_in_the_bundle_or_the_cache():
 
 def test_a_dry_run_says_what_its_size_leaves_out(site):
     result = wheelhouse.bundle(files=[site.put("m.bin", b"m")], output="b", dry_run=True)
-    assert "the size leaves out" in result.warnings[0] and not site.log
+    assert "the estimated size" in result.warnings[0] and not site.log
 
 
 @pytest.mark.full

@@ -19,4 +19,6 @@ def warnings_for(target, *requirements, **options):
     """Without the target's name, and but for that of a missing pip."""
     found = wheelhouse.bundle(requirements, output="out", targets=[target], **options).warnings
     name = target if not target.endswith(".json") else "cp3.11.2-manylinux_2_36_x86_64"
-    return [warning.removeprefix(f"{name}: ") for warning in found if "could be found to carry" not in warning]
+    return [
+        warning.removeprefix(f"{name}: ") for warning in found if "was found to include in the bundle" not in warning
+    ]

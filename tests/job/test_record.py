@@ -228,10 +228,10 @@ def test_a_fix_names_the_lock_and_is_not_undone_in_silence(releases):
     (fix,) = wheelhouse.bundle(output="w0", fix=True, advisories=advisories, refresh=True, **job).closures[0].fixes
     assert "requirements.txt pins it" in fix.reason and "--upgrade-package lib" in fix.reason
     words = shlex.split(wheelhouse.audit("w1", advisories=advisories).fix_command)[1:]
-    assert "requirements.txt pins lib==1.0, and this job takes 1.1" in cli(*words, "--refresh").stderr
+    assert "requirements.txt pins lib==1.0, but this run selects 1.1" in cli(*words, "--refresh").stderr
     assert pinned(add("extra", since=words[-1], output="w3"))["lib"] == "1.1"
     (warning,) = wheelhouse.bundle(since=words[-1], output="w4", **job).warnings
-    assert "lib goes down from 1.1 in the base to 1.0" in warning
+    assert "lib is downgraded from 1.1 in the base bundle to 1.0" in warning
 
 
 def test_the_fix_for_a_lock_keeps_its_constraints(releases):

@@ -76,7 +76,7 @@ def test_no_older_pip_is_never_a_silent_failure(index):
     warnings = wheelhouse.bundle(["old"], output="out", targets=["debian12"]).warnings
     assert any("the server must have one" in each for each in warnings)
     index.add("pip", "26.0")
-    with pytest.raises(BundleError, match=r"(?s)only a pip before 24\.1.*unused>=1\.9\.\*"):
+    with pytest.raises(BundleError, match=r"(?s)these packages need a pip older than 24\.1.*unused>=1\.9\.\*"):
         wheelhouse.bundle(["old"], output="other", targets=["debian12"], cache_dir="fresh")
     assert not Path("other").exists()
 
@@ -84,5 +84,5 @@ def test_no_older_pip_is_never_a_silent_failure(index):
 def test_no_older_pip_knows_free_threaded_wheels(index):
     index.add_tools()
     index.add("old", "1.0", ["unused>=1.9.*; extra == 'x'"], extras=["x"], tag="cp313-cp313t-manylinux2014_x86_64")
-    with pytest.raises(BundleError, match="no pip installs these"):
+    with pytest.raises(BundleError, match="no version of pip can install these"):
         manifest_for("old", target="debian13-py3.13t")

@@ -40,7 +40,7 @@ def test_each_place_names_what_the_server_must_have(vision):
         {"soname": "libGL.so.1", "needed_by": ["vision"], "debian": "libgl1", "rhel": "mesa-libGL"},
         {"soname": "libodd.so.3", "needed_by": ["vision"], "debian": None, "rhel": None},
     ]
-    warning = "debian12: vision needs libGL.so.1, libodd.so.3, which the bundle does not carry"
+    warning = "debian12: vision needs libGL.so.1, libodd.so.3, which the bundle does not include"
     assert f"{warning}; add --apt libgl1" in bundled("vision").warnings
     assert json.loads(Path("out/manifest.json").read_bytes())["targets"][0]["libraries"] == expected
     (shown,) = json.loads(CliRunner().invoke(command, ["show", "out", "--format=json"]).stdout)["targets"]
@@ -115,7 +115,7 @@ def test_a_probed_server_is_checked(vision, present, lacking):
     Path("server.json").write_text(json.dumps(record), encoding="utf-8")
     result = bundled("vision", target="server.json")
     said = [each.partition(": ")[2].partition(";")[0] for each in result.warnings if "vision" in each]
-    assert said == ([f"vision needs {lacking}, which the probed server lacks"] if lacking else [])
+    assert said == ([f"vision needs {lacking}, which the probed server does not have"] if lacking else [])
     assert "libGL.so.1" in sonames(result)
 
 
@@ -138,7 +138,7 @@ def test_a_probed_server_is_checked(vision, present, lacking):
 def test_the_warning_gives_the_option_for_that_system(index, compiled, target, advice):
     files = {"app/core.abi3.so": compiled("libglib-2.0.so.0", "libodd.so.3")}
     index.add("app", "1.0", tag="cp36-abi3-manylinux2014_x86_64", files=files)
-    assert any(warning.endswith(f"does not carry{advice}") for warning in bundled("app", target=target).warnings)
+    assert any(warning.endswith(f"does not include{advice}") for warning in bundled("app", target=target).warnings)
 
 
 def test_two_wheels_that_own_one_file(index):

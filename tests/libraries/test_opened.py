@@ -51,14 +51,16 @@ def test_any_version_meets_find_library_and_so_does_a_carried_copy(index, compil
     index.add("app", "1.0", files={"app/__init__.py": "import ctypes\nctypes.CDLL(find_library('quill'))"})
     index.add("quill", "1.0", files={"quill/libquill.so": compiled()})
     lacking = probed(libraries=["libquillon.so.3"])
-    assert warnings_for(lacking, "app") == [f"app needs {ANY}, which the probed server lacks"]
+    assert warnings_for(lacking, "app") == [f"app needs {ANY}, which the probed server does not have"]
     assert warnings_for(lacking, "app", "quill") == warnings_for(probed(libraries=[EXACT]), "app") == []
 
 
 def test_a_project_that_is_known_to_open_one(index):
     index.add("psycopg", "3.2")
     index.add("psycopg-binary", "3.2")
-    assert warnings_for("rhel9", "psycopg")[0].endswith("libpq.so.5, which the bundle does not carry; add --rpm libpq")
+    assert warnings_for("rhel9", "psycopg")[0].endswith(
+        "libpq.so.5, which the bundle does not include; add --rpm libpq"
+    )
     assert warnings_for("rhel9", "psycopg", "psycopg-binary") == warnings_for("windows-py3.12", "psycopg") == []
 
 

@@ -34,7 +34,7 @@ def test_a_command_runs_on_a_delta_with_its_files_and_changes_nothing(add, serve
     job = {"targets": ["debian12"], "files": ["words.txt"]}
     wheelhouse.bundle(["app"], output="week1.zip", **job)
     wheelhouse.bundle(["app"], since=["week1.zip"], output="week2.tar", **job)
-    assert "name its base with --base" in command_line("rehearse", "week2.tar", "--like", server, status=1).stderr
+    assert "in between, to --base" in command_line("rehearse", "week2.tar", "--like", server, status=1).stderr
 
     before = {name: content for name, content in contents(".").items() if not name.startswith("cache")}
     words = ["week2.tar", "--like", server, "--base", "week1.zip", "--check-import", "app", "absent", "--format=json"]
@@ -77,7 +77,7 @@ def test_without_a_stand_in_a_python_of_the_host_does_it(add, version, monkeypat
     wheelhouse.bundle(["app", "video", "stuck"], targets=[target_of(python(version)), "windows-py3.12"], output="out")
     result = wheelhouse.rehearse("out")
     (rehearsal,) = result.rehearsals
-    assert rehearsal.stand_in is None and "hide those that the server lacks" in rehearsal.limits[0]
+    assert rehearsal.stand_in is None and "on this machine may be missing on the server; use" in rehearsal.limits[0]
     assert result.not_rehearsed == ("windows-py3.12",) and "tried to reach stats.example.com" in result.warnings[0]
     failures = {failure.subject: failure for failure in rehearsal.failures}
     assert [cause.name for cause in failures.pop("video").causes] == ["absent-program"]

@@ -50,8 +50,8 @@ def test_a_delta_builds_on_its_bundles():
 def test_add_works_with_no_job_record_and_says_once_what_to_give_again():
     first = wheelhouse.bundle(since="one", add=True, output="w2", **JOB)
     second = wheelhouse.bundle(since="w2", add=True, output="w3", find_links=["links"])
-    assert sum("does not record its job" in text and "--index-for" in text for text in first.warnings) == 1
-    assert not any("record its job" in text for text in second.warnings)
+    assert sum("does not record its options" in text and "--index-for" in text for text in first.warnings) == 1
+    assert not any("record its options" in text for text in second.warnings)
     assert versions(second.closures) == {"lib": "1", "app": "1"} and second.cargo.items[0].name == "model.bin"
 
 

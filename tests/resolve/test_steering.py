@@ -175,5 +175,5 @@ def test_a_misspelt_exclusion_is_told(index, excluded, warned):
     for name in ("app2", "arrays", "arrays2"):
         index.add(name, "1")
     warnings = wheelhouse.lock(["app", "app2"], exclude=[excluded], output="out").warnings
-    told = "excluding arays changes nothing: no such package is needed; did you mean arrays?"
+    told = "excluding arays has no effect: no such package is needed; did you mean arrays?"
     assert list(warnings) == ([told] if warned else [])

@@ -29,7 +29,7 @@ def server():
 @pytest.fixture(params=["podman", "docker"])
 def engine(request, server, only_programs, monkeypatch):
     def forbidden(scratch):
-        raise linux.NoWayError("this host allows no sandbox")
+        raise linux.NoWayError("cannot create a sandbox on this machine")
 
     script = only_programs("bwrap") / request.param
     source = Path(__file__).with_name("fake_engine.py").read_text(encoding="utf-8")

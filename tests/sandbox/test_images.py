@@ -82,7 +82,7 @@ def test_an_image_by_name_is_fetched_once_and_follows_its_tag(registry):
 
     with pytest.raises(OfflineError):
         printed(name, LOOK, offline=True)
-    with pytest.raises(SandboxError, match=r"skopeo cannot fetch the image .*\n.*(unknown|not found)"):
+    with pytest.raises(SandboxError, match=r"skopeo cannot download the image .*\n.*(unknown|not found)"):
         printed(name, LOOK)
     push(b"2")
     assert printed(name, LOOK) == SEEN
@@ -105,7 +105,7 @@ def test_what_cannot_stand_in_is_refused_with_the_cause(only_programs):
         "notes.txt": "cannot unpack notes.txt",
         "data.tar": "has no /bin/sh",
         "cut.tar.gz": "cannot unpack cut.tar.gz",
-        "foreign.tar": "shell does not start",
+        "foreign.tar": "of the test system does not start",
         "registry.example.com/server:8": "Install skopeo, podman or docker",
     }.items():
         with pytest.raises(SandboxError, match=cause):

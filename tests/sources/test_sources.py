@@ -168,7 +168,8 @@ def test_a_package_manager_outside_any_command_stops_even_the_metadata(projects)
 def test_dependencies_chosen_by_looking_at_the_host_are_flagged(projects):
     projects.sdist("a", preamble="import sys", arguments="install_requires=['w'] if sys.platform == 'win32' else []")
     assert (
-        "its dependencies may be others" in wheelhouse.lock(["a"], output="out", targets=["windows-py3.12"]).warnings[0]
+        "its dependencies may be different"
+        in wheelhouse.lock(["a"], output="out", targets=["windows-py3.12"]).warnings[0]
     )
 
 
@@ -192,7 +193,7 @@ def test_git_and_url_dependencies_install_offline(projects, index):
 
 def test_remote_metadata_cannot_ask_for_a_local_file(projects, index):
     index.add("app", "1.0", [f"private @ {projects.folder('private', 'private').as_uri()}"])
-    with pytest.raises(ResolutionError, match="will not go"):
+    with pytest.raises(ResolutionError, match="is not an allowed location"):
         wheelhouse.lock(["app"], output="out")
 
 

@@ -50,17 +50,17 @@ def test_meaning(name, meaning):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("", "is not a target"),
+        ("", "is not a valid target"),
         ("ubunut22.04", "ubuntu22.04"),
-        ("windows7-py3.8", "is not a system"),
+        ("windows7-py3.8", "is not a known system"),
         ("cp311-linux-x86_64", "which C library"),
         ("windows", "needs a Python version"),
         ("cp311-linux_x86_64", "which C library"),
         ("cp35-manylinux1_x86_64", "2.7, or 3.6 or later"),
         ("cp312t-win_amd64", "ABI flag"),
-        ("cp311-cp312-win_amd64", "names the ABI"),
-        ("cp311-manylinux_2_5_aarch64", "no wheels are made"),
-        ("rhel9-sparc", "has the CPU"),
+        ("cp311-cp312-win_amd64", "specifies the ABI"),
+        ("cp311-manylinux_2_5_aarch64", "there is no wheel platform"),
+        ("rhel9-sparc", "has the unsupported CPU"),
         ("server.json", "cannot read the target"),
     ],
 )

@@ -120,7 +120,7 @@ def test_a_private_index_of_pips_settings_is_not_replaced_by_the_public_one(rele
         wheelhouse.bundle(["ledger"], output="w1")
         monkeypatch.delenv("PIP_EXTRA_INDEX_URL")
         releases.add("ledger", "9.0")
-        with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)strangers.*ledger came from"):
+        with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)dependency confusion.*ledger came from"):
             add("six")
         moved.add("ledger", "1.1")
         assert pinned(add("ledger>1", extra_index_urls=[moved.url]))["ledger"] == "1.1"
@@ -222,10 +222,10 @@ def listed(*bundles):
 def test_a_mirrors_private_project_is_not_replaced_by_a_namesake(releases, base):
     wheelhouse.bundle([write_wheel(Path("own"), "ledger", "1.0")], output="w1", **LINUX)
     listed("w1")
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)ledger was not found in any index.*leave it out"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)ledger was not found in any index.*remove --add"):
         add("six", since="list.txt", **LINUX)
     releases.add("ledger", "9.0")
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)strangers.*ledger came from"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)dependency confusion.*ledger came from"):
         add("six", since=base, upgrade=True, **LINUX)
     assert pinned(add("six", since=base, exclude=["ledger"], **LINUX)) == {"six": "1.10.0"}
 
@@ -238,7 +238,7 @@ def test_a_wheel_of_a_private_sdist_is_not_replaced_by_a_namesake(releases, monk
         wheelhouse.bundle(["ledger"], output="w1")
         monkeypatch.delenv("PIP_EXTRA_INDEX_URL")
         assert pinned(add("six", extra_index_urls=[private.url]))["ledger"] == "1.0"
-    with pytest.raises(wheelhouse.WheelhouseError, match="strangers"):
+    with pytest.raises(wheelhouse.WheelhouseError, match="dependency confusion"):
         add("six")
 
 
@@ -276,7 +276,7 @@ def test_a_pin_that_gives_way_is_told(make, releases):
     releases.add("six", "1.9.0")
     releases.add("old", "1.0", ["six<1.10"])
     assert any(
-        "six goes down from 1.10.0 in the base to 1.9.0" in text and "old needs six<1.10" in text
+        "six is downgraded from 1.10.0 in the base bundle to 1.9.0" in text and "old needs six<1.10" in text
         for text in add("old").warnings
     )
 

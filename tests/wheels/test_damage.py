@@ -47,8 +47,11 @@ def claiming(content, member, place, value):
     ("content", "said"),
     [
         (odd()[:-30], "not a readable wheel"),
-        (claiming(odd(), "odd/__init__.py", FLAGS, 1), "is encrypted, and pip takes no password: odd/__init__.py"),
-        (claiming(odd(), "odd/__init__.py", METHOD, 9), "packed by a method that pip does not know"),
+        (
+            claiming(odd(), "odd/__init__.py", FLAGS, 1),
+            "is encrypted, and pip cannot open encrypted wheels: odd/__init__.py",
+        ),
+        (claiming(odd(), "odd/__init__.py", METHOD, 9), "uses a compression method that pip does not support"),
         (claiming(odd(), "odd/__init__.py", SIZE, 4 * 10**9), "unpacks to 4.00 GB, over the limit"),
         (ODD["wrong checksum"], "odd/__init__.py does not have its checksum"),
     ],

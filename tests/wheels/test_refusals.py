@@ -63,10 +63,10 @@ def test_all_refusals_are_told_at_once(index):
     with pytest.raises(BundleError) as caught:
         wheelhouse.bundle(["odd", "base"], output="out", targets=["debian12", "windows-py3.12"])
     linux = "\n".join(problem for problem in caught.value.problems if problem.startswith("debian12"))
-    assert "odd_lib-1.0.dist-info is not named after it, odd-1.0.data/lib/x is not in purelib" in linux
+    assert "odd_lib-1.0.dist-info does not match the package name, odd-1.0.data/lib/x is not in purelib" in linux
     assert "base installs the file base.py, where odd needs a folder" in linux
     assert "aux/x.py" not in linux
-    assert "base installs 'base/aux/x.py', and Windows allows no such name" in str(caught.value)
+    assert "base installs 'base/aux/x.py', and Windows does not allow that name" in str(caught.value)
     assert not Path("out").exists()
 
 

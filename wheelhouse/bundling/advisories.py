@@ -24,9 +24,11 @@ def advisories_to_carry(options: BundleOptions, observer: Observer) -> Path:
     path = job_advisories(options, observer)
     database = read_database(path)
     if database.unreadable:
-        raise AuditError(f"{path} would leave every audit of the bundle incomplete", database.unreadable[:10])
+        raise AuditError(
+            f"{path} cannot be fully read, so every audit of the bundle would be incomplete", database.unreadable[:10]
+        )
     if database.age is None or database.age > _FRESH:
-        observer.warn(f"the advisories to carry may be out of date ({database}); run `wheelhouse advisories update`")
+        observer.warn(f"the vulnerability database may be out of date ({database}); run `wheelhouse advisories update`")
     return path
 
 

@@ -47,7 +47,7 @@ class AssetStaging:
 
     def preview(self) -> tuple[str, ...]:
         if asks_for_assets(self._job.options):
-            self._observer.warn("the size leaves out what is not a Python package")
+            self._observer.warn("the estimated size includes only Python packages")
         return tuple(line for kind in KINDS for line in kind.preview(self.auto.job))
 
     def fetch_early(self) -> Job[BundleOptions]:

@@ -80,9 +80,11 @@ def estimate(
         omitted = crossed_before(publisher.history, targets, hashes)
     carried = [package for member, package in packages.items() if member not in (omitted or ())]
     if unsized := [package.file.filename for package in carried if package.file.size is None]:
-        observer.warn(f"the size leaves out files whose server does not state theirs: {', '.join(unsized)}")
+        observer.warn(f"the estimated size does not include these files, whose size is unknown: {', '.join(unsized)}")
     if sources := [package.name for package in carried if not package.file.is_wheel]:
-        observer.warn(f"the size counts these as sources, without what building them adds: {', '.join(sources)}")
+        observer.warn(
+            f"the estimated size counts these as source, and may change when they are built: {', '.join(sources)}"
+        )
 
     code = [text.encode() for _, text in installer_texts()]
     size = sum(package.file.size or 0 for package in carried) + sum(

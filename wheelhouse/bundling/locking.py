@@ -30,7 +30,7 @@ class LockResult:
 def make_locks(job: Job[LockOptions], recorder: Recorder) -> LockResult:
     if job.output.is_file() or kind_of(job.output) == "bundle":
         kind = "a file" if job.output.is_file() else "a bundle, which new locks would damage"
-        raise UsageError(f"{job.output} is {kind}", hint="Give -o a folder for the locks.")
+        raise UsageError(f"{job.output} is {kind}", hint="Use -o with a separate folder for the lock files.")
     with (
         Repository(job.options, recorder, wants_wheels=False) as repository,
         Resolution(job, repository, recorder, pins_of(job.output), download=False) as resolution,

@@ -35,7 +35,8 @@ def check_unchanged(file: DistFile, fetched: Fetched, staged: Path) -> None:
     """A file in the user's own folder is hashed first and copied later, and may be written in between."""
     if local_path(file.url) and sha256_of(staged) != fetched.sha256:
         raise BundleError(
-            f"{file.filename} changed while it was being bundled", hint="Let whatever writes it finish, and run again."
+            f"{file.filename} changed while it was being bundled",
+            hint="Wait until the file is completely written, then run the command again.",
         )
 
 
@@ -54,9 +55,9 @@ def faults(closure: Closure, rules: Rules, wheels: Mapping[str, WheelInfo]) -> l
     for package in closure.packages:
         file, own = package.file, metadata[package.name]
         if file.is_wheel and ranking.rank(file.filename) is None:
-            found.append(f"{file.filename} does not fit")
+            found.append(f"{file.filename} is not compatible with the target")
         if own.name != package.name or not same_version(own.version, package.version):
-            found.append(f"{file.filename} calls itself {own.name} {own.version}")
+            found.append(f"{file.filename} is named {own.name} {own.version}")
     found += _refused(closure, wheels)
     reach = walk(rules, metadata)
     layers = {package.name: package.layer for package in closure.packages}
@@ -79,6 +80,6 @@ def _refused(closure: Closure, wheels: Mapping[str, WheelInfo]) -> Iterator[str]
     for filename in dict.fromkeys(package.file.filename for _, package in carried(closure.packages)):
         reasons = [refusal.reason for refusal in wheels[filename].refusals if refusal.holds_on(closure.target)]
         if reasons:
-            yield f"pip would refuse {filename}, so ask for another release: {some_of(reasons)}"
+            yield f"pip would refuse {filename}, so choose another version: {some_of(reasons)}"
     owners = {path: package.name for package in closure.packages for path in wheels[package.file.filename].files}
     yield from unwritable(owners, closure.target)

@@ -53,8 +53,10 @@ def complete_and_rehearse(
 
 def _describe(staging: Staging, targets: Sequence[BundledTarget], assets: Assets, record: JobRecord) -> None:
     if absent := absent_assets(assets, staging.sums):
-        hint = "Give --since the earlier bundle itself, and not only its manifest."
-        raise BundleError("the bundle would lack files that its manifest names, so it was not written", absent, hint)
+        hint = "Pass the earlier bundle itself to --since, not only its manifest."
+        raise BundleError(
+            "the bundle would be missing files that its manifest lists, so it was not written", absent, hint
+        )
     for member, text in bundle_texts(targets, assets, record):
         staging.write(member, text)
     (staging.folder / "wheels").mkdir(exist_ok=True)
@@ -74,7 +76,9 @@ def _rehearse(job: Job[BundleOptions], staging: Staging, observer: Observer) -> 
     # What --add keeps of its bases is listed, and not staged.
     kept = {path: sha256 for member, sha256 in staging.sums.items() if not (path := staging.folder / member).exists()}
     if missing := sorted(path.name for path in kept.keys() - copy_earlier(job.history, kept)):
-        hint = "Name the earlier bundle that carried them with a further --since, or add --no-rehearsal."
-        raise BundleError(f"the rehearsal needs {some_of(missing)}, which the base lists and does not carry", hint=hint)
+        hint = "Add another --since with the earlier bundle that contains them, or add --no-rehearsal."
+        raise BundleError(
+            f"the rehearsal needs {some_of(missing)}, which the base bundle lists but does not contain", hint=hint
+        )
     (staging.folder / SUMS).write_bytes(render_sums(staging.sums))  # publishing writes it again
     return rehearse_folder(staging.folder, job.stand_in, Checks(job.options.check_imports), observer)

@@ -51,13 +51,13 @@ def _without_namesakes(resolution: Resolution, history: Sequence[Contents], clos
         index = package.file.index or _index_of_source(package, listing)
         if index not in (None, old.file.index) and not _lists(listing, old):
             origin = old.file.index or "a source, a folder or the mirror"
-            problems.append(f"{package.name} came from {origin}, and {index} lacks its {old.file.filename}")
+            problems.append(f"{package.name} came from {origin}, and {index} does not have its {old.file.filename}")
     if problems:
         hint = (
-            "Give the index options that you gave before, or --exclude what is inside already."
-            " To change the index, leave --add and --fix out once."
+            "Pass the same index options as before, or --exclude the packages that the server already has. To change "
+            "the index, run once without --add and --fix."
         )
-        raise BundleError("these may be strangers' packages of the same names", problems, hint)
+        raise BundleError("these may be unrelated packages with the same names (dependency confusion)", problems, hint)
     return closure
 
 
@@ -89,11 +89,11 @@ def _warn_of_version_changes(
         is_asked = options.upgrade or options.fix or package.requested or package.name in named
         if new < old:
             observer.warn(
-                f"{package.name} goes down from {old} in the base to {new} ({_askers(package, closure)})."
-                f" If {old} was a security fix, this undoes it"
+                f"{package.name} is downgraded from {old} in the base bundle to {new} ({_askers(package, closure)}). "
+                f"If {old} was a security fix, this undoes it"
             )
         elif new > old and options.add and not is_asked:
-            observer.warn(f"--add moves {package.name} from {old} to {new}: {_askers(package, closure)}")
+            observer.warn(f"--add changes {package.name} from {old} to {new}: {_askers(package, closure)}")
     return closure
 
 

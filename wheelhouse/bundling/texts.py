@@ -20,7 +20,7 @@ def render_readme(targets: Sequence[BundledTarget], assets: Assets) -> str:
     closures = [bundled.closure for bundled in targets]
     starts = [installer_command(closure.target, assets) for closure in closures]
     lines = ["This folder is a wheelhouse bundle: Python packages that install with no network.", ""]
-    lines += ["Copy all of it to the server, and run there:", ""]
+    lines += ["Copy the whole folder to the server, then run this on the server:", ""]
     lines += dict.fromkeys(
         f"    {' '.join(start)} {install_arguments(closure, assets, 'DIR', 'FOLDER')}"
         for closure, start in zip(closures, starts, strict=True)

@@ -103,9 +103,12 @@ def read_job(
     from_inputs = options_set_by(reading.settings, stated, reader)
     reader.finish("the requirements cannot be read")
     if not (reading.request.roots or reading.request.sources or stated.add or asks_for_assets(stated)):
-        raise UsageError("there are no requirements", hint="Name packages, or a file with -r, or see wheelhouse.toml.")
+        raise UsageError(
+            "there are no requirements",
+            hint="Specify packages on the command line, with -r FILE, or in wheelhouse.toml.",
+        )
     if stated.output is None:
-        raise UsageError("no output path was given", hint="Name it with -o, or as `output` in wheelhouse.toml.")
+        raise UsageError("no output path was given", hint="Specify one with -o, or as `output` in wheelhouse.toml.")
     options = _with_tokens_masked(precedence.settle(from_inputs, reader.variables, recorded), reading.request)
     inputs = _input_names(stated, reading.locks)
     job = Job(options, reading.request, targets, stated.output, scratch, build_constraints, inputs, history)
@@ -117,12 +120,17 @@ def read_bases(stated: LockOptions) -> list[Contents]:
     """Those of --since. `lock --add` adds to the locks that it replaces."""
     if isinstance(stated, BundleOptions):
         if stated.add and not stated.since:
-            raise UsageError("--add needs something to add to", hint="Name the earlier bundle with --since.")
+            raise UsageError(
+                "--add needs an earlier bundle or lock file", hint="Specify the earlier bundle with --since."
+            )
         return read_history(stated.since)
     if not stated.add:
         return []
     if not (stated.output and pylocks_in(stated.output)):
-        raise UsageError("--add needs something to add to", hint="Give -o the folder of the earlier locks.")
+        raise UsageError(
+            "--add needs an earlier bundle or lock file",
+            hint="Use -o with the folder that contains the earlier lock files.",
+        )
     return read_history([stated.output], "-o")
 
 
@@ -130,8 +138,8 @@ def _added_to_bases(job: Job[R], own_places: Sequence[str], observer: Observer) 
     history = job.history
     if older := [str(one.path) for one in latest(history) if not all(bundled.job for bundled in one.targets)]:
         observer.warn(
-            f"{' and '.join(older)} was made by an older wheelhouse, and does not record its job. If you used any of"
-            f" these options for it, give them again now, and the new record keeps them: {NOT_RECORDED}"
+            f"{' and '.join(older)} was made by an older wheelhouse, and does not record its options. If you used any "
+            f"of these options for it, pass them again now, so that they are recorded: {NOT_RECORDED}"
         )
     record = base_job(history, job.targets, no_deps=job.request.no_deps)
     base, options = with_base_files(job.request, base_request(record, history), history, job.options, job.scratch)
@@ -196,7 +204,7 @@ def _fetch(url: Url, options: IndexOptions, observer: Observer) -> bytes:
     def attempt() -> bytes:
         with client.get(address, {}) as response:
             if response.status != 200:
-                raise BadInputError(f"the server answered {response.status}")
+                raise BadInputError(f"the server returned {response.status}")
             return response.body(MAX_BYTES)
 
     with contextlib.closing(Client(options, observer)) as client:

@@ -114,9 +114,9 @@ def _moved_pins(
             pin, now = Requirement(line.recorded.text), versions[line.name]
             if line.applies(closure.target.markers()) and not pin.specifier.contains(now, prereleases=True):
                 observer.warn(
-                    f"{line.lock} pins {line.name}{pin.specifier}, and this job takes {now}. The next job that reads"
-                    f" {line.lock} goes back to that pin, unless you move it there too."
-                    f" {how_to_move(line.lock, line.name)}"
+                    f"{line.lock} pins {line.name}{pin.specifier}, but this run selects {now}. The next run that "
+                    f"reads {line.lock} goes back to that pin, unless you update that file too. "
+                    f"{how_to_move(line.lock, line.name)}"
                 )
                 moved[line.recorded] = RecordedLine(str(line.requirement), lock=line.lock)
     return moved

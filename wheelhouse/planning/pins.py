@@ -92,13 +92,13 @@ def check_pinned_files(repository: Repository, closure: Closure, kept: Mapping[s
         if now.filename == was.filename and package.file.is_wheel and is_remote(package.file.url):
             refused[package.name] = f"{now.filename} from {place} has {hashes}"
         else:
-            change = "has other bytes" if now.filename == was.filename else f"takes the place of {was.filename}"
+            change = "has other bytes" if now.filename == was.filename else f"replaces {was.filename}"
             warnings.append(
-                f"{package.name} {now.version} is not the file that was pinned: {now.filename} from {place} {change}"
-                f" ({hashes}). Unless you expected that, find out why"
+                f"{package.name} {now.version} is not the file that was pinned: {now.filename} from {place} {change} "
+                f"({hashes}). If you did not expect this, find the cause before you install it"
             )
     if refused:
         options = " ".join(f"-P {name}" for name in refused)
-        hint = f"A published file should never change. Find out why. To accept the new bytes, add {options}"
+        hint = f"A published file should never change. Find the cause. To accept the new file, add {options}"
         raise FetchError("files have changed since an earlier run pinned them", refused.values(), hint)
     return warnings

@@ -120,8 +120,8 @@ class Placer:
         is_remote = not asker.file.url.startswith("file:")
         if not url.startswith(("http:", "https:", "git+", "file:")) or (is_remote and url.startswith("file:")):
             raise ResolutionError(
-                f"{asker} needs {need.name} from {url[:200]}, where wheelhouse will not go for it",
-                hint=f"Supply {need.name} yourself, or take it from the index with --override {need.name}.",
+                f"{asker} needs {need.name} from {url[:200]}, which is not an allowed location for a dependency",
+                hint=f"Supply {need.name} yourself, or get it from the index with --override {need.name}.",
             )
         try:
             line = self._located(need.name, url, str(asker), frozenset())
@@ -129,8 +129,8 @@ class Placer:
             for file in (file for version in listing.versions for file in listing.files(version)):
                 self._sources.metadata(file).result()
         except FetchError as error:
-            error.problems = (f"{asker} needs {need.name} from there", *error.problems)
-            cure = f"To take it from an index or a folder (-f) instead, pass --override {need.name}."
+            error.problems = (f"{asker} needs {need.name} from that URL", *error.problems)
+            cure = f"To get it from an index or a folder (-f) instead, pass --override {need.name}."
             error.hint = "\n".join(filter(None, [error.hint, cure]))
             raise
         return line

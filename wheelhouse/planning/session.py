@@ -48,7 +48,7 @@ def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -
 
 def _advice_on_adding(job: Job[LockOptions]) -> str:
     if not latest(job.history):
-        return "--add resolves every project of a mirror or folder as one set. To carry only what is new, leave it out."
+        return "--add resolves all packages of a mirror or folder together. To include only new files, remove --add."
     if "find_links" in job.inheritance.lost:
-        return "The base was made with -f, and does not record its folder. Give -f again."
-    return "--add keeps the requirements and restrictions of its base. `wheelhouse show` lists them."
+        return "The base bundle was made with -f, but the folder is not recorded. Pass -f again."
+    return "--add keeps the requirements and options of the base bundle. `wheelhouse show` lists them."

@@ -120,7 +120,7 @@ class TargetPlan:
         project = self._sources.project(package.file)
         if not project.metadata_holds_on(self._target):
             observer.warn(
-                f"the setup.py of {package.name} {package.version} looks at the Python or the system,"
-                f" and ran on this host: on {self._target.name} its dependencies may be others"
+                f"the setup.py of {package.name} {package.version} depends on the Python version or platform, and was "
+                f"run on this machine. On {self._target.name}, its dependencies may be different"
             )
         return dataclasses.replace(package, source=project.provenance)

@@ -27,7 +27,7 @@ _REQUIREMENTS = {
 _WITHOUT = {
     "pip": "the server's own pip will be used, and an old one may refuse these wheels",
     "virtualenv": "--venv will work only if the server has virtualenv; --python will work without",
-    "uv": "pip will install there",
+    "uv": "the server will install with pip",
 }
 
 
@@ -57,7 +57,7 @@ class Toolkit:
             if tool := self._first(role):
                 found[role] = tool
             else:
-                observer.warn(f"no {role} for {self._target.name} could be found to carry: {_WITHOUT[role]}")
+                observer.warn(f"no {role} for {self._target.name} was found to include in the bundle: {_WITHOUT[role]}")
         return found
 
     def completed(self, tools: Mapping[str, Closure], closure: Closure, observer: Observer) -> dict[str, Closure]:
@@ -68,12 +68,18 @@ class Toolkit:
         problems = [f"{filename} ({reason})" for filename, reason in refused.items()]
         # The older pips came before free-threaded Python, and do not know its tags.
         if self._target.abi.endswith("t") and any(f"-{self._target.abi}-" in filename for filename in refused):
-            raise BundleError(f"no pip installs these on {self._target.name}", problems, "Ask for other releases.")
+            raise BundleError(
+                f"no version of pip can install these on {self._target.name}",
+                problems,
+                "Choose other versions of these packages.",
+            )
         if older := self._first(legacy.ROLE):
             return {**tools, legacy.ROLE: older}
-        summary = f"only a pip before {legacy.STRICT_PIP} installs these, and none for {self._target.name} was found"
+        summary = (
+            f"these packages need a pip older than {legacy.STRICT_PIP}, and none for {self._target.name} was found"
+        )
         if "pip" in tools:
-            raise BundleError(summary, problems, "Put the wheel of pip 24.0 in a folder, and name that with -f.")
+            raise BundleError(summary, problems, "Put the wheel of pip 24.0 in a folder, and pass the folder to -f.")
         observer.warn(f"{summary}, so the server must have one: {'; '.join(problems)}")
         return dict(tools)
 

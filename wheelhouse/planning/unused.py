@@ -18,7 +18,7 @@ def unused_replacements(given: Iterable[tuple[str, str]], closures: Sequence[Clo
     taken = {package.name for closure in closures for package in closure.packages}
     for old, new in given:
         if canonicalize_name(Requirement(new).name) not in taken:
-            yield f"--replace {old}={new} changes nothing: no package named {old} is needed"
+            yield f"--replace {old}={new} has no effect: no package named {old} is needed"
 
 
 def misspelt_exclusions(request: Request, answers: Iterable[tuple[Catalog, Closure]]) -> Iterator[str]:
@@ -33,4 +33,4 @@ def misspelt_exclusions(request: Request, answers: Iterable[tuple[Catalog, Closu
         taken.update(metadata)
     for name in sorted(request.excluded - asked):
         for near in difflib.get_close_matches(name, taken, 1, _ALIKE):
-            yield f"excluding {name} changes nothing: no such package is needed; did you mean {near}?"
+            yield f"excluding {name} has no effect: no such package is needed; did you mean {near}?"

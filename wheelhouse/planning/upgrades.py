@@ -31,19 +31,19 @@ class Upgrades:
         for name in self.names:
             if name not in known:
                 near = "".join(f"; did you mean {other}?" for other in difflib.get_close_matches(name, known, 1))
-                yield f"{_ORIGIN} {name} moves nothing: no such package is needed{near}"
+                yield f"{_ORIGIN} {name} has no effect: no such package is needed{near}"
 
     def held_back(self, catalog: Catalog, closure: Closure, pins: Mapping[str, Pin]) -> Iterator[str]:
         if not self._all and not self.names:
             return
-        cure = "lock again with the tool that wrote it, or force a version with --override"
+        cure = "update the lock file with the tool that wrote it, or force a version with --override"
         rules = catalog.rules
         own = [*rules.lines, *(line for lines in rules.constraints.values() for line in lines)]
         pinned = {line.name: line.origin for line in own if line.url or pins_exactly(line.requirement.specifier)}
         if self._all and self._lock:
-            yield f"--upgrade does not move what {self._lock} pins: {cure}"
+            yield f"--upgrade does not change versions pinned in {self._lock}: {cure}"
         elif self._all and len(closure.packages) > 1 and all(package.name in pinned for package in closure.packages):
-            yield "--upgrade moves nothing: the requirements pin every version"
+            yield "--upgrade has no effect: the requirements pin every version"
         aimed = {line.name for line in self.constraints if pins_exactly(line.requirement.specifier)}
         for package in closure.packages:
             if package.name not in self.names or package.name in aimed:
@@ -71,5 +71,5 @@ class Upgrades:
             if text and not Requirement(text).specifier.contains(newest.version)
         ]
         if caps:
-            cure = f"To move other pins with it, pass -P {name}=={newest.version}"
-            yield f"though {newest.version} is out: {some_of(caps)}. {cure}"
+            cure = f"To upgrade it together with other packages, pass -P {name}=={newest.version}"
+            yield f"although {newest.version} is available: {some_of(caps)}. {cure}"

@@ -88,5 +88,7 @@ def _host_commands(targets: Sequence[Target]) -> Iterator[list[str]]:
 def _nothing_fits(targets: Iterable[BundledTarget], pythons: Sequence[Python], stand_in: StandIn) -> SandboxError:
     problems = [f"{bundled.closure.target.name} needs {server_needs(bundled.closure)}" for bundled in targets]
     problems += [f"{python.path} is {python.target.name}" for python in pythons]
-    hint = "Give --like a root or an image of the server's system, with its Python."
-    return SandboxError(f"{stand_in.name} has no Python that fits the bundle, so nothing was rehearsed", problems, hint)
+    hint = "Use --like with an image or root file system that has the server's system and Python version."
+    return SandboxError(
+        f"{stand_in.name} has no Python that matches the bundle, so nothing was rehearsed", problems, hint
+    )

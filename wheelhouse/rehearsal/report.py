@@ -92,4 +92,4 @@ def _hints(rehearsals: Sequence[Rehearsal], is_unwritten: bool) -> Iterator[str]
         auto = "".join(f"  ({option} auto finds the libraries by itself)" for option in sorted(options))
         yield f"Bundle again with: {' '.join(additions)}{auto}"
     elif is_unwritten and any(failure.step == "import" for failure in failures):
-        yield "Name the modules that your job uses with --check-import, or bundle as it is with --no-rehearsal."
+        yield "List the modules that you use with --check-import, or skip the rehearsal with --no-rehearsal."

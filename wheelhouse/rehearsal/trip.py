@@ -125,7 +125,7 @@ class _Trip:
         script = self._sandbox.place(f"{SHARED}/examine.py")
         done = self._sandbox.run([f"{self._scripts}/python", script, *arguments], env=self._env)
         if done.status:
-            raise SandboxError("the rehearsed environment's Python does not run", done.output.splitlines()[-10:])
+            raise SandboxError("the Python of the rehearsal environment does not run", done.output.splitlines()[-10:])
         return (self._shared / result).read_bytes()
 
     def _import(self, imports: Sequence[Import], explainer: Explainer) -> None:
@@ -170,8 +170,8 @@ class _Trip:
             self._failures.append(explainer.explain("command", shlex.join(command), None, attempt))
             if "No such file" in done.output:
                 self._warnings.append(
-                    "the command sees the working folder at another path, and neither the mounts in it"
-                    " nor the ends of links that lead out of it"
+                    "the command sees the working folder at a different path, and cannot see mounts inside it or "
+                    "follow symbolic links out of it"
                 )
         else:
             self._warn_of_hosts(shlex.join(command), attempt)
@@ -180,19 +180,23 @@ class _Trip:
     def _warn_of_hosts(self, what: str, attempt: Attempt) -> None:
         if hosts := hosts_in(attempt.notes):
             self._warnings.append(
-                f"{what} tried to reach {some_of(hosts)}, and went on without; behind a firewall it may wait first"
+                f"{what} tried to reach {some_of(hosts)}, then continued; behind a firewall it may wait for a timeout "
+                "first"
             )
 
     def _limits(self) -> Iterator[str]:
         target, system = self._closure.target, self._fit.system
         if self._on_host:
-            yield "this host's libraries and programs hide those that the server lacks; --like takes a stand-in"
+            yield "libraries and programs on this machine may be missing on the server; use --like IMAGE to check"
             if self._assets.systems:
                 yield "the bundle's system packages were not installed"
         elif (mine := system.system_version) and (theirs := target.system_version) and mine > theirs:
-            yield f"the stand-in has {system.system} {mine[0]}.{mine[1]}, and the target only {theirs[0]}.{theirs[1]}"
+            yield (
+                f"the test system has {system.system} {mine[0]}.{mine[1]}, but the target has only "
+                f"{theirs[0]}.{theirs[1]}"
+            )
         if not self._sandbox.is_confined:
-            yield "the network was cut off only for Python code that looks up a host"
+            yield "the network was blocked only for Python code that looks up a host name"
 
 
 def _last_json(lines: Sequence[str]) -> dict[str, Any]:

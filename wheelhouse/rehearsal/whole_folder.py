@@ -23,7 +23,7 @@ def whole_folder(contents: BundleContents, bases: Sequence[Path], cache: Cache) 
         stores = [base for base in bases if kind_of(base) == "folder"]
         opened = [stack.enter_context(open_bundle(base)).bundle for base in bases if base not in stores]
         if missing := gather_whole(bundle, opened, stores, folder):
-            hint = "It is a delta: name its base with --base, and every delta between them."
+            hint = "It is a delta: pass its base bundle, and every delta in between, to --base."
             raise BundleError(
                 f"{contents.path} lacks {some_of(missing)}", hint=hint if bundle.delta else "Copy it again."
             )

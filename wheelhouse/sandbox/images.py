@@ -24,7 +24,7 @@ OCI_INDEX, DOCKER_INDEX = "index.json", "manifest.json"
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _MAX_JSON_BYTES = 16 * 2**20
 _MAX_INDEX_DEPTH = 4
-_FORMS = "Give a root file system in a folder or a tar, an archive from `docker save` or skopeo, or an image's name."
+_FORMS = "Specify a root file system (a folder or tar file), an archive from `docker save` or skopeo, or an image name."
 
 Opener = Callable[[str], IO[bytes]]
 
@@ -121,7 +121,7 @@ def unpack_root(path: Path, key: str, cache: Cache, label: str) -> Root:
             inner[0].rename(draft / "inner")
             (draft / "inner").replace(draft / "root")
         if not _has_shell(draft / "root"):
-            raise SandboxError(f"{label} cannot stand in for a server: it has no {SHELL}", hint=_FORMS)
+            raise SandboxError(f"{label} cannot be used as a test system: it has no {SHELL}", hint=_FORMS)
         (draft / "env.json").write_bytes(msgspec.json.encode(env))
         place.parent.mkdir(exist_ok=True)
         if not cached_root(key, cache):  # another run may have been quicker
@@ -159,7 +159,7 @@ def _unpack_image(opener: Opener, root: Path, *, is_oci: bool) -> dict[str, str]
 
     images = _oci_images(text, OCI_INDEX) if is_oci else msgspec.json.decode(text(DOCKER_INDEX), type=list[_Image])
     if len({image.config for image in images}) != 1:
-        raise tarfile.TarError(f"it holds {len(images)} images for this CPU, and one is needed")
+        raise tarfile.TarError(f"it contains {len(images)} images for this CPU, but exactly one is needed")
     for layer in images[0].layers:
         with opener(layer) as file:
             unpack_layer(file, root)

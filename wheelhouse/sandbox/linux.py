@@ -56,8 +56,10 @@ def start(root: Sequence[Bind], binds: Sequence[Bind], env: Mapping[str, str], s
         mounts = [copied(bind, scratch) if bind.mode == "view" else bind for bind in mounts]
         return _first_that_starts(mounts, env, scratch)
     except NoWayError as error:
-        hint = "A root for another CPU needs qemu-user-static, or a host with that CPU."
-        raise SandboxError("the stand-in's shell does not start on this host", error.problems, hint) from None
+        hint = "A root for another CPU needs qemu-user-static, or a machine with that CPU."
+        raise SandboxError(
+            "the shell of the test system does not start on this machine", error.problems, hint
+        ) from None
 
 
 def check_host(scratch: Path) -> None:
@@ -107,8 +109,11 @@ def _first_that_starts(mounts: Sequence[Bind], env: Mapping[str, str], scratch: 
                 return way(mounts, env, scratch, maps_user)
             except SandboxEndedError as error:
                 refusals += error.problems[-1:]
-    hint = "Install bubblewrap, or have user namespaces allowed. With --like, podman or docker will do too."
-    raise NoWayError("this host allows no sandbox", dict.fromkeys(refusals), hint)
+    hint = (
+        "Install bubblewrap, or ask your administrator to enable user namespaces. --like also works with podman or "
+        "docker."
+    )
+    raise NoWayError("cannot create a sandbox on this machine", dict.fromkeys(refusals), hint)
 
 
 def _bubblewrap(mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, maps_user: bool) -> Sandbox:

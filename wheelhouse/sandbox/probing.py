@@ -58,7 +58,7 @@ def probe_target(stand_in: StandIn, carried_python: str | None = None) -> Target
         return root_target(stand_in.folder(), carried_python)
     raise SandboxError(
         f"{stand_in.name} has no Python that wheelhouse can use (2.7, or 3.6 or later)",
-        hint="Carry one with `bundle --with-python 3.12`, or give a stand-in that has the server's Python.",
+        hint="Include one with `bundle --with-python 3.12`, or use a test system that has the server's Python.",
     )
 
 

@@ -34,7 +34,7 @@ def pull(name: str, cache: Cache, observer: Observer, *, offline: bool) -> Root:
     source = "docker://" + re.sub(r":[^/:@]+@", "@", name)  # skopeo takes a tag or a digest, not both
     key = hashlib.sha256(_skopeo(name, "inspect", "--raw", *(f"--{flag}" for flag in plain), source)).hexdigest()
     if not (root := cached_root(key, cache)):
-        observer.stage(f"Fetching the image {name}")
+        observer.stage(f"Downloading the image {name}")
         with cache.scratch() as scratch:
             _skopeo(
                 name, "copy", "--quiet", *(f"--src-{flag}" for flag in plain), source, "oci:image", cwd=str(scratch)
@@ -49,5 +49,5 @@ def _skopeo(name: str, *arguments: str, cwd: str | None = None) -> bytes:
     if done.returncode:
         said = re.sub(r'(?m)^time=\S+ level=\w+ msg="(.*)"\s*$', r"\1", done.stderr.decode("utf-8", "replace"))
         hint = "Check its name. A private registry needs `skopeo login` first."
-        raise SandboxError(f"skopeo cannot fetch the image {name}", said.replace('\\"', '"').splitlines()[-3:], hint)
+        raise SandboxError(f"skopeo cannot download the image {name}", said.replace('\\"', '"').splitlines()[-3:], hint)
     return done.stdout

@@ -63,8 +63,8 @@ class EngineStandIn(StandIn):
 
     def folder(self) -> Path:
         if sys.platform == "win32":  # which cannot hold a Linux system's links and names
-            hint = "Name its system with -t, and add --no-rehearsal; or use an image that has a Python."
-            raise SandboxError(f"on Windows, {self.name} can be probed only with a Python of its own", hint=hint)
+            hint = "Specify the target with -t and add --no-rehearsal, or use an image that has Python."
+            raise SandboxError(f"on Windows, {self.name} can be probed only if it has Python installed", hint=hint)
         with self.cache.scratch() as scratch:
             self.engine.export(self.image, scratch / "root.tar")
             return read_root(scratch / "root.tar", self.cache).folder
@@ -77,8 +77,9 @@ def open_stand_in(name: str | Path, cache: Cache, observer: Observer, *, offline
     name = str(name).removeprefix("docker://")
     if not (path or registry.is_image_name(name)):
         raise UsageError(
-            f"the stand-in {name} does not exist",
-            hint="Give a root folder or tar, an image archive, or an image's name with its tag, as rockylinux:8.",
+            f"the test system {name} does not exist",
+            hint="Specify a root folder or tar file, an image archive, or an image name with a tag, such as "
+            "rockylinux:8.",
         )
     engine = find_engine()
     with cache.in_use(), contextlib.ExitStack() as stack:
@@ -108,12 +109,12 @@ def open_stand_in(name: str | Path, cache: Cache, observer: Observer, *, offline
 def _root(name: str, path: Path | None, cache: Cache, observer: Observer, *, offline: bool) -> Root:
     if sys.platform != "linux":
         hint = "Install Podman or Docker Desktop, and start it."
-        raise linux.NoWayError(f"running {name} on this system takes a container engine", hint=hint)
+        raise linux.NoWayError(f"running {name} on this system requires a container engine", hint=hint)
     with cache.scratch() as scratch:
         linux.check_host(scratch)
     if path:
         return read_root(path, cache)
     if not shutil.which("skopeo"):
-        hint = "Install skopeo, podman or docker, or give an archive of the image."
-        raise SandboxError(f"the image {name} cannot be fetched without skopeo or a container engine", hint=hint)
+        hint = "Install skopeo, podman or docker, or use an archive of the image."
+        raise SandboxError(f"the image {name} cannot be downloaded without skopeo or a container engine", hint=hint)
     return registry.pull(name, cache, observer, offline=offline)

@@ -51,13 +51,13 @@ class BuildContext:
 
     def tell_of_system_packages(self, label: str, hook: "Hook") -> None:
         text = f"the setup.py of {label} {hook}; that is " + (
-            "run only on your word" if hook.does_other_work else "left out"
+            "run only with your permission" if hook.does_other_work else "left out"
         )
         lacking = [name for name in hook.packages if name.partition("=")[0] not in self.system_packages]
         if lacking and (option := _OPTION_OF_MANAGER.get(hook.manager)):
             options = " ".join(f"{option} {name}" for name in lacking)
             also = "" if "auto" in self.system_packages else f" (and {option} auto, for the libraries that wheels need)"
-            self.observer.warn(f"{text}. To carry what it would have installed, give `bundle` {options}{also}")
+            self.observer.warn(f"{text}. To include what it would have installed, run `bundle` with {options}{also}")
         elif lacking:
             self.observer.warn(f"{text}. It would have installed {', '.join(lacking)}")
         elif hook.does_other_work:

@@ -55,15 +55,18 @@ class Crossing:
                 raise
             if host.target.system == self._target.system and host.has_compiler:
                 raise
-            untried = "cannot be compiled on this host, so its build is untried; --build-in would do it before the trip"
+            untried = (
+                "cannot be compiled on this machine, so its build is not tested; use --build-in to build it before "
+                "the transfer"
+            )
             self._warn(". ".join([untried, *error.hint.splitlines()[-1:]]))
             return None
         if not wheel and (sandbox := self._sandbox()):
             return self._sandbox_wheel(sandbox)
         if doubt:
             self._warn(
-                f"crosses as source: the wheel that this host built {doubt}."
-                " To build it before the trip, pass --build-in"
+                f"is included as source: the wheel built on this machine {doubt}. To build it before the transfer, "
+                "pass --build-in"
             )
         return wheel
 
@@ -74,7 +77,7 @@ class Crossing:
             on_server.insist_on_toolchain(self._label, self._target, built, self._context)
         if compiles and not built and project.traits.compiles_sometimes:
             compiles = False  # or the installer would refuse a server with no compiler, which may well do
-            self._warn("may need a C compiler on the server; only its build can tell")
+            self._warn("may need a C compiler on the server; this is only known when it is built")
         if project.provenance.kind != "sdist" or project.provenance.subdirectory:
             sdist = project.file_of(project.sdist())
             if built:  # an sdist that leaves out a header would fail only on the server
@@ -94,7 +97,7 @@ class Crossing:
             is_same = Version(package.version) == Version(self._package.version)  # a new tag may change it
             is_for_here = not (varies and file.filename.endswith("-any.whl")) or earlier.went_to(self._target, package)
             if is_same and is_for_here and not self._rejections(file):
-                self._context.observer.detail(f"{file.filename} is the one that was built before")
+                self._context.observer.detail(f"{file.filename} is reused from an earlier build")
                 return file
         return None
 
@@ -118,8 +121,10 @@ class Crossing:
         built = project.wheel(sandbox, self._versions)
         wheel = project.file_of(built)
         if problems := self._rejections(wheel, built):
-            summary = f"the wheel of {self._label} that was built {sandbox.place} does not fit {self._target.name}"
-            raise BuildError(summary, problems, "Give --build-in a system that is no newer than the server.")
+            summary = (
+                f"the wheel of {self._label} that was built {sandbox.place} is not compatible with {self._target.name}"
+            )
+            raise BuildError(summary, problems, "Use --build-in with a system that is not newer than the server.")
         if doubt := self._doubt(built, sandbox):
             self._warn(" ".join([f"was built {sandbox.place}, and its wheel {doubt}.", *built.missing]))
         return wheel
@@ -151,17 +156,17 @@ class Crossing:
         is_other_system = site.target.markers()["platform_system"] != target.markers()["platform_system"]
         is_other_python = site.target.python[0] != target.python[0]
         if built.lost_extensions:
-            return f"lacks {', '.join(built.lost_extensions)}, which did not compile"
+            return f"is missing {', '.join(built.lost_extensions)}, which did not compile"
         if built.is_tuned:
-            return "is tuned for this very CPU (-march=native)"
+            return "is optimized for this machine's CPU (-march=native)"
         # A source may choose not to compile, as pyinotify does, and would choose the same on the target.
         is_by_choice = site.has_compiler and not (built.tried_to_compile or traits.has_plain_extension)
         if traits.compiles and not built.has_binaries and (is_other_system or is_other_python or not is_by_choice):
-            return "has no compiled code, although its source has"
+            return "has no compiled code, although its source has some"
         if (traits.varies_by_system and is_other_system) or (traits.varies_by_cpu and site.target.cpu != target.cpu):
-            return "holds what its setup.py chose for another system"
+            return "contains files that its setup.py selected for another system"
         if traits.chooses_otherwise(site.target.python, target.python):
-            return "holds what its setup.py chose for another Python"
+            return "contains files that its setup.py selected for another Python"
         return ""
 
     def _warn(self, text: str) -> None:

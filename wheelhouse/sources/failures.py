@@ -60,19 +60,19 @@ class Failures:
 
     def explained(self, output: str, sandbox: str, log: Path) -> BuildError:
         """`sandbox` is the place where it failed, and empty for the host."""
-        summary, in_log = f"{self.label} failed to build {sandbox}".rstrip(), f"The whole output is in {log}"
+        summary, in_log = f"{self.label} failed to build {sandbox}".rstrip(), f"The full output is in {log}"
         if cure := self._replacement(output) or self._steering(output):
             return FailsEverywhereError(summary, _telling_lines(output), f"{cure}\n{in_log}")
-        hints = list(missing_files(output, sandbox or "on this host"))
+        hints = list(missing_files(output, sandbox or "on this machine"))
         if sandbox and _NO_NETWORK.search(output):
-            hints.append("It tried to download something, and a sandbox has no network, as the server has none.")
+            hints.append("The build tried to download something. The sandbox has no network access, like the server.")
         is_particular = (
             self.traits.compiles or self.traits.asks_the_system or re.search("No module|SyntaxError", output)
         )
         if is_particular and not sandbox:
             hints.append(
-                "If only this host is at fault, pass --build-in ROOT|IMAGE, with a stand-in for the server,"
-                f" or --build-on-server {self.name}."
+                "If the problem is specific to this machine, pass --build-in ROOT|IMAGE with a system like the "
+                f"server, or --build-on-server {self.name}."
             )
         return BuildError(summary, _telling_lines(output), "\n".join([*hints, in_log]))
 
@@ -80,12 +80,12 @@ class Failures:
         """To run its install command on the host."""
         hook = self.traits.hook
         assert hook
-        summary = f"{self.label} was not built: its setup.py {hook}, which would run on this host"
+        summary = f"{self.label} was not built: its setup.py {hook}, which would run on this machine"
         if hook.manager and not hook.runs_at_once:
             summary += "; it does other work too, so a build without it could be wrong"
-        hints = ["Carry system packages with --apt, and take the command out of setup.py."] if hook.manager else []
+        hints = ["Include system packages with --apt, and remove the command from setup.py."] if hook.manager else []
         if self.kind == "folder" and not hook.runs_at_once:
-            hints.append("For its dependencies alone, pass --deps-only.")
+            hints.append("To include only its dependencies, pass --deps-only.")
         ways = f"To let it run here, pass --trust-setup {self.name}; in a sandbox, --build-in ROOT|IMAGE"
         if self.kind == "sdist" or not hook.runs_at_once:  # making an sdist would run it
             ways += f"; on the server, --build-on-server {self.name}"
@@ -97,7 +97,7 @@ class Failures:
         for pattern in _SUCCESSORS:
             match = re.search(pattern.replace("{name}", spelt), output[-5000:], re.IGNORECASE)
             if match and (successor := canonicalize_name(match[1])) != self.name:
-                return f"To take {successor} in its place, whoever asks, pass --replace {self.name}={successor}."
+                return f"To use {successor} instead, wherever it is required, pass --replace {self.name}={successor}."
         return ""
 
     def _steering(self, output: str) -> str:
@@ -111,8 +111,8 @@ class Failures:
             is_own = any(module in (file.stem, file.parent.name) for file in self.files if file.suffix == ".py")
             if not (is_own or module in sys.stdlib_module_names or _OF_OLD_PYTHONS.fullmatch(module)):
                 return (
-                    f"Its build imports {module}, and does not declare it. If the project of that module is so named,"
-                    f" pass --build-requires {self.name}={_PROJECT_OF_MODULE.get(module, module)}."
+                    f"Its build imports {module}, but does not declare it. If the package has the same name, pass "
+                    f"--build-requires {self.name}={_PROJECT_OF_MODULE.get(module, module)}."
                 )
         return ""
 
@@ -136,7 +136,10 @@ def missing_files(output: str, place: str) -> Iterator[str]:
         if packages := known.get(file) or known.get(file.partition("/")[0] + "/"):
             yield f"{file} is missing {place}: it is in {packages[0]} (Debian, Ubuntu) or {packages[1]} (RHEL)."
         else:
-            yield f"{file} is missing {place}: `apt-file search {file}` or `dnf provides '*/{file}'` names its package."
+            yield (
+                f"{file} is missing {place}: `apt-file search {file}` or `dnf provides '*/{file}'` shows which "
+                "package provides it."
+            )
 
 
 def _packages_by_file() -> dict[str, list[str]]:

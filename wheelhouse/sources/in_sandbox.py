@@ -72,7 +72,7 @@ def _entered(stand_in: StandIn, archive: Path | None, binds: list[Bind]) -> Iter
         if archive:
             script = 'mkdir "$0" && tar -xzf "$0.tar.gz" -C "$0" && "$0/python/bin/python3" -I "$0.py" "$0/python"'
             if (done := sandbox.run(["sh", "-c", script, _CARRIED])).status:
-                raise BuildError(f"the carried Python does not run in {stand_in.name}", done.output.splitlines()[-5:])
+                raise BuildError(f"the bundled Python does not run in {stand_in.name}", done.output.splitlines()[-5:])
         yield sandbox
 
 
@@ -98,7 +98,7 @@ class _SandboxBackend(Backend):
     def build(self, distribution: Distribution) -> Path:
         if built := self._product(f"build_{distribution}", "built"):
             return built
-        raise HookError(f"its backend has no build_{distribution}")
+        raise HookError(f"its build backend has no build_{distribution}")
 
     def as_seen(self, path: Path) -> str:
         return f"{_SCRATCH}/{path.relative_to(self.copy.scratch).as_posix()}"
@@ -120,7 +120,7 @@ class _SandboxBackend(Backend):
     def _own(self, path: Path) -> Path:
         """A link that the build made would be followed on the host."""
         if not (path.exists() and path.resolve().is_relative_to(self.copy.scratch)):
-            raise HookError(f"its backend did not make {path.name}")
+            raise HookError(f"its build backend did not create {path.name}")
         return path
 
     def _call(self, hook: str, output: str = "") -> Any:

@@ -32,7 +32,7 @@ _STEERS_BUILDS = re.compile(
 
 
 class HostSite:
-    place = "on this host"
+    place = "on this machine"
 
     @functools.cached_property
     def target(self) -> Target:

@@ -42,23 +42,23 @@ def insist_on_toolchain(label: str, target: Target, built: Built | None, context
         options = " ".join(f"{option} {package}" for package in lacking.values())
         raise BuildError(
             f"{label} would have to be compiled on {target.name}, which has {' and '.join(lacking)}",
-            hint="Compile it before the trip with --build-in ROOT|IMAGE, a system like the server that has a compiler."
-            + (f"\nOr carry one: {options}" if option else ""),
+            hint="Compile it before the transfer with --build-in ROOT|IMAGE, a system like the server that has a "
+            "compiler." + (f"\nOr include a compiler: {options}" if option else ""),
         )
 
 
 def doubts(project: SourceTree, label: str, built: Built | None) -> Iterator[str]:
     traits, fails = project.traits, "and the server has no network"
     if traits.uses_cargo:
-        yield f"{label} builds with Cargo, which needs Rust on the server and will want the network for its crates"
+        yield f"{label} builds with Cargo, which needs Rust on the server and will need network access for its crates"
     if built and built.went_online:
         yield f"the build of {label} downloads something, {fails}. Supply a wheel for the target with -f"
     elif traits.downloads_with:
-        yield f"the build of {label} may download with {traits.downloads_with}, {fails}. To try it, pass --like"
+        yield f"the build of {label} may download with {traits.downloads_with}, {fails}. To test it, pass --like"
     elif traits.python_downloads and not built:
-        yield f"the build of {label} has code that downloads something, {fails}. To try it, pass --like"
+        yield f"the build of {label} has code that downloads something, {fails}. To test it, pass --like"
     if traits.has_setup_requires and not built:
-        yield f"{label} uses setup_requires: those it names here are carried, but any other will want the network"
+        yield f"{label} uses setup_requires: those it names here are carried, but any other will need network access"
     # Only a project folder's sdist is made here, and so can go without the command.
     if traits.hook and traits.hook.manager and (traits.hook.does_other_work or project.provenance.kind == "sdist"):
         yield f"the setup.py of {label} {traits.hook}, which will run on the server"

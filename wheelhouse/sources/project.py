@@ -75,8 +75,8 @@ class SourceTree:
             raise
         except BuildError:
             self._context.observer.warn(
-                f"the build code of {self.label} cannot be run on this host,"
-                " so only the build requirements that it declares are carried"
+                f"the build code of {self.label} cannot be run on this machine, so only the build requirements that "
+                "it declares are included"
             )
             return stated
 
@@ -136,8 +136,8 @@ class SourceTree:
             raise errors[0]
         self._is_from_records = True
         self._context.observer.warn(
-            f"the setup.py of {self.label} cannot be run on this host, so its dependencies are taken from the list"
-            " in the sdist, which its author's machine wrote"
+            f"the setup.py of {self.label} cannot be run on this machine, so its dependencies are read from the "
+            "sdist's metadata, which was generated on the author's machine"
         )
         return recorded
 

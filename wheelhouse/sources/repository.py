@@ -85,8 +85,8 @@ class SourceRepository:
             received = self.repository.fetch(file).result().sha256
             if received != pinned:
                 hint = (
-                    "An earlier run pinned it, and the index now has other bytes. None of their code was run."
-                    f" If you expected that, take them with -P {project.name}."
+                    "An earlier run pinned it, and the file on the index now has a different hash. None of its code "
+                    f"was run. If you expected this, accept it with -P {project.name}."
                 )
                 raise HashMismatchError(file.filename, f"sha256:{pinned}", f"sha256:{received}", hint)
 
@@ -105,6 +105,7 @@ class SourceRepository:
             if not is_listed(fetched := self.repository.fetch(file).result(), listed):
                 expected, hint = (
                     " or ".join(sorted(listed)[:3]),
-                    "None of its code was run. Find out why before going on.",
+                    "None of its code was run. The file may be damaged or tampered with. Find the cause before you "
+                    "continue.",
                 )
                 raise HashMismatchError(file.filename, expected, f"sha256:{fetched.sha256}", hint)

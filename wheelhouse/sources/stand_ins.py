@@ -59,11 +59,12 @@ class BuildSandboxes:
                 if _kind(site.target) == _kind(target) and (named or site.has_compiler):
                     sites.setdefault(target.name, site)
         if named and (unserved := [target.name for target in self._targets if target.name not in sites]):
-            has = ", ".join(site.target.name for found in offered.values() for site in found) or "no Python that runs"
+            has = ", ".join(site.target.name for found in offered.values() for site in found) or "no working Python"
             text = f"{named} cannot build for {', '.join(unserved)}: it has {has}"
             if not sites:
                 hint = (
-                    "Give --build-in a system with the server's Python and CPU, or carry a Python with --with-python."
+                    "Use --build-in with a system that has the server's Python and CPU, or include a Python with "
+                    "--with-python."
                 )
                 raise UsageError(text, hint=hint)
             self._observer.warn(text)

@@ -13,8 +13,8 @@ def described_target(machine: Mapping[str, Any]) -> Target:
     name = target_name(dict(machine))
     if name is None:
         raise UsageError(
-            f"wheels are not made for {machine['implementation']} on {machine['system']}",
-            hint="Name the server with -t; `wheelhouse targets` lists the systems.",
+            f"there is no wheel platform for {machine['implementation']} on {machine['system']}",
+            hint="Specify the target with -t; `wheelhouse targets` lists the systems.",
         )
     return parse_target(name)
 

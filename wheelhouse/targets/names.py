@@ -14,8 +14,8 @@ _SYSTEM = re.compile(
 )
 _SAME_CPU = (("x86_64", "amd64", "x64"), ("aarch64", "arm64"), ("i686", "win32", "x86", "i386"))
 _FORMS = (
-    "Give a system (rhel9, centos7-py3.6, windows-py3.12) or a tag (cp311-manylinux_2_28_x86_64)."
-    " `wheelhouse targets` lists the systems."
+    "Specify a system (rhel9, centos7-py3.6, windows-py3.12) or a tag "
+    "(cp311-manylinux_2_28_x86_64). `wheelhouse targets` lists the systems."
 )
 
 
@@ -25,7 +25,7 @@ def parse_target(text: str) -> Target:
         return _from_tag(name, match)
     if match := _SYSTEM.fullmatch(name):
         return _from_preset(name, match)
-    raise UsageError(f"{text!r} is not a target", hint=_FORMS)
+    raise UsageError(f"{text!r} is not a valid target", hint=_FORMS)
 
 
 def _from_tag(name: str, match: re.Match[str]) -> Target:
@@ -37,7 +37,7 @@ def _from_tag(name: str, match: re.Match[str]) -> Target:
         example = name.replace("linux_", "manylinux_2_17_")
         raise UsageError(
             f"the target {name} does not say which C library the server has",
-            hint=f"`ldd --version` there gives its glibc; for 2.17, write {example}.",
+            hint=f"Run `ldd --version` on the server to see its glibc version. For 2.17, write {example}.",
         )
     if place is None:
         raise UsageError(f"{platform} in the target {name} is not a platform tag", hint=_FORMS)
@@ -45,7 +45,7 @@ def _from_tag(name: str, match: re.Match[str]) -> Target:
         flags = abi.lstrip("cp0123456789")
     target = _target(name, kind, (int(major), int(minor)), patch, flags, *place)
     if abi and abi != target.abi:
-        raise UsageError(f"the target {name} names the ABI {abi}, but that Python has {target.abi}")
+        raise UsageError(f"the target {name} specifies the ABI {abi}, but that Python has {target.abi}")
     return target
 
 
@@ -72,8 +72,8 @@ def _preset(family: str, release: str) -> Preset:
     known = [name for preset in presets() for name in preset.spellings()]
     close = [name for name in known if name.startswith(family)] or difflib.get_close_matches(family + release, known)
     raise UsageError(
-        f"{family}{release} is not a system that wheelhouse knows",
-        [f"the nearest are {', '.join(close)}"] if close else [],
+        f"{family}{release} is not a known system",
+        [f"similar names are {', '.join(close)}"] if close else [],
         _FORMS,
     )
 
@@ -95,10 +95,12 @@ def _target(
     spellings = next((group for group in _SAME_CPU if cpu in group), (cpu,))
     known_cpu = next((spelling for spelling in spellings if spelling in CPUS[system]), None)
     if known_cpu is None:
-        raise UsageError(f"the target {name} has the CPU {cpu}", hint=f"Name one of {', '.join(CPUS[system])}.")
+        raise UsageError(
+            f"the target {name} has the unsupported CPU {cpu}", hint=f"Use one of {', '.join(CPUS[system])}."
+        )
     oldest = {"glibc": (2, 5 if known_cpu in ("x86_64", "i686") else 17), "musl": (1, 0), "macos": (10, 4)}.get(system)
     if oldest and system_version and (system_version < oldest or (system != "macos" and system_version[0] > oldest[0])):
-        raise UsageError(f"no wheels are made for the {system} version in the target {name}", hint=_FORMS)
+        raise UsageError(f"there is no wheel platform for the {system} version in the target {name}", hint=_FORMS)
     if kind == "pp":
         implementation, abi = "pypy", "pypy_73" if python == (2, 7) else f"pypy{python[0]}{python[1]}_pp73"
     else:
@@ -113,5 +115,7 @@ def _abi_flags(name: str, python: tuple[int, int], flags: str | None, system: st
     else:
         possible = ["m"] if python < (3, 8) else ["", "t"] if python >= (3, 13) else [""]
     if flags and flags not in possible:
-        raise UsageError(f"the target {name} has the ABI flag {flags!r}, which Python {python[0]}.{python[1]} lacks")
+        raise UsageError(
+            f"the target {name} has the ABI flag {flags!r}, which Python {python[0]}.{python[1]} does not support"
+        )
     return flags or possible[0]

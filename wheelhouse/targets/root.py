@@ -29,7 +29,9 @@ def root_target(root: Path, python: str) -> Target:
     is_musl = any(name.startswith("ld-musl-") for name in libraries) and "libc.so.6" not in libraries
     version = (1, 2) if is_musl else _glibc(libraries.get("libc.so.6"))
     if kind is None or version is None:
-        raise InputError(f"{root} has no /bin/sh or no C library, so it is not a Linux system", hint="Name it with -t.")
+        raise InputError(
+            f"{root} has no /bin/sh or no C library, so it is not a Linux system", hint="Specify the target with -t."
+        )
     is_little = kind[1] == 1
     cpu = cpu_of_elf(struct.unpack("<H" if is_little else ">H", kind[2:])[0], 32 * kind[0], is_little)
     target = parse_target(f"cp{python}-{'musl' if is_musl else 'many'}linux_{version[0]}_{version[1]}_{cpu}")

@@ -42,7 +42,7 @@ class Member:
         self._source, self.entry = source, entry
         local, self._start = _name_and_start(source, entry.header_offset)
         if local != entry.orig_filename:
-            raise zipfile.BadZipFile(f"{entry.filename} is not where the directory says")
+            raise zipfile.BadZipFile(f"{entry.filename} does not match the zip directory")
         self._end = self._start + entry.compress_size
         self._checkpoints: list[tuple[int, int, Any]] = []  # unpacked and packed offset, and the inflater there
         self._window = 0, b""
@@ -172,7 +172,7 @@ def _name_and_start(source: Seekable, offset: int) -> tuple[str, int]:
     source.seek(offset)
     signature, flags, *_, name_length, extra_length = _LOCAL_HEADER.unpack(source.read(_LOCAL_HEADER.size))
     if signature != b"PK\x03\x04":
-        raise zipfile.BadZipFile("a member is not where the directory says")
+        raise zipfile.BadZipFile("a member does not match the zip directory")
     name = source.read(name_length)
     start = offset + _LOCAL_HEADER.size + name_length + extra_length
     return name.decode("utf-8" if flags & _UTF8_NAME or name.isascii() else "cp437"), start

@@ -108,7 +108,7 @@ def dependencies(metadata: Metadata, markers: Mapping[str, str], extra: str = ""
         except (ValueError, UndefinedComparison, UndefinedEnvironmentName, RecursionError):
             raise BadWheelError(
                 f"{metadata.name} {metadata.version} has a dependency that cannot be read: {line[:200]}",
-                hint=f"Ask for another release of {metadata.name}.",
+                hint=f"Choose another version of {metadata.name}.",
             ) from None
     return found
 

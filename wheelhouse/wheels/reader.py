@@ -19,7 +19,7 @@ from wheelhouse.wheels.record import read_record
 MAX_UNPACKED_BYTES = 64 * 2**30
 _MAX_RATIO, _ALWAYS_ALLOWED = 200, 256 * 2**20  # real wheels unpack to under 20 times their size
 _MAX_ENTRY_POINTS_BYTES = 2**20
-_FRESH_COPY = "Get a fresh copy of it, or ask for another release."
+_FRESH_COPY = "Download it again, or choose another version."
 _DATA = re.compile(r"[^/]+\.data/(?:(?:purelib|platlib)/|(\w+/))")
 
 
@@ -53,9 +53,9 @@ class Wheel:
         entries = self.archive.infolist()
         has_repeats = len(self.archive.NameToInfo) < len(entries)
         kinds = {
-            "lead outside the environment": [entry.orig_filename for entry in entries if escapes(entry.orig_filename)],
+            "point outside the environment": [entry.orig_filename for entry in entries if escapes(entry.orig_filename)],
             "are symbolic links": [entry.filename for entry in entries if stat.S_ISLNK(entry.external_attr >> 16)],
-            "are there twice, and installers differ on which they take": [
+            "appear twice, and installers disagree on which copy to use": [
                 entry.filename for entry in entries if has_repeats and self._has_another_copy(entry)
             ],
         }
@@ -69,7 +69,7 @@ class Wheel:
             stated = version or "unstated"
             raise BadWheelError(f"{self.filename} has the wheel format {stated}, and pip installs only 1.x")
         if hazards := self.hazards():
-            raise BadWheelError(f"{self.filename} is not safe to install", hazards, "Ask for another release of it.")
+            raise BadWheelError(f"{self.filename} is not safe to install", hazards, "Choose another version of it.")
 
     def _has_another_copy(self, entry: zipfile.ZipInfo) -> bool:
         """With other bytes. Some build backends write one file twice, which does no harm."""
@@ -128,16 +128,16 @@ def _check_directory(archive: zipfile.ZipFile, filename: str) -> None:
     """After this, reading all of the wheel takes bounded memory, and time in step with its size."""
     entries = archive.infolist()
     if encrypted := [entry.filename for entry in entries if entry.flag_bits & ENCRYPTED]:
-        raise BadWheelError(f"{filename} is encrypted, and pip takes no password: {some_of(encrypted)}")
+        raise BadWheelError(f"{filename} is encrypted, and pip cannot open encrypted wheels: {some_of(encrypted)}")
     packed, unpacked = sum(entry.compress_size for entry in entries), sum(entry.file_size for entry in entries)
     if packed > archive.start_dir or not all(0 <= entry.header_offset < archive.start_dir for entry in entries):
-        raise zipfile.BadZipFile("its members overlap, or lie outside it")
+        raise zipfile.BadZipFile("its files overlap, or extend past the end of the archive")
     if unpacked > (limit := min(max(_MAX_RATIO * packed, _ALWAYS_ALLOWED), MAX_UNPACKED_BYTES)):
         sizes = f"{human_size(unpacked)}, over the limit of {human_size(limit)}"
         raise BadWheelError(f"{filename} unpacks to {sizes} for a wheel of its size")
     for entry in (entry for entry in entries if entry.compress_type not in USUAL_METHODS):
         if entry.compress_type not in RARE_METHODS or archive.fp is None:
-            raise zipfile.BadZipFile(f"{entry.filename} is packed by a method that pip does not know")
+            raise zipfile.BadZipFile(f"{entry.filename} uses a compression method that pip does not support")
         Member(archive.fp, entry).check()  # zipfile unpacks these without regard to their stated size
 
 

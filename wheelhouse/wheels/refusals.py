@@ -63,7 +63,7 @@ def unwritable(owners: Mapping[str, str], target: Target) -> Iterator[str]:
         yield f"{owners[path]} installs the file {path}, where {owners[inside]} needs a folder"
     if target.system == "windows":
         for path in [path for path in owners if _NOT_ON_WINDOWS.search(path.rpartition(">/")[2])][:_MOST]:
-            yield f"{owners[path]} installs {path!r}, and Windows allows no such name"
+            yield f"{owners[path]} installs {path!r}, and Windows does not allow that name"
 
 
 def _of_metadata(wheel: Wheel) -> Iterator[Refusal]:
@@ -75,7 +75,7 @@ def _of_metadata(wheel: Wheel) -> Iterator[Refusal]:
     if wheel.raw_metadata.startswith(b"\xef\xbb\xbf"):
         yield Refusal("its METADATA starts with a byte order mark", _with_importlib)
     elif re.search(rb"(?m)^Name:.*[ \t]\r?$", wheel.raw_metadata.partition(b"\n\n")[0][:4096]):
-        yield Refusal("the Name in its METADATA ends in a blank", _with_importlib)
+        yield Refusal("the Name in its METADATA ends with a space", _with_importlib)
     stated = wheel.info_file("WHEEL") or b""
     if stated.startswith(b"\xef\xbb\xbf"):
         yield Refusal("its WHEEL starts with a byte order mark")
@@ -83,7 +83,7 @@ def _of_metadata(wheel: Wheel) -> Iterator[Refusal]:
         yield Refusal(f"its Wheel-Version, {version[:40]}, is not a number")
     project = canonicalize_name(wheel.filename.partition("-")[0])
     if not re.match(rf"{re.escape(project)}-(v?\d|dist-info$)", canonicalize_name(wheel.info_folder)):
-        yield Refusal(f"its folder {wheel.info_folder} is not named after it")
+        yield Refusal(f"its folder {wheel.info_folder} does not match the package name")
 
 
 def _of_record(wheel: Wheel) -> Iterator[Refusal]:
@@ -102,23 +102,23 @@ def _of_entry_points(wheel: Wheel) -> Iterator[Refusal]:
     for point in points:
         where, value = f"its entry point {point.name[:80]!r}", point.value or ""
         if point.group is None or not _GROUP.fullmatch(point.group):
-            yield Refusal(f"{where} is in no group, or in one with an invalid name", _with_pkg_resources)
+            yield Refusal(f"{where} has a missing or invalid group name", _with_pkg_resources)
         if point.group is None:
             continue
         if point.value is None:
             yield Refusal(f"{where} has no =")
             continue
         if not _OBJECT.fullmatch(value):
-            yield Refusal(f"{where} names no module", lambda target: not (3, 11) <= target.python < (3, 15))
+            yield Refusal(f"{where} does not specify a module", lambda target: not (3, 11) <= target.python < (3, 15))
         if counts[point.group, point.name] > 1:
-            yield Refusal(f"{where} is there twice", _with_pkg_resources)
+            yield Refusal(f"{where} is defined twice", _with_pkg_resources)
         if point.group not in SCRIPT_GROUPS:
             continue
         if not _CALLABLE.match(value):
             holds_on = _with_importlib if _CALLABLE.match(value.replace(" ", "")) else _anywhere
             yield Refusal(f"{where} is not of the form module:function", holds_on)
         if escapes(point.name, windows=False) or len(point.name.encode()) > _MAX_NAME:
-            yield Refusal(f"{where} is no name for a command")
+            yield Refusal(f"{where} is not a valid command name")
 
 
 def _of_members(wheel: Wheel) -> Iterator[Refusal]:
@@ -140,6 +140,6 @@ def _is_too_long(name: str) -> bool:
 
 def _packed_with(module: str) -> Refusal:
     return Refusal(
-        f"it is packed with {module}, which the server's Python cannot unpack",
+        f"it is compressed with {module}, which the server's Python cannot unpack",
         lambda target: target.python < (3, 0) or module in target.facts.missing_modules,
     )

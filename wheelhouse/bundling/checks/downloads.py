@@ -17,8 +17,8 @@ def download_warnings(closure: Closure, assets: Assets) -> Iterator[str]:
         project = next((project for project in row["projects"] if project in names), None)
         if project and not _is_carried(row, names, provided):
             yield (
-                f"{project} downloads {row['what']} into {row['looks_in']} when they are needed,"
-                f" and the bundle carries none. {row.get('advice') or _lines_to_add(row)}"
+                f"{project} downloads {row['what']} into {row['looks_in']} when they are needed, and the bundle does "
+                f"not include them. {row.get('advice') or _lines_to_add(row)}"
             )
 
 

@@ -24,13 +24,17 @@ def kernel_warnings(closure: Closure, wheels: Mapping[str, WheelInfo], roots: Se
         for package in (() if closure.no_deps else closure.packages)
         for line in wheels[package.name].metadata.requires
     ]
-    verdict = f"The probed server has {target.facts.kernel}, so" if target.facts.kernel else "If the server's is one,"
+    verdict = (
+        f"The probed server has {target.facts.kernel}, so"
+        if target.facts.kernel
+        else "If the server has such a kernel,"
+    )
     for asker, line, extras in (*asked, *declared) if target.is_linux else ():
         if "platform" in line and KERNEL_MARKER.search(line):
             for name in sorted(_needed_on_some_kernel(line, extras, target) - settled):
                 yield (
-                    f"{target.name}: {asker} needs {name} on some kernels, and the bundle leaves it out"
-                    f" ({line[:200]}). {verdict} ask for {name} with no marker"
+                    f"{target.name}: {asker} needs {name} on some kernels, and the bundle does not include it "
+                    f"({line[:200]}). {verdict} add {name} to the requirements without a marker"
                 )
 
 

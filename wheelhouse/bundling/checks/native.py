@@ -17,7 +17,7 @@ def load_warnings(closure: Closure, scans: Mapping[str, WheelScan], assets: Asse
     carried = provided_by(assets, closure.target.name).libraries
     for package in (package for package in closure.packages if package.name in scans):
         if reasons := load_failures(scans[package.name], closure.target, carried):
-            advice = f"Ask for another release of {package.name}"
+            advice = f"Choose another version of {package.name}"
             advice = advice if package.file.index else "Build it on a system like the server"
             yield f"{package.file.filename} will not load: {'; '.join(reasons)}. {advice}"
 
@@ -26,7 +26,7 @@ def library_warnings(target: Target, libraries: Sequence[Library], assets: Asset
     """One for each package."""
     lacking = lacking_libraries(target, libraries, assets)
     is_listed = target.probe and target.probe.libraries is not None
-    verdict = "the probed server lacks" if is_listed else "the bundle does not carry"
+    verdict = "the probed server does not have" if is_listed else "the bundle does not include"
     for name in sorted({name for library in lacking for name in library.needed_by}):
         own = [library for library in lacking if name in library.needed_by]
         sonames = ", ".join(library.soname for library in own)

@@ -19,4 +19,4 @@ def overlap_warnings(closure: Closure, files: Mapping[str, Mapping[str, int]]) -
         is_same, path = min(paths)
         more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         harm = "removing either breaks the other" if is_same else "one overwrites the other"
-        yield f"{one} and {other} both install {path}{more}, so {harm}. If they are alternatives, keep one"
+        yield f"{one} and {other} both install {path}{more}, so {harm}. If they are alternatives, keep only one"

@@ -27,13 +27,13 @@ def check_destination(path: Path, *, split: bool = False) -> None:
     """Refuse, before any work, a place where something other than a bundle would be lost."""
     if re.search(r"\.(tar\.\w+|zip\.\d+|tgz|tbz2|txz|7z|rar)$", path.name, re.IGNORECASE) and not path.is_dir():
         raise UsageError(
-            f"cannot write {path}: an archive's name ends in .tar or .zip",
-            hint="Wheels are compressed already. For volumes, add --split SIZE.",
+            f"cannot write {path}: an archive's name must end in .tar or .zip",
+            hint="Wheels are compressed already. To split the archive into volumes, add --split SIZE.",
         )
     if archive_suffix(path):
         replaced_files(path, split=split)
     elif split:
-        raise UsageError("--split cuts an archive, and -o names a folder", hint=f"Use -o {path}.tar")
+        raise UsageError("--split needs a .tar or .zip output, but -o is a folder", hint=f"Use -o {path}.tar")
     elif path.exists():
         _check_folder(path)
 
@@ -62,8 +62,8 @@ def replaced_files(archive: Path, *, split: bool) -> list[Path]:
     ours = [*filter(is_ours, present)]
     if split and (others := [path.name for path in present if path not in ours]):
         raise BundleError(
-            f"will not overwrite {some_of(others)}, which wheelhouse is not known to have written",
-            hint="Move them away, or give -o a new name.",
+            f"will not overwrite {some_of(others)}, which may not have been written by wheelhouse",
+            hint="Move them away, or use -o with a different name.",
         )
     return ours
 
@@ -72,9 +72,9 @@ def _check_folder(path: Path) -> None:
     if not path.is_dir():
         raise BundleError(f"{path} is a file", hint="Use -o with a different name.")
     if os.path.ismount(path.resolve()) or Path.cwd().is_relative_to(path.resolve()):
-        raise BundleError(f"{path} cannot be replaced by a bundle", hint=f"Name a folder inside it: {path / 'bundle'}")
+        raise BundleError(f"{path} cannot be replaced by a bundle", hint=f"Use a folder inside it: {path / 'bundle'}")
     if any(path.iterdir()):
-        _check_is_bundle(path, "Give -o a new or empty folder.")
+        _check_is_bundle(path, "Use -o with a new or empty folder.")
 
 
 def _check_is_bundle(path: Path, hint: str) -> None:
@@ -87,7 +87,7 @@ def _check_is_bundle(path: Path, hint: str) -> None:
         raise BundleError(f"will not overwrite {path}", [error.summary], hint) from None
     if foreign:
         raise BundleError(
-            f"will not overwrite {path}: it holds files that are no part of the bundle",
+            f"will not overwrite {path}: it contains files that are not part of the bundle",
             [*foreign[:20], f"and {len(foreign) - 20} more"] if len(foreign) > 20 else foreign,
-            "Move them away, or give -o a new name.",
+            "Move them away, or use -o with a different name.",
         )

@@ -37,7 +37,9 @@ class Publisher:
         replaced = {path.resolve() for path in (output, *(archive_files(output) if archive_suffix(output) else ()))}
         bases = [base.path.resolve() for base in history]
         if any(replaced.intersection([base, *base.parents]) for base in bases):
-            raise UsageError(f"the delta would replace its own base, {output}", hint="Use -o with a different name.")
+            raise UsageError(
+                f"the delta would replace its own base bundle, {output}", hint="Use -o with a different name."
+            )
         check_destination(output, split=options.split is not None)
         self.history = history
 

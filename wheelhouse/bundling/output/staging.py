@@ -44,7 +44,7 @@ class Staging:
     def __enter__(self) -> Self:
         self._work.mkdir(parents=True, exist_ok=True)
         if not self._lock.try_acquire():
-            raise BundleError(f"another wheelhouse is writing {self._destination}")
+            raise BundleError(f"another wheelhouse process is writing {self._destination}")
         self._clear()  # of what a killed run left
         self.folder.mkdir()
         self.drafts.mkdir()

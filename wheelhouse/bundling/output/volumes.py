@@ -19,7 +19,7 @@ def check_count(size: int, volume_size: int) -> None:
     if size > MAX_VOLUMES * volume_size:
         raise BundleError(
             f"volumes of {volume_size} bytes would be more than the limit of {MAX_VOLUMES}",
-            hint=f"Give --split at least {size * 11 // 10 // MAX_VOLUMES // 1000 + 1}kB.",
+            hint=f"Use --split with at least {size * 11 // 10 // MAX_VOLUMES // 1000 + 1}kB.",
         )
 
 
