@@ -106,7 +106,7 @@ def test_the_wheel_has_the_last_word_over_its_index(index):
     [
         ({"bad-1.dist-info/WHEEL": "Wheel-Version: 2.0\n"}, "wheel format 2.0"),
         ({"other-1.dist-info/METADATA": ""}, "2 .dist-info folders"),
-        ({"../../outside.py": ""}, "lead outside"),
+        ({"../../outside.py": ""}, "point outside"),
     ],
 )
 def test_a_wheel_that_pip_would_refuse_stops_the_bundle(index, files, cause):

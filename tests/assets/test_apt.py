@@ -154,7 +154,7 @@ def test_a_host_with_no_apt_and_a_target_with_none(monkeypatch):
     with pytest.raises(UsageError, match="For rpms, use --rpm"):
         load(["rhel9"], apt=["a1"])
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(WheelhouseError, match="needs apt on this host"):
+    with pytest.raises(WheelhouseError, match="needs apt on this machine"):
         load(apt=["a1"])
 
 
@@ -178,7 +178,7 @@ def test_the_hosts_own_archives_are_turned_to_the_targets_release(monkeypatch):
         sources.AptSource("http://a.example.com/d", "bullseye", ("main",), ("etc/trusted.gpg.d/one.asc",)),
         sources.AptSource("http://b.example.com/s", "bullseye-security", ("main",), ("/k/debian-archive-keyring.gpg",)),
     ]
-    with pytest.raises(UsageError, match=r"(?s)no archive of ubuntu 24\.04.*--apt-source"):
+    with pytest.raises(UsageError, match=r"(?s)no repository for ubuntu 24\.04.*--apt-source"):
         sources.sources_for(noble, [], [])
 
 

@@ -85,14 +85,14 @@ def test_a_workspace_gets_no_variable_and_no_bare_path(site, monkeypatch):
         load_workspace(f'http_file(name = "a", url = "{site.root}/${{TOKEN}}")')
     assert "hunter2" not in site.log[0][0]
     assets, _ = load_workspace('http_file(name = "a", url = "secret")')
-    assert (assets.items, assets.gaps) == ([], ["WORKSPACE:1: a is not carried: it has no http, https or file URL"])
+    assert (assets.items, assets.gaps) == ([], ["WORKSPACE:1: a is not included: it has no http, https or file URL"])
 
 
 def test_a_place_is_listed_once(site):
     url = site.put("a.zip", b"a")
     assets, _ = load_workspace(f'[http_file(name = n, url = u) for n, u in [("a", "{url}"), ("b", x), ("c", x)]]')
     [gap] = assets.gaps
-    assert gap.startswith("WORKSPACE:1: each of b, c is not carried") and "; a is carried, but" in gap
+    assert gap.startswith("WORKSPACE:1: each of b, c is not included") and "; a is included, but" in gap
 
 
 @pytest.mark.full

@@ -113,7 +113,7 @@ tool = repository_rule(_impl, attrs = {{"version": attr.string(default = "7")}})
     found = read('load(":rule.bzl", "tool")\ntool(name = "t")', rule=rule)
     assert [each.urls for each in found.archives] == [("https://example.com/7-linux",), ("https://example.com/7-mac",)]
     assert found.gaps == (
-        "WORKSPACE:2: t runs curl, which may download more; t is not carried: its URL is only known when Bazel runs",
+        "WORKSPACE:2: t runs curl, which may download more; t is not included: its URL is only known when Bazel runs",
     )
 
 
@@ -144,7 +144,7 @@ def test_what_cannot_be_told_is_listed_and_never_guessed(body):
     found = read('load(":deps.bzl", "deps")\ndeps()', deps=f'load("@far//:a.bzl", "other")\ndef deps():\n    {body}\n')
     assert not found.archives and not found.checkouts
     assert found.gaps[0] == "deps.bzl:1: loads @far//:a.bzl from another repository, which may download more"
-    assert found.gaps[1].startswith(f"deps.bzl:{3 + body.count(chr(10))}: z is not carried")
+    assert found.gaps[1].startswith(f"deps.bzl:{3 + body.count(chr(10))}: z is not included")
 
 
 def test_wrappers_from_other_repositories_are_read_by_their_keywords():
@@ -220,7 +220,7 @@ def test_faults(text, complaint, monkeypatch):
 def test_a_rule_that_bazel_would_refuse_is_listed_and_the_rest_is_read(arguments, reason):
     found = read(f'http_archive(name = "bad", {arguments})\nhttp_archive(name = "z", url = "{URL}")')
     assert urls(found) == {"z": [URL]}
-    assert [gap.startswith(f"WORKSPACE:1: bad is not carried: {reason}") for gap in found.gaps] == [True]
+    assert [gap.startswith(f"WORKSPACE:1: bad is not included: {reason}") for gap in found.gaps] == [True]
 
 
 def test_rules_that_never_end_leave_steps_for_the_rest(monkeypatch):
@@ -233,8 +233,8 @@ def test_rules_that_never_end_leave_steps_for_the_rest(monkeypatch):
     )
     assert urls(found) == {"z": [URL]}
     assert found.gaps == (
-        "WORKSPACE:4: each of p0, p1, p2, p3, p4, p5, p6, p7 and 2 more "
-        "is too long to be read to its end, and may download more",
+        "WORKSPACE:4: each of p0, p1, p2, p3, p4, p5, p6, p7 and 2 more is too long to read completely, and may "
+        "download more",
     )
 
 
@@ -255,7 +255,7 @@ def test_what_a_variable_may_override_is_read_as_with_none_set(choice):
 def test_a_url_that_only_a_variable_gives_is_listed():
     rule = 'def _get(ctx):\n  ctx.download(ctx.os.environ.get("MIRROR", "") + "/z.zip")\nget = repository_rule(_get)\n'
     found = read(f'{rule}get(name = "z")')
-    assert (urls(found), found.gaps) == ({}, ("WORKSPACE:4: z is not carried: its URL is only known when Bazel runs",))
+    assert (urls(found), found.gaps) == ({}, ("WORKSPACE:4: z is not included: its URL is only known when Bazel runs",))
 
 
 def test_no_mixture_of_expressions_breaks_the_reader():

@@ -36,7 +36,7 @@ def workspace(site, more=""):
 def test_a_bundle_with_no_wheels_crosses_and_is_listed_everywhere(site):
     workspace(site, f'git_repository(name = "g", remote = "{os.getcwd()}/g", commit = "{commit("g", {"模型": "g"})}")')
     said = cli("bundle", "--file", site.put("m.bin", b"model"), "--bazel", "w", "-o", "b")
-    assert "all that the workspace declares" in said and said.endswith("install.py --files-to files\n")
+    assert "everything that the workspace declares" in said and said.endswith("install.py --files-to files\n")
     assert not list(Path("b").rglob("*.whl")) and not site.asked_for("/pip/")
     readme = Path("b/README.txt").read_text(encoding="utf-8")
     assert "--files-to" in readme and "--venv" not in readme

@@ -73,7 +73,7 @@ def test_a_bundle_without_its_lists_does_not_pass_as_a_folder(bundled, lost):
         ({"lib/new.py": ""}, "not in RECORD: lib/new.py"),
         ({"lib/data.txt": None}, "not in the wheel: lib/data.txt"),
         ({"lib-1.0.dist-info/RECORD": None}, "has no RECORD"),
-        ({"lib-1.0.dist-info/METADATA": "Name: other\nVersion: 1.0\n"}, "calls itself other 1.0"),
+        ({"lib-1.0.dist-info/METADATA": "Name: other\nVersion: 1.0\n"}, "is named other 1.0"),
     ],
 )
 def test_a_wheel_against_its_own_record(changes, words):

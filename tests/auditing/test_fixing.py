@@ -87,7 +87,7 @@ def test_where_not_all_can_be_fixed_the_most_are(locked):
     [
         ("introduced=0", "lib", "no fixed release is known"),
         ("introduced=0 fixed=1.1", "lib==1.0", "lib==1.0"),
-        ("introduced=0 fixed=3.0", "lib", "3.0 is fixed, but no index lists that"),
+        ("introduced=0 fixed=3.0", "lib", "3.0 is fixed, but no index has that version"),
         ("introduced=0 fixed=2.0", "lib", "has no wheel"),
     ],
 )

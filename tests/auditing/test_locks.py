@@ -48,7 +48,7 @@ def test_credentials_are_reported_and_never_shown(style):
     ]
     result = cli("audit", write("\n".join(lines)), "--format", style, "-v", status=1)
     assert "hunter2" not in result.output
-    assert all(f"{host}.example.com holds credentials" in result.stdout for host in ("one", "two", "three", "four"))
+    assert all(f"{host}.example.com contains credentials" in result.stdout for host in ("one", "two", "three", "four"))
 
 
 @pytest.mark.parametrize(("hashes", "rules"), [("md5 = '00'", ["weak-hash"]), ("md5 = '00', sha256 = '00'", [])])
@@ -162,4 +162,4 @@ def test_a_bundled_file_that_the_index_has_replaced(bundled, index):
 
 def test_an_index_that_does_not_answer_is_not_a_pass(index):
     index.intercept = lambda request: request.answer(500)
-    assert "did not answer" in cli("audit", pins("a==1"), "--online", "--retries=0", status=2).stdout
+    assert "did not respond" in cli("audit", pins("a==1"), "--online", "--retries=0", status=2).stdout

@@ -179,7 +179,7 @@ def test_a_bundle_its_locks_and_its_wheels_agree_with_no_network(bundled):
         status=1,
         env={"PYTHONPATH": str(ROOT)},
     )
-    assert done.stdout.index("A-1") < done.stdout.index("In carried tools") < done.stdout.index("P-1")
+    assert done.stdout.index("A-1") < done.stdout.index("In bundled tools") < done.stdout.index("P-1")
 
 
 def test_carried_tools_fail_only_on_request(bundled):

@@ -45,7 +45,7 @@ def test_each_compression_is_read_and_its_damage_told(suffix, compress):
 
 def test_a_listing_that_inflates_without_end_is_refused():
     write_repository("repo", gzip.compress(b"<metadata>" + b"x" * 2**26, 1), "primary.xml.gz")
-    with pytest.raises(FetchError, match="past the limit"):
+    with pytest.raises(FetchError, match="over the limit"):
         bundle("repo")
 
 
@@ -67,7 +67,7 @@ def test_a_free_distribution_knows_its_repositories(target, expected):
 
 def test_other_systems_are_told_what_to_give():
     for target in ("rhel9", "kylin10"):
-        with pytest.raises(ResolutionError, match=r"has no public repository\. Name one with --rpm-repo"):
+        with pytest.raises(ResolutionError, match=r"has no public repository\. Specify one with --rpm-repo"):
             bundle(target=target)
     for target in ("debian12", "sles15", "windows-py3.12"):
         with pytest.raises(UsageError, match="known to use dnf or yum"):
@@ -78,7 +78,7 @@ def test_other_systems_are_told_what_to_give():
     ("text", "problem"),
     [
         ("password=hunter2\n", r"my\.repo:1: this is not a valid"),
-        ("[a]\nenabled=0\nbaseurl=x\n", "no repository that is enabled"),
+        ("[a]\nenabled=0\nbaseurl=x\n", "no enabled repository"),
         ("[a]\nname=A\n", "has no baseurl"),
         ("[a]\nbaseurl=x\nsslclientkey=/etc/pki/entitlement/1-key.pem\n", "copy it from the server"),
         ("[a]\nbaseurl=x/$region\n", "DNF_VAR_region"),

@@ -101,7 +101,7 @@ def test_nothing_is_removed(bundle, server, maker, there, wanted):
     server.has(maker.folder / f"base/{there}-1-1.noarch.rpm")
     said = server.install(bundle(wanted).path, status=1)
     assert there in said and "nothing was changed" in said and server.packages() == {f"{there}-1"}
-    with pytest.raises(ResolutionError, match=f"the server has {there}-1-1.noarch, which must stay"):
+    with pytest.raises(ResolutionError, match=f"the server has {there}-1-1.noarch, which cannot be removed"):
         bundle(wanted, target=server.probe())
 
 
@@ -132,7 +132,7 @@ def test_all_that_is_missing_is_told_at_once(bundle):
         bundle("veiwer", "npm", "theme>5")
     assert caught.value.problems == (
         "nothing provides veiwer; did you mean viewer?",
-        "npm is in a module's stream; add --rpm @node:20",
+        "npm is in a module stream; add --rpm @node:20",
         "nothing provides theme > 5; there is 3-1, 2-1",
     )
     with pytest.raises(ResolutionError, match=r"(?s)(?=.*needs absent, which)(?=.*needs libgone\.so\.1, which)"):

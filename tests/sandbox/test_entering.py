@@ -93,5 +93,5 @@ def test_a_host_that_allows_no_sandbox_is_told_what_to_install(only_programs):
     forbidding = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", "--uid", "1000"]
     command = [sys.executable, "-m", "wheelhouse", "bundle", "app", "--like", root("debian12"), "-o", "out"]
     said = run(*forbidding, *command, status=1, env={"PYTHONPATH": str(ROOT)}).stderr
-    assert "machine" in said and "Install bubblewrap" in said
+    assert "cannot create a sandbox" in said and "Install bubblewrap" in said
     assert not Path("out").exists()

@@ -38,7 +38,7 @@ class AssetCarrier:
         if len(errors) > 1:
             problems = [problem for error in errors for problem in error.problems or [error.summary]]
             hint = "\n".join(error.hint for error in errors if error.hint)
-            raise UsageError("the files, models or system packages to carry are not valid", problems, hint)
+            raise UsageError("the files, models or system packages to include are not valid", problems, hint)
         if errors:
             raise errors[0]
 
@@ -80,8 +80,8 @@ class AssetCarrier:
         placed = tuple(map(assets.keep, items))
         moved = [item.path for item, now in zip(items, placed, strict=True) if item.path != now.path]
         if moved and not kind.hashed_folder:
-            hint = "Rename the new ones, or leave --add out."
-            raise BundleError("the base has other files under these names", moved, hint)
+            hint = "Rename the new files, or remove --add."
+            raise BundleError("the base bundle has different files with these names", moved, hint)
         return placed
 
 

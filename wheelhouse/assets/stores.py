@@ -31,7 +31,9 @@ def objects_below(url: str) -> dict[str, str] | None:
     names = ["/".join(name.lstrip("/").split("/")[depth:]) for name, info in found.items() if info["type"] == "file"]
     if below := {name: f"{prefix}/{name}" for name in sorted(names) if name and not name.endswith("/")}:
         return below
-    raise FetchError(f"{url} holds no object", hint="A prefix must end at a slash; for part of a name, end it with *.")
+    raise FetchError(
+        f"{url} contains no objects", hint="A prefix must end with a slash. To match part of a name, end it with *."
+    )
 
 
 def fetch(url: str, cache: Cache, observer: Observer) -> Fetched:
@@ -58,7 +60,7 @@ def fetch(url: str, cache: Cache, observer: Observer) -> Fetched:
                 store.invalidate_cache()
                 if partial.stat().st_size != size or _identity(store.info(path)) != (size, version):
                     partial.unlink()
-                    raise FetchError(f"{url} changed while it was being fetched", hint="Run the command again.")
+                    raise FetchError(f"{url} changed while it was being downloaded", hint="Run the command again.")
                 fetched = cache.add(partial)
                 complete = True
             finally:
@@ -87,9 +89,9 @@ def _opened(url: str) -> Iterator[tuple[Any, str]]:
             hint=f"Run: pip install fsspec {STORE_PACKAGES[scheme]}",
         ) from None
     except FileNotFoundError:
-        raise FetchError(
-            f"{url} does not exist", hint="Check the name; a prefix must end at a slash, or with *."
-        ) from None
+        raise FetchError(f"{url} does not exist", hint="Check the name; a prefix must end with a slash or *.") from None
     except Exception as error:  # each store's client has errors of its own
-        hint = f"Check the credentials and the endpoint that {STORE_PACKAGES[scheme]} uses; what has arrived is kept."
+        hint = (
+            f"Check the credentials and the endpoint that {STORE_PACKAGES[scheme]} uses. Completed downloads are kept."
+        )
         raise FetchError(f"cannot read {url}: {error or type(error).__name__}", hint=hint) from None

@@ -65,7 +65,7 @@ def run_audit(
         repository = stack.enter_context(Repository(options, recorder, wants_wheels=False))
     available = AvailableWheels([*folders, *subject.folders], repository, targets or subject.targets)
     if repository:
-        recorder.stage("Asking the index")
+        recorder.stage("Querying the index")
         findings = [finding for finding in findings if finding.rule != "yanked"]  # the index knows better today
         findings += check_index(subject, repository)
         checks.append("the index for yanked releases, project status and hashes")
@@ -151,7 +151,7 @@ def _database_faults(database: Database | None, policy: Policy) -> Iterator[Find
     limit = policy.max_database_age
     if database is None:
         if policy.fail_on or limit is not None:
-            yield Finding(UNCHECKED, "the policy needs an advisory database; name one with --advisories")
+            yield Finding(UNCHECKED, "the policy needs an advisory database; specify one with --advisories")
         return
     if database.unreadable:
         files = counted(len(database.unreadable), "file")

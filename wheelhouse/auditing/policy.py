@@ -34,7 +34,7 @@ class Policy(PolicyOptions):
     def __str__(self) -> str:
         parts = [
             f"fail on {self.fail_on or 'low'} severity and above"
-            + (", in carried tools too" if self.fail_on_tools else "")
+            + (", including the bundled tools" if self.fail_on_tools else "")
         ]
         if self.max_database_age is not None:
             parts.append(f"advisories at most {self.max_database_age} days old")
@@ -60,7 +60,9 @@ class Policy(PolicyOptions):
                     yield component.finding("licence", objection)
         if unread:
             advice = "name a folder with -f, or a delta's base with --base"
-            yield Finding(UNCHECKED, f"no wheel of {some_of(unread)} is here to tell its licence; {advice}")
+            yield Finding(
+                UNCHECKED, f"the licence of {some_of(unread)} is unknown, because no wheel is available; {advice}"
+            )
 
     @property
     def has_licence_rules(self) -> bool:

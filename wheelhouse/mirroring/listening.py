@@ -12,7 +12,7 @@ def listen(host: str, port: int) -> socket.socket:
     except (OSError, TypeError) as error:
         raise WheelhouseError(
             f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}",
-            hint="Choose another --port or --host; port 0 takes any that is free.",
+            hint="Choose another --port or --host; --port 0 uses any free port.",
         ) from None
     # asyncio sets this only on sockets that it made; without it each small answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -35,7 +35,7 @@ class MissLog:
         self._names: set[str] = set()
         if path.is_file() and path.stat().st_size:
             if not next(_lines(path)).startswith(_HEAD):
-                raise InputError(f"{path} exists, and is not a list of missing projects", hint="Name another file.")
+                raise InputError(f"{path} exists, and is not a list of missing projects", hint="Choose another file.")
             self._names = read_misses(path)
 
     def note(self, project: str) -> None:
@@ -50,9 +50,7 @@ class MissLog:
                         file.write(f"{project}\n".encode())
                     self._names.add(project)
             except OSError as error:
-                self._observer.warn(
-                    f"cannot note missing projects in {self._path}: {error.strerror}; see --missing-log"
-                )
+                self._observer.warn(f"cannot log missing packages in {self._path}: {error.strerror}; see --missing-log")
 
 
 def read_misses(path: Path) -> set[str]:
@@ -61,7 +59,9 @@ def read_misses(path: Path) -> set[str]:
     first = next(lines, "")
     if first.startswith(_HEAD):
         if first.removeprefix(_HEAD).strip() != str(_VERSION):
-            raise InputError(f"{path} has another format version than {_VERSION}", hint="Use a newer wheelhouse.")
+            raise InputError(
+                f"{path} has an unsupported format version; expected {_VERSION}", hint="Use a newer wheelhouse."
+            )
         return {name for line in lines if (name := _project(line.strip()))}
     for request in filter(None, map(_ACCESS.search, _lines(path))):
         is_log = True

@@ -34,12 +34,13 @@ def apt_targets(job: AssetJob) -> list[AptTarget]:
     if not any(release for _, release in releases):
         raise UsageError(
             "--apt needs a target that is known to be Debian or Ubuntu",
-            hint="Give -t a system, as debian12 or ubuntu24.04, or a probe. For rpms, use --rpm.",
+            hint="Use -t with a system name, such as debian12 or ubuntu24.04, or with a probe file. For rpms, use "
+            "--rpm.",
         )
     if not all(map(shutil.which, ("apt-get", "apt-cache", "apt-config"))):
         raise WheelhouseError(
-            "--apt needs apt on this host, and there is none",
-            hint="Bundle on Debian or Ubuntu (a container or WSL will do), or carry the .deb files with --file.",
+            "--apt needs apt on this machine, but it is not installed",
+            hint="Bundle on Debian or Ubuntu (a container or WSL also works), or include the .deb files with --file.",
         )
     for target in (target for target, release in releases if not release):
         job.observer.warn(f"{target.name} is not known to be Debian or Ubuntu, so it gets none of the --apt packages")
@@ -53,7 +54,7 @@ def apt_targets(job: AssetJob) -> list[AptTarget]:
 
 def load_packages(targets: Sequence[AptTarget], wanted: Sequence[str], fetcher: Fetcher, assets: AssetSet) -> None:
     for apt_target in targets:
-        fetcher.observer.stage(f"Fetching system packages for {apt_target.target.name}")
+        fetcher.observer.stage(f"Downloading system packages for {apt_target.target.name}")
         _load_for(apt_target, wanted, fetcher, assets)
 
 
@@ -61,7 +62,7 @@ def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, as
     target, release = apt_target.target, apt_target.release
     what = f"{release.distribution} {release.version} for {release.architecture}"
     if not all(source.url.startswith("file:") for source in apt_target.sources):
-        fetcher.go_online(f"the archive of {what}")
+        fetcher.go_online(f"the apt repository of {what}")
     with tempfile.TemporaryDirectory(prefix="wheelhouse-apt-") as folder:
         apt = PrivateApt(Path(folder), release.architecture, apt_target.sources)
         apt.update(what)
@@ -93,8 +94,9 @@ def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, as
     )
     if not (target.probe and target.probe.system_packages):
         fetcher.observer.warn(
-            f"{target.name} has no probe, so all {len(stanzas)} system packages down to the C library are carried. "
-            "The server installs those that it lacks, and refuses if that would upgrade one whose partners are not here"
+            f"{target.name} has no probe, so all {len(stanzas)} system packages are included, even the C library. The "
+            "server installs only the missing ones, and stops if that would upgrade a package whose related packages "
+            "are not in the bundle"
         )
 
 
@@ -111,7 +113,8 @@ def _choose(apt: PrivateApt, apt_target: AptTarget, wanted: Sequence[str], what:
         f"apt cannot install {', '.join(lacking)} on {what}",
         *("apt-get", "install", "--simulate", "--no-remove", "--", *lacking),
         error=ResolutionError,
-        hint="Check the names, and that the archives (--apt-source) have this release and CPU, with its updates.",
+        hint="Check the names, and that the repositories (--apt-source) have this release and architecture, including "
+        "updates.",
     )
     chosen = sorted(re.findall(r"(?m)^Inst ([^\s:]+)\S* (?:\[\S*\] )?\((\S+)", plan))
     records = _records(apt, [f"{name}={version}" for name, version in chosen])
@@ -119,12 +122,16 @@ def _choose(apt: PrivateApt, apt_target: AptTarget, wanted: Sequence[str], what:
         (fields["package"], fields["version"]): stanza for stanza, fields in reversed(records) if "sha256" in fields
     }
     if unhashed := [name for name, version in chosen if (name, version) not in by_version]:
-        raise FetchError("the archive gives no sha256 for these packages", unhashed)
+        raise FetchError("the apt repository provides no sha256 for these packages", unhashed)
     return [by_version[package] for package in chosen]
 
 
 def _records(apt: PrivateApt, names: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
-    shown = apt.run("cannot read the archive's records", "apt-cache", "show", "--", *names) if names else ""
+    shown = (
+        apt.run("cannot read the package lists of the apt repository", "apt-cache", "show", "--", *names)
+        if names
+        else ""
+    )
     return [(stanza.strip("\n"), fields_in(stanza)) for stanza in shown.split("\n\n") if stanza.strip()]
 
 
@@ -135,7 +142,7 @@ def _status(apt: PrivateApt, installed: Sequence[SystemPackage], architecture: s
     libc6: an upgrade of one must bring the other. They are taken from the archive's version of each package.
     """
     versions = {package.name: package.version for package in installed}
-    known = set(apt.run("cannot read the archive's records", "apt-cache", "pkgnames").split())
+    known = set(apt.run("cannot read the package lists of the apt repository", "apt-cache", "pkgnames").split())
     records = {fields["package"]: fields for _, fields in reversed(_records(apt, sorted(known & versions.keys())))}
     for package in installed:
         record = records.get(package.name, {})
@@ -162,18 +169,18 @@ def _download(apt: PrivateApt, stanzas: Sequence[str], fetcher: Fetcher) -> list
     if lacking := [f"{record['package']}={record['version']}" for record in records if not found[record["sha256"]]]:
         try:
             apt.run(
-                "cannot fetch the system packages",
+                "cannot download the system packages",
                 "apt-get",
                 "download",
                 "-q",
                 "--",
                 *lacking,
-                hint="Run the command again; the packages that have arrived are kept.",
+                hint="Run the command again. Completed downloads are kept.",
             )
         finally:
             for deb in (apt.folder / "debs").glob("*.deb"):
                 if (sha256 := sha256_of(deb)) in found:
                     found[sha256] = fetcher.cache.add(deb, sha256)
     if wrong := [record["package"] for record in records if not found[record["sha256"]]]:
-        raise FetchError("packages differ from what the archive's signed index says of them", wrong)
+        raise FetchError("packages do not match the signed index of the apt repository", wrong)
     return [fetched for record in records if (fetched := found[record["sha256"]])]

@@ -33,7 +33,7 @@ class AptKind(SystemPackageKind):
         earlier = [word for system in self.select(job.kept).systems for word in system.wanted]
         wanted = [*{word.partition("=")[0]: word for word in (*earlier, *words)}.values()]
         problems = [
-            f"--apt {word}: this is not a package's name, or name=version"
+            f"--apt {word}: this is not a package name or name=version"
             for word in wanted
             if not _PACKAGE.fullmatch(word)
         ]
@@ -41,7 +41,7 @@ class AptKind(SystemPackageKind):
             f"--apt-keyring {path}: there is no such file" for path in job.options.apt_keyrings if not path.is_file()
         ]
         if problems:
-            raise UsageError("the Debian packages to carry are not valid", problems)
+            raise UsageError("the Debian packages to include are not valid", problems)
         return functools.partial(load_packages, apt_targets(job), wanted)
 
     def _is_kept(self, words: Sequence[str], job: AssetJob) -> bool:

@@ -17,16 +17,19 @@ class AptOptions:
     apt: tuple[str, ...] = many(
         values.verbatim,
         "--apt PACKAGE",
-        "Carry this Debian package, and those that it needs.",
+        "Include this Debian package and its dependencies.",
         identity=values.name_before_equals,
         split=apt_words,
     )
     apt_sources: tuple[str, ...] = many(
         values.file_or_text,
         "--apt-source SOURCE",
-        "An archive's URL, a line of sources.list, or such a file.  [default: this host's]",
+        "An apt repository URL, a sources.list line, or a sources file.  [default: this machine's]",
         is_place=values.always,
     )
     apt_keyrings: tuple[Path, ...] = many(
-        values.path, "--apt-keyring FILE", "Keys that may sign an archive.", scope=Scope.UNRECORDED
+        values.path,
+        "--apt-keyring FILE",
+        "A keyring with the signing keys of the apt repositories.",
+        scope=Scope.UNRECORDED,
     )

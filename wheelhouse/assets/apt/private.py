@@ -19,7 +19,10 @@ _BORROWED = re.compile(
 _ARMOUR = re.compile(r"-----BEGIN PGP PUBLIC KEY BLOCK-----(.*?)-----END", re.DOTALL)
 
 
-_ARCHIVE_HINT = "Give the archive's keys with --apt-keyring if apt lacks them, or another archive with --apt-source."
+_ARCHIVE_HINT = (
+    "If apt does not have the repository's keys, pass them with --apt-keyring. To use another repository, pass "
+    "--apt-source."
+)
 
 
 class PrivateApt:
@@ -66,7 +69,7 @@ class PrivateApt:
         (folder / "apt.conf").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
     def update(self, what: str) -> None:
-        self.run(f"cannot read the archives of {what}", "apt-get", "update", "-q", hint=_ARCHIVE_HINT)
+        self.run(f"cannot read the apt repositories of {what}", "apt-get", "update", "-q", hint=_ARCHIVE_HINT)
 
     def run(self, failure: str, *command: str, error: type[WheelhouseError] = FetchError, hint: str = "") -> str:
         environment = {**os.environ, "APT_CONFIG": str(self.folder / "apt.conf"), "LC_ALL": "C"}

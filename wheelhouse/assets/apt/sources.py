@@ -63,8 +63,8 @@ def sources_for(release: DebianRelease, given: Sequence[str], keyrings: Sequence
     sources = [source for written in given for source in _given(written, release)] if given else _hosts(release)
     if not sources:
         raise UsageError(
-            f"this host's apt knows no archive of {release.distribution} {release.version}",
-            hint="Name one with --apt-source URL, and its keys with --apt-keyring FILE.",
+            f"apt on this machine has no repository for {release.distribution} {release.version}",
+            hint="Specify one with --apt-source URL, and its keys with --apt-keyring FILE.",
         )
     if release.distribution == "ubuntu":  # a vendor's archive that was named may have every CPU in /ubuntu
         sources = [

@@ -17,7 +17,7 @@ from wheelhouse.model.url import Url, scheme_of
 
 
 def load_workspaces(workspaces: Sequence[BazelWorkspace], fetcher: Fetcher, assets: AssetSet) -> None:
-    fetcher.observer.stage("Fetching Bazel's archives")
+    fetcher.observer.stage("Downloading Bazel's archives")
     rules: list[ArchiveRule | Checkout] = [rule for workspace in workspaces for rule in workspace.archives]
     rules += [rule for workspace in workspaces for rule in workspace.checkouts]
     gaps = [gap for workspace in workspaces for gap in workspace.unread]
@@ -41,7 +41,7 @@ def load_workspaces(workspaces: Sequence[BazelWorkspace], fetcher: Fetcher, asse
     if assets.gaps:
         fetcher.observer.warn(gaps_warning(assets.cargo.gaps))
     elif not rules:
-        fetcher.observer.warn("the Bazel workspace declares no download")
+        fetcher.observer.warn("the Bazel workspace declares no downloads")
 
 
 def _spellings(url: str) -> list[str]:
@@ -53,12 +53,12 @@ def _spellings(url: str) -> list[str]:
 def caveats(rule: ArchiveRule, sha256: str) -> Iterator[Gap]:
     """Why Bazel may not find an archive that is carried."""
     if rule.unread:
-        yield Gap(rule.origin, rule.name, f"is carried, but {rule.unread}")
+        yield Gap(rule.origin, rule.name, f"is included, but {rule.unread}")
     elif not rule.hashes:
-        text = f'is carried, but Bazel uses distdir only for a rule with a hash; add sha256 = "{sha256}"'
+        text = f'is included, but Bazel uses distdir only for a rule with a hash; add sha256 = "{sha256}"'
         yield Gap(rule.origin, rule.name, text)
     if not _file_name(rule):
-        yield Gap(rule.origin, rule.name, "is carried, but its first URL ends in no name that a file can have")
+        yield Gap(rule.origin, rule.name, "is included, but its first URL does not end in a valid file name")
 
 
 def _file_name(rule: ArchiveRule) -> str:
@@ -90,9 +90,9 @@ def _add_archive(rule: ArchiveRule, fetched: Fetched, pin: str, assets: AssetSet
 
 def _obstacle(rule: Checkout, fetched: Fetched, assets: AssetSet) -> str:
     if not re.fullmatch(r"\w[\w.+~-]*", rule.name, re.ASCII):
-        return "is not carried: the name of this git repository is only known when Bazel runs"
+        return "is not included: the name of this git repository is only known when Bazel runs"
     if any(item.name == rule.name and item.sha256 != fetched.sha256 for item in assets.cargo.of("repository")):
-        return "is declared again with other content; only the first is carried"
+        return "is declared again with different content; only the first is included"
     return ""
 
 

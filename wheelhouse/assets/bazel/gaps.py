@@ -22,7 +22,7 @@ def by_place(gaps: Iterable[Gap]) -> list[str]:
 
 
 def gaps_warning(lines: Iterable[str]) -> str:
-    return "\n  ".join(["Bazel may need more than this bundle holds:", *lines])
+    return "\n  ".join(["Bazel may need more than this bundle contains:", *lines])
 
 
 def _sentence(said: tuple[str, list[str]]) -> str:

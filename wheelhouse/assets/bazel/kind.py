@@ -18,9 +18,8 @@ from wheelhouse.job.options import BundleOptions
 from wheelhouse.offline.bundle.bazelrc import BAZELRC, bazelrc_lines
 from wheelhouse.targets.target import Target
 
-_BAZELRC_HEAD = """\
-# Lines for .bazelrc, once distdir/ has been copied to the top of the workspace.
-# `install.py --files-to DIR` does better: it unpacks any git repositories, and writes these lines with full paths.
+_BAZELRC_HEAD = """# Lines for .bazelrc, once distdir/ has been copied to the top of the workspace.
+# `install.py --files-to DIR` is easier: it also unpacks any git repositories, and writes these lines with full paths.
 """
 
 
@@ -58,7 +57,7 @@ class BazelKind(Kind):
         parts = [counted(len({(asset.origin, asset.name, asset.sha256) for asset in archives}), "archive")]
         if repositories:
             parts.append(f"{len(repositories)} from git")
-        verdict = "all that the workspace declares"
+        verdict = "everything that the workspace declares"
         if assets.gaps:
             verdict = f"Bazel may need more: {counted(len(assets.gaps), 'place')} to check"
         yield f"Bazel: {' and '.join(parts)}, {human_size(assets.size)}; {verdict}"

@@ -9,7 +9,7 @@ class BazelOptions:
     bazel: tuple[str, ...] = many(
         values.asset_place,
         "--bazel DIR",
-        "Carry what this Bazel workspace downloads.",
+        "Include the files that this Bazel workspace downloads.",
         scope=Scope.REMEMBERED,
         is_place=values.always,
     )

@@ -43,4 +43,4 @@ def parse(path: Path, shown: str) -> ast.Module:
     except SyntaxError as error:
         raise InputError(f"{shown}:{error.lineno or 1}: this is not Starlark: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError):
-        raise InputError(f"{shown} is not Starlark that can be read") from None
+        raise InputError(f"{shown} cannot be read as Starlark") from None

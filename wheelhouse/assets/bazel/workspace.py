@@ -50,7 +50,7 @@ def read_workspace(place: Path) -> BazelWorkspace:
     if not (present := [name for name in names if (folder / name).is_file()]):
         raise InputError(
             f"{place} has no WORKSPACE, WORKSPACE.bazel or MODULE.bazel",
-            hint="Give --bazel the top folder of the sources.",
+            hint="Use --bazel with the root folder of the workspace.",
         )
     reader = _Reader(folder)
     try:
@@ -161,19 +161,19 @@ class _Reader(Evaluator):
             try:
                 self.checkouts.append(self._checkout(kind, named))
             except UnreadableError as reason:
-                self._gap(named, f"is not carried: {reason}")
+                self._gap(named, f"is not included: {reason}")
         elif downloads := list(downloads_in(named)):
             for download in downloads:
                 if kind in _ARCHIVE_RULES or names_a_file(*download):
                     self._download(named, *download)
                 else:
-                    self._gap(named, f"is not carried: only {kind or 'its rule'} knows what it does with its URL")
+                    self._gap(named, f"is not included: only {kind or 'its rule'} knows what it does with its URL")
         elif kind in _ARCHIVE_RULES or ("name" in named and UNKNOWN in named):
             self._download(named, UNKNOWN, None, None)
         elif kind in _MAVEN_RULES:
-            self._gap(named, "is not carried: it names a Maven artifact, not a URL")
+            self._gap(named, "is not included: it names a Maven artifact, not a URL")
         elif "name" in named and (not kind or "remote" in named):
-            self._gap(named, "is not carried: its rule cannot be followed")
+            self._gap(named, "is not included: its rule cannot be followed")
 
     def _declare(self, named: dict[str, Any]) -> None:
         if isinstance(named.get("name"), str) and not self.doubts:
@@ -194,7 +194,7 @@ class _Reader(Evaluator):
         try:
             archive = read_archive(name, origin, urls, sha256, integrity)
         except UnreadableError as reason:
-            self._gap(named, f"is not carried: {reason}")
+            self._gap(named, f"is not included: {reason}")
         else:
             if archive not in self.archives:
                 self.archives.append(archive)
@@ -244,7 +244,7 @@ class _Reader(Evaluator):
             "download_and_extract": Builtin(download),
         }
         if not self.call_briefly(implementation, [Struct(context | actions)]):
-            self._gap(named, "is too long to be read to its end, and may download more")
+            self._gap(named, "is too long to read completely, and may download more")
         return downloads
 
     def _checkout(self, kind: str, named: dict[Any, Any]) -> Checkout:

@@ -64,4 +64,4 @@ class FileKind(Kind):
         sets = f"; the install sets {variables}" if variables else ""
         yield f"Files: {len(assets.items)}, {human_size(assets.size)}{sets}"
         if private := [item.destination for item in assets.items if item.private]:
-            yield f"  private, so only the owner can read them, here and on the server: {some_of(private)}"
+            yield f"  private, so only the owner can read them, on this machine and on the server: {some_of(private)}"

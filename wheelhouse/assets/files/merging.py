@@ -27,8 +27,8 @@ def merge_files(old: Sequence[Asset], new: Sequence[Asset], targets: Sequence[Ta
         renewed.append(dataclasses.replace(item, variable=earlier.variable, folder=earlier.folder) if earlier else item)
     merged = (*kept_files(old, new), *renewed)
     if problems := dict.fromkeys(problem for target in targets for problem in _conflicts(merged, target)):
-        hint = "Give the new files another destination in wheelhouse.toml, or leave --add out."
-        raise InputError("the new files do not fit beside those of the base", problems, hint)
+        hint = "Set another destination for the new files in wheelhouse.toml, or remove --add."
+        raise InputError("the new files conflict with files in the base bundle", problems, hint)
     return merged
 
 

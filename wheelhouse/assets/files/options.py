@@ -38,5 +38,5 @@ def _file_entry(value: object, layer: Layer) -> FileEntry:
 @option_group
 class FileOptions:
     files: tuple[FileEntry, ...] = many(
-        _file_entry, "--file URL|PATH", "Carry this file, folder or prefix too.", scope=Scope.REMEMBERED
+        _file_entry, "--file URL|PATH", "Include this file, folder or storage prefix.", scope=Scope.REMEMBERED
     )

@@ -35,18 +35,20 @@ def read_files(entries: Sequence[FileEntry], targets: Sequence[Target], observer
         except ValueError as fault:
             problems.append(f"file {number}: {fault}")
     if problems:
-        raise UsageError("the files to carry are not valid", problems)
+        raise UsageError("the files to include are not valid", problems)
     return files
 
 
 def _read_file(entry: FileEntry, targets: Sequence[Target], observer: Observer) -> WantedFile | None:
     places = [place for place in (entry.url, entry.path, *entry.mirrors) if place is not None]
     if not places or not all(places) or (entry.url and entry.path):
-        raise ValueError("give either a url or a path")
+        raise ValueError("specify either a url or a path")
     sha256 = entry.sha256
     for position, place in enumerate(places):
         if scheme_of(place) not in ("", "file", "http", "https", *STORE_PACKAGES):
-            raise ValueError(f"{Url(place)}: only http, https, file, {', '.join(STORE_PACKAGES)} and paths are known")
+            raise ValueError(
+                f"{Url(place)}: only http, https, file, {', '.join(STORE_PACKAGES)} and paths are supported"
+            )
         places[position], _, digest = place.partition("#sha256=")
         sha256 = sha256 or digest
     sha256 = sha256.strip().lower().removeprefix("sha256:")
@@ -73,7 +75,7 @@ def _read_file(entry: FileEntry, targets: Sequence[Target], observer: Observer) 
 def _below_files_to(written: str) -> str:
     path = re.sub(r"(?<![^/])\.(/+|$)|(?<=/)/+", "", written.replace("\\", "/"))
     if path.startswith("~/") or escapes(path):
-        raise ValueError(f"the destination {path} must be a relative path, below the folder of --files-to")
+        raise ValueError(f"the destination {path} must be a relative path, inside the --files-to folder")
     return path
 
 

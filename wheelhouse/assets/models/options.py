@@ -29,7 +29,7 @@ class ModelOptions:
     models: tuple[ModelEntry, ...] = many(
         _model_entry,
         "--model OWNER/NAME[@REVISION]",
-        "Carry this Hugging Face model.",
+        "Include this Hugging Face model.",
         scope=Scope.REMEMBERED,
         identity=lambda text: text.partition(" ")[0],
     )

@@ -21,7 +21,7 @@ def entries_of(stream: IO[bytes]) -> Iterator[Entry]:
     with tarfile.open(fileobj=stream, mode="r|*", encoding="utf-8") as archive:
         for entry in archive:
             if escapes(entry.name) or (entry.islnk() and escapes(entry.linkname)):
-                raise tarfile.TarError(f"it names a file outside its folder: {entry.name!r}")
+                raise tarfile.TarError(f"it refers to a file outside its folder: {entry.name!r}")
             entry.name = entry.name.removeprefix("./")
             if entry.isfile() or entry.issym() or entry.islnk():
                 yield entry, archive.extractfile(entry) if entry.isfile() else None

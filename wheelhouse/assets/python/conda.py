@@ -33,7 +33,7 @@ _SUBDIRS = {
 # tk does not ask for X11, and most compiled wheels take libstdc++ for granted.
 _ON_LINUX = ("xorg-libx11", "libstdcxx")
 _MANUALS = ("man/", "share/man/", "share/doc/", "share/info/")
-_OR_ARCHIVE = "name another channel or a python-build-standalone archive with --python-from."
+_OR_ARCHIVE = "specify another channel or a python-build-standalone archive with --python-from."
 
 
 class _Path(msgspec.Struct):
@@ -62,7 +62,7 @@ class Channel:
         version = str(target.version) if target.patch is not None else target.minor_version
         summary = f"{self.name} has no Python {version} for {target.name}"
         if not (subdir := _SUBDIRS.get(target.system, {}).get(target.cpu)):
-            hint = "Name a python-build-standalone archive (install_only) with --python-from."
+            hint = "Specify a python-build-standalone archive (install_only) with --python-from."
             raise ResolutionError(summary, [f"conda has no packages for {target.system} on {target.cpu}"], hint)
         with self._fetcher.cache.scratch() as folder:
             listings = [self._listing(name, Path(folder, name)) for name in (subdir, "noarch")]
@@ -110,7 +110,7 @@ class Channel:
         try:
             packages = fetch_all(parts, fetch)
         except FetchError as error:
-            error.hint += "\nIf an earlier bundle pinned what the channel no longer has, add -P python."
+            error.hint += "\nIf an earlier bundle pinned a package that the channel no longer has, add -P python."
             raise
         prefixes = []
         for part, package in zip(parts, packages, strict=True):
@@ -136,7 +136,7 @@ class Channel:
             return rattler.SparseRepoData(rattler.Channel("channel"), subdir, path)
         except NotFoundError:
             summary = f"{self.name} is not a conda channel for {subdir}: it has no {subdir}/repodata.json"
-            raise FetchError(summary, hint=f"Check its address, or {_OR_ARCHIVE}") from None
+            raise FetchError(summary, hint=f"Check its URL, or {_OR_ARCHIVE}") from None
         except (zstd.ZstdError, EOFError, OSError) as error:
             raise FetchError(f"cannot read the list of {subdir} packages in {self.name}: {error}") from None
 

@@ -42,7 +42,7 @@ class PythonKind(Kind):
         job.inheritance.insist_on("python_from")
         if options.output and options.output.suffix.lower() == ".zip" and not all(map(_can_unzip, job.targets)):
             job.observer.warn(
-                "with no Python, the server needs unzip to open a .zip, and many lack it; a .tar needs nothing"
+                "a server without Python needs unzip to open a .zip, and many do not have it; a .tar is safer"
             )
         return functools.partial(load_pythons, options, job.targets)
 

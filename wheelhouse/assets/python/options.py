@@ -20,12 +20,12 @@ def _is_place(text: str) -> bool:
 @option_group
 class PythonOptions:
     with_python: str | None = optional(
-        values.words, "--with-python X.Y", "Carry this Python too, and resolve for it. The server then needs none."
+        values.words, "--with-python X.Y", "Include this Python, so that the server needs none."
     )
     python_from: tuple[str, ...] = many(
         values.file_or_text,
         "--python-from CHANNEL|ARCHIVE",
-        "A conda channel, or a python-build-standalone archive.  [default: conda-forge]",
+        "Where to get Python: a conda channel or a python-build-standalone archive.  [default: conda-forge]",
         is_place=_is_place,
         identity=lambda place: place if is_archive_name(place) else "the channel",
     )

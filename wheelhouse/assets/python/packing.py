@@ -47,14 +47,16 @@ def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fet
     places = options.python_from or ("conda-forge",)
     channels = [place for place in places if not _is_archive(place)]
     if len(channels) > 1:
-        raise UsageError("--python-from names more than one channel", hint="Give one, or an archive for each system.")
+        raise UsageError(
+            "--python-from specifies more than one channel", hint="Specify one channel, or one archive for each system."
+        )
     archives = {place: _standalone(place, fetcher) for place in places if place not in channels}
     groups: dict[tuple[str, str], list[Target]] = {}
     for target in targets:
         groups.setdefault((target.system, target.cpu), []).append(target)
     for group in groups.values():
         oldest, names = min(group, key=lambda target: target.system_version or ()), tuple(t.name for t in group)
-        fetcher.observer.stage(f"Fetching Python {oldest.minor_version} for {', '.join(names)}")
+        fetcher.observer.stage(f"Downloading Python {oldest.minor_version} for {', '.join(names)}")
         rejections = {place: archive.rejection(oldest) for place, (archive, _) in archives.items()}
         if place := next((place for place, reason in rejections.items() if not reason), None):
             choice = archives[place][1]
@@ -62,9 +64,9 @@ def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fet
             choice = _from_channel(channels[0], oldest, options, fetcher)
         else:
             raise ResolutionError(
-                f"no archive is Python {options.with_python} for {oldest.name} ({oldest.system} on {oldest.cpu})",
+                f"no archive contains Python {options.with_python} for {oldest.name} ({oldest.system} on {oldest.cpu})",
                 [f"{archives[place][0].name} {reason}" for place, reason in rejections.items()],
-                "Name one that fits with --python-from, which may be given more than once.",
+                "Specify a matching archive with --python-from. The option can be repeated.",
             )
         packed = _pack(choice, oldest, names, fetcher.cache)
         assets.items.append(packed.asset)
@@ -92,7 +94,7 @@ def _from_channel(place: str, target: Target, options: BundleOptions, fetcher: F
     except ImportError:
         raise UsageError(
             "a Python from a conda channel needs py-rattler, which is not installed",
-            hint='Run `pip install "py-rattler<0.31"`, or give --python-from a python-build-standalone archive.',
+            hint='Run `pip install "py-rattler<0.31"`, or use --python-from with a python-build-standalone archive.',
         ) from None
     channel = Channel(place, fetcher)
     asked = options.with_python, target.system, target.system_version, target.cpu, channel.source
@@ -148,5 +150,5 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (tarfile.TarError, zlib.error, EOFError, struct.error, msgspec.DecodeError) as error:
-        hint = "Name a conda channel, or a whole install_only.tar.gz of python-build-standalone, with --python-from."
-        raise InputError(f"cannot take a Python from {name}: {error}", hint=hint) from None
+        hint = "Specify a conda channel, or a whole install_only.tar.gz of python-build-standalone, with --python-from."
+        raise InputError(f"cannot get Python from {name}: {error}", hint=hint) from None

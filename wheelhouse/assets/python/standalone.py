@@ -39,7 +39,7 @@ class Standalone:
                 self._read_program(content.read())
             self._free_threaded |= bool(re.match(r"lib/python3\.\d+t/|python3\d+t\.dll", entry.name))
         if not (version and self._system):
-            hint = "Take the archive whose name ends in install_only.tar.gz or install_only_stripped.tar.gz."
+            hint = "Use the archive whose name ends in install_only.tar.gz or install_only_stripped.tar.gz."
             raise InputError(f"{name} is not a Python from python-build-standalone", hint=hint)
         self.part = Part("python", version, "Python-2.0", fetched.sha256, name)
 
@@ -51,7 +51,7 @@ class Standalone:
         if self._free_threaded != target.abi.endswith("t"):
             return "is free-threaded" if self._free_threaded else "is not free-threaded"
         if self._system == "static":
-            return "is linked statically, so it can load no compiled package; take a newer release"
+            return "is linked statically, so it cannot load compiled packages; use a newer release"
         if (self._system, self._cpu) != (target.system, target.cpu):
             return f"is for {self._system} on {self._cpu}"
         if self._system == "glibc" and self._glibc > (target.system_version or (0, 0)):

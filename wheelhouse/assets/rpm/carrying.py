@@ -58,7 +58,7 @@ class RpmLoader:
         if self._wanted and not any(release for _, release in releases):
             raise UsageError(
                 "--rpm needs a target that is known to use dnf or yum",
-                hint="Give -t a system, as rocky9 or amazonlinux2023, or a probe.",
+                hint="Use -t with a system name, such as rocky9 or amazonlinux2023, or with a probe file.",
             )
         for target in (target for target, release in releases if self._wanted and not release):
             observer.warn(f"{target.name} is not known to use dnf or yum, so it gets none of the --rpm packages")
@@ -69,7 +69,7 @@ class RpmLoader:
     def load(self, fetcher: Fetcher, assets: AssetSet) -> None:
         folders: dict[RpmRelease, _Folder] = {}
         for target, release, sources in self._targets:
-            self._observer.stage(f"Fetching system packages for {target.name}")
+            self._observer.stage(f"Downloading system packages for {target.name}")
             with contextlib.ExitStack() as stack:
                 own, *repositories = (
                     stack.enter_context(
@@ -135,8 +135,9 @@ class RpmLoader:
             )
         if not catalog.pool.installed:
             self._observer.warn(
-                f"{target.name} has no probe, so all {len(packages)} rpms down to the C library are carried. The "
-                "server installs those that it lacks, and refuses if that would upgrade one whose partners are not here"
+                f"{target.name} has no probe, so all {len(packages)} rpms are included, even the C library. The "
+                "server installs only the missing ones, and stops if that would upgrade a package whose related "
+                "packages are not in the bundle"
             )
 
     def _choose(self, release: RpmRelease, catalog: RpmCatalog) -> tuple[list[str], RpmClosure]:
@@ -144,7 +145,7 @@ class RpmLoader:
             rules = rules_for(self._wanted, catalog.pool, catalog.modules, catalog.streams)
             return [*rules], rpm_closure(catalog.pool, [*rules.values()], trusts_server=catalog.has_unlisted)
         except ResolutionError as error:
-            hint = "Check the names, and that --rpm-repo names all of the release's repositories, with its updates."
+            hint = "Check the names, and that --rpm-repo lists all repositories of the release, including updates."
             hint = hint if catalog.homes or self._options.rpm_repos else no_repository(release)
             raise ResolutionError(f"{error.summary} for {release}", error.problems, hint) from None
         except ValueError as error:

@@ -30,7 +30,7 @@ def rpm_closure(pool: Pool, wanted: Sequence[Clause], *, trusts_server: bool = F
         chosen = RpmSearch(rules.of).solve([*wanted, *rules.nothing_is_removed()])
     except NoAnswerError as error:
         reasons = [*dict.fromkeys(rule.text for rule in error.rules[::-1] if rule.text)]
-        reasons += rules.unprovided(wanted) if reasons else ["the search gave up, as their conflicts are too many"]
+        reasons += rules.unprovided(wanted) if reasons else ["there are too many conflicts to find a solution"]
         raise ResolutionError("these rpms cannot be installed", [*dict.fromkeys(reasons)][:30]) from None
     answer = [package for package in chosen if not package.is_installed]
     assumed = {needed.name for package in answer for needed in package.requires if needed.name in rules.assumed}
@@ -49,7 +49,9 @@ class _Rules:
             upgrades = [
                 other for other in others if other.evr.order > package.evr.order or other in self._named_exactly
             ]
-            yield Clause((), tuple(dict.fromkeys((package, *upgrades))), f"the server has {package}, which must stay")
+            yield Clause(
+                (), tuple(dict.fromkeys((package, *upgrades))), f"the server has {package}, which cannot be removed"
+            )
 
     def of(self, package: Rpm) -> Iterator[Clause]:
         for needed in self.needs(package):
@@ -71,7 +73,7 @@ class _Rules:
                     yield Clause((package, other), (), f"{package} would remove {other}")
         for other in self._pool.named(package.name):
             if other is not package and other.takes_place_of(package) and not _both_installed(package, other):
-                yield Clause((package, other), (), f"a server has only one version of {package.name}")
+                yield Clause((package, other), (), f"only one version of {package.name} can be installed")
 
     def needs(self, package: Rpm) -> Iterator[Capability]:
         for needed in package.requires:

@@ -40,7 +40,7 @@ def read_repomd(path: Path) -> dict[str, Location]:
     records = _records(chunks_of(path, ""), f"{{{REPO}}}data")
     found = {record.get("type", ""): _location(record, REPO, record.findtext(f"{{{REPO}}}size")) for record in records}
     if "primary" not in found:
-        raise ValueError("it names no list of packages")
+        raise ValueError("it has no package list")
     return found
 
 
@@ -95,7 +95,7 @@ def _records(chunks: Iterator[bytes], tag: str) -> Iterator[Element]:
                         element.clear()
                         count, pending = count + 1, 0
                 if pending > MAX_RECORD_BYTES or count > MAX_RECORDS:
-                    raise ValueError(f"it is past the limit of {MAX_RECORDS:,} records of {MAX_RECORD_BYTES >> 20} MiB")
+                    raise ValueError(f"it is over the limit of {MAX_RECORDS:,} records of {MAX_RECORD_BYTES >> 20} MiB")
         parser.close()
     except (ParseError, LookupError) as error:  # the second is for an unknown encoding
         raise ValueError(error) from None

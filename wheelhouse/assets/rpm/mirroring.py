@@ -25,7 +25,7 @@ def update_repository(store: MirrorStore, root: str, offers: Sequence[MirroredFi
             _link(store, offer.place, offer.member)
         elif offer.member.endswith(_MODULES):
             if fault := offer.copy_to(store.drafts / "modules"):
-                raise BundleError("a bundle is damaged, so its rpms were not listed", [fault], "Copy it again.")
+                raise BundleError("a bundle is damaged, so its rpms were not added", [fault], "Copy it again.")
             modules.append(_text(store.drafts / "modules"))
     headers = {}
     for path in sorted((store.root / root).glob("Packages/*/[!.]*.rpm")):

@@ -53,7 +53,7 @@ class Modules:
         for chunk in chunks:
             raw += chunk
             if len(raw) > MAX_BYTES:
-                raise ValueError(f"it is past the limit of {MAX_BYTES >> 20} MiB")
+                raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MiB")
         for text in filter(str.strip, re.split(r"(?m)^(?:---|\.\.\.) *\n", raw.decode() + "\n")):
             try:
                 found = msgspec.convert(yaml.load(text, _LOADER), _Document | None)

@@ -27,7 +27,7 @@ class RpmOptions:
     rpm: tuple[str, ...] = many(
         values.file_or_text,
         "--rpm PACKAGE",
-        "Carry this rpm, by name, capability or file, and those that it needs.",
+        "Include this rpm (name, capability or file) and its dependencies.",
         is_place=is_rpm_file,
         split=rpm_words,
         identity=lambda text: re.split(r"\s*[<>=]", text)[0],
@@ -35,9 +35,9 @@ class RpmOptions:
     rpm_repos: tuple[str, ...] = many(
         values.file_or_text,
         "--rpm-repo URL|FILE",
-        "A repository's URL or folder, or a .repo file.  [default: the distribution's]",
+        "An rpm repository URL or folder, or a .repo file.  [default: the distribution's]",
         is_place=values.always,
     )
     rpm_keys: tuple[str, ...] = many(
-        values.asset_place, "--rpm-key FILE|URL", "A further key that may sign rpms.", scope=Scope.UNRECORDED
+        values.asset_place, "--rpm-key FILE|URL", "An additional signing key to trust for rpms.", scope=Scope.UNRECORDED
     )

@@ -79,12 +79,12 @@ class RpmRepository:
                 if isinstance(error, UnreachableError):
                     self._silent.add(mirror)
         if location.href == REPOMD and all(isinstance(error, NotFoundError) for error in errors):
-            hint = "A repository's address is that of the folder that holds repodata/."
+            hint = "Use the URL of the folder that contains repodata/."
             raise FetchError(f"{self.source.name} is not an rpm repository", [errors[0].summary], hint)
         if len(errors) == 1:
             raise errors[0]
         problems = [error.summary for error in errors]
-        raise FetchError(f"no mirror of {self.source.name} delivers {location.href}", problems, errors[0].hint)
+        raise FetchError(f"no mirror of {self.source.name} provides {location.href}", problems, errors[0].hint)
 
     def text_at(self, place: str) -> str:
         fetched = self._download(self._adopt(as_url(place)), {})
@@ -107,7 +107,7 @@ class RpmRepository:
                 found += [self._client.admit(filled(url, self._release).removesuffix(REPOMD)) for url in listed]
         if not found:
             raise FetchError(
-                f"the mirror list of {self.source.name} names no mirror", hint="Check its release and CPU."
+                f"the mirror list of {self.source.name} is empty", hint="Check its release and architecture."
             )
         return found
 
@@ -124,7 +124,7 @@ class RpmRepository:
             if local_path(url) and not local_path(mirror):
                 raise ValueError(url)  # a server may not point at this host's files
         except ValueError:
-            raise FetchError(f"{self.source.name} gives an address that cannot be used for {location.href}") from None
+            raise FetchError(f"{self.source.name} has an unusable URL for {location.href}") from None
         return url
 
     def _download(self, url: str, hashes: dict[str, str], size: int | None = None) -> Fetched:
@@ -148,7 +148,7 @@ class RpmRepository:
         try:
             yield
         except ValueError as error:
-            hint = "Check that its address is a repository's, and not a page that asks you to sign in."
+            hint = "Check that the URL is a repository, and not a sign-in page."
             raise FetchError(f"cannot read the {what} of {self.source.name}: {error}", hint=hint) from None
 
 

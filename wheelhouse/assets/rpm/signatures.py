@@ -34,7 +34,7 @@ class SignatureCheck:
         elif not self._named.source.gpgkeys and not self._has_the_key(package, home):
             signer = package.vendor or (home.source.name if home else "their maker")
             self._problems[
-                f"the server refuses these unless it has the key of {signer}; if unsure, add --rpm-key FILE|URL"
+                f"the server will reject these unless it has the key of {signer}; if unsure, add --rpm-key FILE|URL"
             ].append(package.name)
 
     def key_texts(self) -> list[str]:
@@ -43,7 +43,7 @@ class SignatureCheck:
             for place in home.source.gpgkeys if home is self._named else _keys_here(home):
                 found.append(home.text_at(place).replace("\r\n", "\n"))
                 if "-----BEGIN PGP PUBLIC KEY BLOCK-----" not in found[-1]:
-                    hint = "rpm takes what `gpg --armor --export` writes."
+                    hint = "Export the key with `gpg --armor --export`."
                     raise InputError(f"{Url(place)} is not a public key in text form", hint=hint)
         return found
 
@@ -53,7 +53,7 @@ class SignatureCheck:
 
     def _skip(self, package: Rpm, reason: str) -> None:
         self.unchecked.append(str(package))
-        self._problems[f"{reason}, so the server installs these with no check of a signature"].append(package.name)
+        self._problems[f"{reason}, so the server installs these without checking signatures"].append(package.name)
 
     def _has_the_key(self, package: Rpm, home: RpmRepository | None) -> bool:
         """A .repo file that was copied from the server names the server's own key files."""

@@ -18,7 +18,7 @@ _IDS = {"alma": "almalinux", "oracle": "ol", "amazon": "amzn"}  # our names, to 
 _NAMED = re.compile(r"([a-z]+?)(?:linux|server|v)*-?(\d+(?:\.\d+)?)")
 _WITH_ZYPPER = ("sles", "opensuse", "suse")
 _BASE_ARCHES = {"i686": "i386", "armv7l": "armhfp"}
-_REPOSITORY_HINT = "Name one with --rpm-repo: a mounted DVD, a URL, or a .repo file from the server."
+_REPOSITORY_HINT = "Specify one with --rpm-repo: a mounted DVD, a URL, or a .repo file from the server."
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def _given(written: str, release: RpmRelease) -> Iterator[RpmSource]:
         yield RpmSource(str(Url(written)), (filled(written, release),))
         return
     if scheme_of(written) not in ("", "file"):
-        raise UsageError(f"--rpm-repo {Url(written)}: give a repository's address, or download the .repo file first")
+        raise UsageError(f"--rpm-repo {Url(written)}: specify a repository URL, or download the .repo file first")
     path = Path(os.path.expanduser(filled(path_in(written) if scheme_of(written) else written, release)))
     named = _NAMED.fullmatch(written.lower())
     if path.is_file():
@@ -131,12 +131,12 @@ def _repo_file(path: Path, release: RpmRelease) -> list[RpmSource]:
     except configparser.Error as error:
         # Not its message, which would repeat a line that may hold a password.
         line = getattr(error, "lineno", None) or getattr(error, "errors", [(1,)])[0][0]
-        hint = "For a DVD's image, mount it and name the folder." if path.suffix.lower() == ".iso" else ""
+        hint = "For a DVD image, mount it and pass the folder." if path.suffix.lower() == ".iso" else ""
         raise InputError(f"{path}:{line}: this is not a valid .repo file", hint=hint) from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
     if not found:
-        raise InputError(f"{path} has no repository that is enabled")
+        raise InputError(f"{path} has no enabled repository")
     return found
 
 
@@ -150,7 +150,9 @@ def _section(section: configparser.SectionProxy, path: Path, release: RpmRelease
             # Those of a subscription are copied from the server along with the file, and then lie beside it.
             places = [path.parent / written, path.parent / Path(written).name]
             if (found := next(filter(Path.is_file, places), None)) is None:
-                raise ValueError(f"[{section.name}] needs {written}; copy it from the server, to beside this file")
+                raise ValueError(
+                    f"[{section.name}] needs {written}; copy it from the server into the same folder as this file"
+                )
             settings[key] = str(found)
     settings["sslverify"] = "1" if section.getboolean("sslverify", True) else ""
     baseurls, lists = words("baseurl"), words("metalink", "mirrorlist")
@@ -191,7 +193,10 @@ def filled(text: str, release: RpmRelease) -> str:
         if operator:
             return filled(other, release) if bool(found) == (operator == "+") else found or ""
         if found is None and match[1] and name.islower():
-            raise UsageError(f"a repository's address has ${name}", hint=f"Give its value in DNF_VAR_{name}.")
+            raise UsageError(
+                f"a repository URL uses the variable ${name}",
+                hint=f"Set its value in the environment variable DNF_VAR_{name}.",
+            )
         return match[0] if found is None else found
 
     return re.sub(r"\$(?:(\w+)|\{(\w+)(?::([+-])([^}]*))?\})", value, text)

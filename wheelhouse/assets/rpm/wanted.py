@@ -45,14 +45,16 @@ def read_wanted(given: Iterable[str]) -> Wanted:
         elif word.startswith("@") and (stream := _STREAM.fullmatch(word)):
             wanted.streams[stream[1]] = stream[2], stream[3] or ""
         elif word.startswith(("@", "-")):
-            problems.append(f"--rpm {word}: name a package or a module's stream, as @nodejs:20; groups are not read")
+            problems.append(
+                f"--rpm {word}: specify a package, or a module stream such as @nodejs:20; groups are not supported"
+            )
         else:
             try:
                 wanted.words[word] = parse(word)
             except ValueError as error:
                 problems.append(f"--rpm: {error}")
     if problems:
-        raise UsageError("the rpms to carry cannot be read", problems)
+        raise UsageError("the rpms to include cannot be read", problems)
     return wanted
 
 
@@ -72,7 +74,7 @@ def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str
         elif names := modules.profile(module, streams, profile):
             words |= {str(next(iter(pool.named(name)), name)): parse(name) for name in names}
         elif profile or not wanted.words:
-            problems.append(f"{module}:{stream} has no {profile or 'default'} profile; name its packages too")
+            problems.append(f"{module}:{stream} has no {profile or 'default'} profile; list its packages too")
     for word, dependency in words.items():
         if choices := tuple(_choices(word, dependency, pool)):
             rules[word] = Clause((), choices, f"you asked for {word}")
@@ -96,7 +98,7 @@ def _absence(word: str, pool: Pool, modules: Modules) -> str:
     import difflib
 
     if streams := modules.streams_with(word):
-        return f"{word} is in a module's stream; add --rpm {' or '.join(f'@{stream}' for stream in streams)}"
+        return f"{word} is in a module stream; add --rpm {' or '.join((f'@{stream}' for stream in streams))}"
     if versions := [str(package.evr) for package in pool.named(word.split()[0])][:5]:
         return f"nothing provides {word}; there is {', '.join(versions)}"
     near = difflib.get_close_matches(word, pool.names(), 1, 0.8)

@@ -150,7 +150,7 @@ def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
 
 def _unzipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     if entry.file_size > max(2**20, _MOST_INFLATION * entry.compress_size):
-        raise ValueError(f"it unpacks to over {_MOST_INFLATION} times its size, as no advisory does")
+        raise ValueError(f"it unpacks to over {_MOST_INFLATION} times its size, which is not plausible for an advisory")
     with archive.open(entry) as file:  # a plain read would inflate all of it, whatever size it states
         return file.read(entry.file_size + 1)
 

@@ -25,7 +25,7 @@ _ORIGIN = "--fix"
 def fix_all(resolution: Resolution, database: Database, observer: Observer) -> None:
     """From now on the resolution gives the fixed closures, each with its `fixes`."""
     if database.is_stale:
-        observer.warn(f"--fix goes by advisories that may be out of date ({database})")
+        observer.warn(f"--fix uses advisories that may be out of date ({database})")
     if database.unreadable:
         observer.warn(f"--fix cannot read these records of {database.path}: {some_of(database.unreadable, 3)}")
     fixes = {}
@@ -33,7 +33,9 @@ def fix_all(resolution: Resolution, database: Database, observer: Observer) -> N
         observer.stage(f"Fixing vulnerabilities for {closure.target.name}")
         fixes[closure.target] = found = _Fixer(resolution, catalog, database, closure).run()
         if open_ones := [f"{fix.name} {fix.new}" for fix in found if fix.remaining]:
-            observer.warn(f"{closure.target.name}: --fix leaves these vulnerable: {some_of(open_ones, 20)}")
+            observer.warn(
+                f"{closure.target.name}: --fix could not fix these vulnerable packages: {some_of(open_ones, 20)}"
+            )
     resolution.annotations.append(lambda closure: _with_fixes(closure, fixes[closure.target]))
 
 
@@ -122,8 +124,11 @@ class _Fixer:
     def _unfixed(self, package: Package) -> str:
         if fix := self._exposure(package.name).best_fix(package.version):
             if package.name in self._catalog.urls:
-                return f"{fix} is fixed, but this package came from no index; name the new file, or its folder with -f"
-            return f"{fix} is fixed, but no index lists that"
+                return (
+                    f"{fix} is fixed, but this package did not come from an index; pass the new file, or its folder "
+                    "with -f"
+                )
+            return f"{fix} is fixed, but no index has that version"
         return "no fixed release is known"
 
     def _limits(self, package: Package, allowed: Sequence[Version]) -> Iterator[Line]:
@@ -139,5 +144,5 @@ class _Fixer:
             if other is not package:
                 yield Line(
                     Requirement(f"{other.name}>={Version(other.version).public}"),
-                    f"{_ORIGIN}, which moves nothing down,",
+                    f"{_ORIGIN}, which never downgrades,",
                 )

@@ -41,11 +41,13 @@ def update_database(url: str, chosen: UpdateOptions, observer: Observer) -> Data
         except AuditError:
             raise FetchError(
                 f"{shown} is not a zip of OSV records about Python packages",
-                hint=f"Check --url. {destination} is as it was.",
+                hint=f"Check --url. {destination} was not changed.",
             ) from None
         replace(draft, destination)
     if earlier and earlier.newest and database.newest and database.newest < earlier.newest:
-        observer.warn(f"the new database is older than the one it replaces, which went up to {earlier.newest:%Y-%m-%d}")
+        observer.warn(
+            f"the new database is older than the one it replaces, which had records up to {earlier.newest:%Y-%m-%d}"
+        )
     if database.unreadable:
         observer.warn(f"{len(database.unreadable)} of its files cannot be read, for example {database.unreadable[0]}")
     return dataclasses.replace(database, path=destination)
@@ -61,7 +63,7 @@ def _readable(path: Path) -> Database | None:
 def _replaceable(path: Path) -> Database | None:
     database = _readable(path)
     if path.suffix.lower() in (".json", ".yaml", ".yml"):
-        raise UsageError(f"the database is a zip, and cannot be called {path.name}")
+        raise UsageError(f"the database is a zip, and cannot be named {path.name}")
     if database is None and path.exists() and path.stat().st_size:
         raise UsageError(
             f"will not overwrite {path}: it is not an advisory database", hint="Use -o with a different name."

@@ -34,7 +34,7 @@ def check_index(subject: Subject, repository: "Repository") -> Iterator[Finding]
         if status != "quarantined":  # such a project lists no files
             yield from _release_faults(component, files)
     if failed:
-        yield Finding(UNCHECKED, f"the index did not answer for {some_of([*failed])}: {next(iter(failed.values()))}")
+        yield Finding(UNCHECKED, f"the index did not respond for {some_of([*failed])}: {next(iter(failed.values()))}")
 
 
 def _release_faults(component: Component, files: list[DistFile]) -> Iterator[Finding]:
@@ -60,4 +60,4 @@ def _release_faults(component: Component, files: list[DistFile]) -> Iterator[Fin
     if foreign := sorted(comparable - theirs):
         yield component.finding("index-hash", f"the index has no file of this release with {some_of(foreign, 2)}")
     elif component.hashes and not comparable:
-        yield component.finding(UNCHECKED, "the index gives no hash to compare its own with")
+        yield component.finding(UNCHECKED, "the index provides no hash to compare with")

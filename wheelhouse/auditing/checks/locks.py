@@ -40,11 +40,11 @@ def _entry_faults(entry: LockEntry) -> Iterator[tuple[str, str]]:
         if not entry.git_commit and not is_commit(split_revision(entry.direct or "")[1]):
             yield (
                 "moving-ref",
-                f"it follows {entry.git_ref or 'the default branch'}, which can move; name a full commit",
+                f"it follows {entry.git_ref or 'the default branch'}, which can change; use a full commit hash",
             )
         return
     if entry.version is None and entry.direct is None:
-        yield "unpinned", f"it is not pinned: {entry.specifier or 'any version'} will do"
+        yield "unpinned", f"it is not pinned: {entry.specifier or 'any version'} is allowed"
     place = (entry.direct or "").partition("#")[0]
     is_folder = place and re.match(r"(?!file:)\w+://", place) is None and not place.endswith((".whl", *SDIST_SUFFIXES))
     if not entry.hashes and not is_folder:  # a folder can have none
@@ -53,7 +53,7 @@ def _entry_faults(entry: LockEntry) -> Iterator[tuple[str, str]]:
     weak = [algorithm for algorithm in algorithms if algorithm in _WEAK]
     # A pylock gives each file several hashes, and all must hold. Elsewhere any one hash admits a file.
     if weak and (not entry.filenames or len(algorithms) - len(weak) < len(entry.filenames)):
-        yield "weak-hash", f"it has a hash by {' and '.join(sorted(set(weak)))}; use sha256"
+        yield "weak-hash", f"its hash uses {' and '.join(sorted(set(weak)))}; use sha256"
 
 
 def _duplicates(lock: Lock, entries: list[LockEntry]) -> Iterator[Finding]:
@@ -81,6 +81,6 @@ def _url_faults(written: str) -> Iterator[tuple[str, str]]:
     # ${NAME} keeps a secret out of the file, and an ssh user's name is none. A lone name elsewhere may be a token.
     secret = password or ("" if scheme == "ssh" or user == "git" else user)
     if PLACEHOLDER.sub("", secret) or _SECRET_PARAMETER.search(url.plain):
-        yield "credentials", f"a URL of {host} holds credentials; change them, and keep them out of the lock"
+        yield "credentials", f"a URL of {host} contains credentials; change them, and keep them out of the lock"
     if scheme in ("http", "ftp", "git") and not is_loopback(host):
         yield "plain-http", f"{scheme}://{host} is not encrypted"

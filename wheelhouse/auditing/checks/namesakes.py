@@ -19,10 +19,13 @@ def namesakes(source: Source, components: list[Component]) -> Iterator[Finding]:
     version = _version_of(source) if path else None
     for component in components:
         if component.from_index:
-            text = f"it came from an index, and the project takes it from {place}: it may be a stranger's"
+            text = (
+                f"it came from an index, but the project gets it from {place}: it may be an unrelated package with "
+                "the same name"
+            )
             yield component.finding("unsatisfied", text, place=source.origin)
         elif version and component.version and not same_version(version, component.version):
-            yield component.finding("unsatisfied", f"the project's own is {version}", place=source.origin)
+            yield component.finding("unsatisfied", f"the project's own version is {version}", place=source.origin)
 
 
 def _version_of(source: Source) -> str | None:

@@ -48,16 +48,14 @@ def _unmet(request: Request, components: list[Component], markers: Mapping[str, 
             yield from _mismatches(line, named, markers)
         elif line in request.roots:
             yield Finding(
-                "unsatisfied", f"{line.requirement} is required, and is not there", line.name, place=line.origin
+                "unsatisfied", f"{line.requirement} is required, but is missing", line.name, place=line.origin
             )
     placed = (s for s in (*request.sources, *request.places) if not s.marker or s.marker.evaluate(dict(markers)))
     for name, source in {source.name: source for source in reversed([*placed])}.items():
         yield from namesakes(source, named.get(name or "", []))
     for source in request.sources:
         if source.name and source.name not in named and (not source.marker or source.marker.evaluate(dict(markers))):
-            yield Finding(
-                "unsatisfied", f"{source.name} is required, and is not there", source.name, place=source.origin
-            )
+            yield Finding("unsatisfied", f"{source.name} is required, but is missing", source.name, place=source.origin)
 
 
 def _mismatches(line: Line, named: Mapping[str, list[Component]], markers: Mapping[str, str]) -> Iterator[Finding]:
@@ -73,7 +71,11 @@ def _mismatches(line: Line, named: Mapping[str, list[Component]], markers: Mappi
     elif line.hashes and component.hashes and not line.hashes & component.hashes:
         yield component.finding("unsatisfied", "it has none of the hashes that are required", place=line.origin)
     elif wanted.extras and component.description is None:
-        yield component.finding(UNCHECKED, f"no wheel is here to tell what {wanted} needs", place=line.origin)
+        yield component.finding(
+            UNCHECKED,
+            f"the dependencies of {wanted} are unknown, because its wheel is not available",
+            place=line.origin,
+        )
     elif component.description:
         for extra in sorted(wanted.extras):
             for dependency in dependencies(component.description.metadata, markers, extra):

@@ -61,7 +61,7 @@ def _faults(selection: Selection, target: Target, available: AvailableWheels) ->
     if len(choices) > 1 and not any(reach.faults for _, reach in choices):
         yield Finding("incomplete", f"{target.name}: each package installs, but not all together", severity="note")
     if unknown := sorted({metadata.name for metadata in unread & reached}):
-        advice = "" if available.repository else "; name a folder of wheels with -f, or add --online"
+        advice = "" if available.repository else "; pass a folder of wheels to -f, or add --online"
         yield Finding(UNCHECKED, f"{target.name}: no wheel of {some_of(unknown)} could be read{advice}")
 
 

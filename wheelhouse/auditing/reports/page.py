@@ -67,7 +67,7 @@ def _body(report: AuditReport) -> Iterator[Markup]:
     if native := [(one.release, ", ".join(one.library_names)) for one in report.packages if one.libraries]:
         yield tag("h2", "Native libraries inside wheels")
         yield _table("licences", ("Package", "Libraries"), native)
-        yield tag("small", "The advisories are about Python packages, and say nothing of these.")
+        yield tag("small", "The advisories cover Python packages only. These libraries were not checked.")
     tools = [component for component in report.components if component.tool]
     for title, components in (("About each package", report.packages), ("Carried tools", tools)):
         if components:
@@ -152,7 +152,8 @@ def _graph(report: AuditReport) -> Iterator[Markup]:
     chains = [finding.chain for finding in report.findings if finding.fails and finding.chain]
     packages = report.packages
     caption = (
-        "Each package lies above those it needs. Blue: a root. Red: a failing finding, and the way that it comes in."
+        "Each package is drawn above its dependencies. Blue: a requested package. Red: a failing finding, and the "
+        "packages that depend on it."
     )
     if len(packages) > MAX_NODES:
         wanted = {key for chain in chains for key in chain}

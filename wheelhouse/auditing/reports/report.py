@@ -106,7 +106,7 @@ class AuditReport:
         others -= len(self.gaps)
         counts = [f"{counted(failing, 'finding')} against the policy" if failing else "no finding against the policy"]
         if others:
-            counts.append(f"{others} that it tolerates")
+            counts.append(f"{others} that it allows")
         if waived:
             counts.append(f"{waived} waived")
         if self.gaps:
@@ -124,16 +124,16 @@ class AuditReport:
         if self.signer:
             return f"by {self.signer}"
         if any(finding.rule == "signature" for finding in self.findings):
-            return "not by any of the named keys"
+            return "not by any of the trusted keys"
         unsigned = "no" if self.kind == "bundle" else ""
-        return "yes, but --signers was not given to check by whom" if self.is_signed else unsigned
+        return "yes, but --signers was not given to check the signer" if self.is_signed else unsigned
 
     @property
     def fix_advice(self) -> str:
         """What to do where there is no one command."""
         if self.fix_command or not self.fixes:
             return ""
-        return "Move the pins to these versions, or add --fix to a `wheelhouse lock` or `bundle` that leaves them free."
+        return "Change the pins to these versions, or remove the pins and add --fix to `wheelhouse lock` or `bundle`."
 
     def standings(self) -> list[Standing]:
         """One for each package, the worst first."""
@@ -147,7 +147,7 @@ class AuditReport:
 
     def sections(self) -> list[tuple[str, list[Finding]]]:
         """The findings under their headings, without the empty ones."""
-        titles = ("Vulnerabilities", "Other findings", "Not checked", "In carried tools", "Waived", "Notes")
+        titles = ("Vulnerabilities", "Other findings", "Not checked", "In bundled tools", "Waived", "Notes")
         found: dict[str, list[Finding]] = {title: [] for title in titles}
         for finding in self.findings:
             found[_section(finding)].append(finding)
@@ -194,7 +194,7 @@ def _section(finding: Finding) -> str:
     if finding.waiver:
         return "Waived"
     if finding.tool:
-        return "In carried tools"
+        return "In bundled tools"
     if finding.rule == UNCHECKED:
         return "Not checked"
     return "Vulnerabilities" if finding.is_advisory else "Notes" if finding.severity == "note" else "Other findings"

@@ -52,7 +52,11 @@ def _text(text: str) -> dict[str, str]:
 
 def _rule(finding: Finding) -> dict[str, Any]:
     title = finding.message if finding.is_advisory else RULES[finding.rule].title
-    advice = f"Move to a fixed release, as --fix does. See {page_of(finding.id)}" if finding.is_advisory else _WAIVE
+    advice = (
+        f"Upgrade to a fixed version, for example with --fix. See {page_of(finding.id)}"
+        if finding.is_advisory
+        else _WAIVE
+    )
     score = finding.score or _SCORES.get(finding.severity)
     return {
         "id": finding.id,

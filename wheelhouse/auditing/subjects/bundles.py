@@ -55,7 +55,7 @@ def bundle_subject(
         subject.checks.insert(0, f"{counted(found.files, 'file')} against {SUMS}")
         if unread := sum(name.endswith(".whl") for name in omitted.keys() - borrowed.keys()):
             text = f"this delta leaves out {counted(unread, 'wheel')}, whose contents and licences were not read"
-            text += "; name its base with --base"
+            text += "; pass its base bundle to --base"
             subject.findings.append(Finding("missing-file", text, place=str(path), severity="note"))
         yield subject
 
@@ -167,9 +167,11 @@ def _unaudited(path: Path, members: Iterable[str], owners: dict[str, Component])
         if name in owners:
             continue
         if folder in ("wheels", "tools", "build") and name.endswith(".whl"):
-            yield Finding("stray-file", f"{member} is in no target of the manifest", place=str(path / member))
+            yield Finding(
+                "stray-file", f"{member} is not listed for any target in the manifest", place=str(path / member)
+            )
         elif folder and folder.partition("/")[0] != "tools":
             others.append(member)
     if others:
-        text = f"checked against {SUMS}, and for nothing else: {some_of(others)}"
+        text = f"checked only against {SUMS}: {some_of(others)}"
         yield Finding("other-files", text, place=str(path))

@@ -42,7 +42,7 @@ def opened(
             with bundle_subject(contents, lenders, signers, deep=deep) as subject:
                 yield subject
         elif signers is not None:
-            raise AuditError(f"{path} is not a bundle, so it has no signature", hint="Leave --signers out.")
+            raise AuditError(f"{path} is not a bundle, so it has no signature", hint="Remove --signers.")
         elif (path / "pyvenv.cfg").is_file():
             raise AuditError(
                 f"{path} is a virtual environment", hint=f"Audit it with: wheelhouse audit --python {path}"

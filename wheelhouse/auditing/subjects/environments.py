@@ -66,7 +66,7 @@ def environment_subject(python: str) -> Subject:
     except Failure as failure:
         raise AuditError(failure.summary, failure.problems) from None
     except (ValueError, msgspec.ValidationError):
-        raise AuditError(f"{python} does not answer as a Python does") from None
+        raise AuditError(f"{python} is not a working Python interpreter") from None
     subject = Subject("environment", Path(python), markers=survey.markers)
     places = map(Path, survey.path)
     sites = list(dict.fromkeys(path.resolve() for path in places if path.name in _SITE_NAMES and path.is_dir()))

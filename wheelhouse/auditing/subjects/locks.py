@@ -47,7 +47,7 @@ def lock_subject(contents: LockContents, folders: Sequence[Path]) -> Subject:
     missing = [finding for finding in subject.findings if finding.rule == "missing-file"]
     if len(missing) > 1 and not wheels:  # the lock has travelled without its wheels
         subject.findings = [finding for finding in subject.findings if finding.rule != "missing-file"]
-        text = f"none of the {len(missing)} local wheels that the lock names is there"
+        text = f"none of the {len(missing)} local wheels in the lock file exists"
         subject.findings.append(Finding("missing-file", text, place=str(path), severity="note"))
     subject.checks.append("the lock's pins, hashes and sources")
     if wheels:

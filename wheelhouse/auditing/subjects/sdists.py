@@ -26,7 +26,7 @@ def add_sdist(path: Path, owner: Component, sha256: str | None) -> list[Finding]
     try:
         names, raw = _contents(path)
         if outside := list(filter(escapes, names)):
-            text = f"{path.name}: members lead outside their folder: {some_of(outside)}"
+            text = f"{path.name}: files point outside their folder: {some_of(outside)}"
             findings.append(owner.finding("unsafe-path", text, place=str(path)))
         description = describe(raw, path.name, names) if raw else None
     except (*_BAD_ARCHIVE, BadWheelError, OSError, EOFError, RuntimeError, ValueError) as error:

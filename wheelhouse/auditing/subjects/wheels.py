@@ -50,7 +50,7 @@ def read_wheel(path: Path, owner: Component, sha256: str | None, *, deep: bool) 
             description = describe(wheel.raw_metadata, path.name, wheel.archive.namelist())
             own = description.metadata
             if own.name != owner.name or not same_version(own.version, owner.version):
-                problems.append(("bad-wheel", f"it calls itself {own.name} {own.version}", ""))
+                problems.append(("bad-wheel", f"it is named {own.name} {own.version}", ""))
             problems += _startup_members(wheel.archive)
             libraries = carried_libraries(wheel)
             if deep:

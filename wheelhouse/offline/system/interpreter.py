@@ -96,7 +96,7 @@ def answer_in(output, python, doing):
             return json.loads(line.decode("ascii"))
         except ValueError:
             continue
-    raise Failure("cannot %s: %s does not answer as a Python does" % (doing, python))
+    raise Failure("cannot %s: %s is not a working Python interpreter" % (doing, python))
 
 
 def _utf8_locale():
