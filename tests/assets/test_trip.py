@@ -63,7 +63,7 @@ def test_a_bundle_with_no_wheels_crosses_and_is_listed_everywhere(site):
 def test_the_summary_does_not_call_a_partly_read_workspace_whole(site):
     workspace(site, 'load("@far//:deps.bzl", "deps")')
     for said in (cli("bundle", "--bazel", "w", "-o", "b"), cli("show", "b"), Path("b/README.txt").read_text("utf-8")):
-        assert "Bazel may need more" in said and "all that" not in said
+        assert "Bazel may need more" in said and "everything in" not in said
     assert "WORKSPACE:2: loads @far//:deps.bzl" in cli("show", "b")
 
 

@@ -31,7 +31,7 @@ def test_converted_line_ends(bundle, name, capsys):
     for arguments in (["--verify"], ["--venv", "env"], ["--venv", "env", "--expect-digest", "0" * 64]):
         said = refusal(bundle, capsys, *arguments)
         if name == "SHA256SUMS" or len(arguments) < 3:
-            assert f"changed: {name} (its line ends were converted)" in said and "-o NAME.tar" in said
+            assert f"changed: {name} (its line endings were converted)" in said and "-o NAME.tar" in said
 
 
 @pytest.mark.parametrize(("change", "pattern"), [(str.lower, "*"), (str.upper, "*"), (str.upper, "*.whl")])

@@ -61,7 +61,7 @@ def test_what_the_user_added_stays_through_upgrade_and_rollback(new, env):
     install(new, "--venv", env, "--rollback")
     assert seen("env/bin/python", "early", "late") == {**OLD, "early": "1.0", "late": "1.0"}
     assert [path.read_text(encoding="utf-8") for path in own] == ["mine"] * 4
-    assert "no earlier set" in install(new, "--venv", env, "--rollback", status=1).stderr
+    assert "no earlier install" in install(new, "--venv", env, "--rollback", status=1).stderr
 
 
 @pytest.mark.full
@@ -166,7 +166,7 @@ def test_with_no_carried_pip_the_servers_is_used(old, env, new, tmp_path):
     install(bundle, "--venv", env)
     assert seen() == NEW
     own = own_python(sys.executable, tmp_path / "own")
-    assert "carries no pip, and this Python has none" in install(bundle, "--python", own, status=1).stderr
+    assert "does not include pip, and this Python has none" in install(bundle, "--python", own, status=1).stderr
     assert os.listdir(site("own")) == []
 
 

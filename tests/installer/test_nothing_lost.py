@@ -106,7 +106,7 @@ def test_a_file_written_into_a_package_that_is_then_undone_stays(env, tmp_path):
 @pytest.mark.full
 @pytest.mark.parametrize("deleted", [False, True])
 def test_what_is_written_between_a_crash_and_the_next_run_stays(new, env, deleted):
-    """Even if the journal is deleted while site-packages is behind its stand-in."""
+    """Even if the journal is deleted while site-packages is behind its shadow."""
     install(new, "--venv", env)
     steps = itertools.count(1)
     while not (site() / "steady").is_symlink():

@@ -73,7 +73,7 @@ def test_a_folder_alone_has_a_history_and_a_rollback(week):
     assert contents("out/data") == {"a": b"1", "a.edited-1": b"mine", "same": b"1", "b": b"1"}
     history = report(second, "--files-to", "out", "--history")["history"]
     assert [event["action"] for event in history] == ["install", "install", "rollback"]
-    assert "no earlier set" in install(second, "--files-to", "out", "--rollback", status=1).stderr
+    assert "no earlier install" in install(second, "--files-to", "out", "--rollback", status=1).stderr
 
 
 def test_a_rollback_gives_the_users_file_and_link_their_names_back(week):
@@ -89,7 +89,7 @@ def test_an_edited_file_outlives_sync_and_rollback(week):
     install(week({"a": "1", "b": "1"}), "--files-to", "out")
     write({"a": "edited"}, "out/data")
     second = week({"b": "2", "c": "2"})
-    assert "you changed them or put them there:\n  file data/a" in install(second, "--files-to", "out", "--sync").stdout
+    assert "you changed or added them:\n  file data/a" in install(second, "--files-to", "out", "--sync").stdout
     write({"b": "mine", "c": "mine"}, "out/data")
     install(second, "--files-to", "out", "--rollback")
     assert contents("out/data") == {"a": b"edited", "b": b"1", "b.edited-1": b"mine", "c": b"mine"}

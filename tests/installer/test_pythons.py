@@ -116,5 +116,5 @@ def test_the_wrong_python_names_the_right_one_and_touches_nothing(old):
 def test_an_environment_of_another_python_is_left_alone(old):
     run(python("3.6"), "-m", "venv", "--without-pip", "env")
     before = snapshot()
-    assert "name a new folder" in install(old, "--venv", "env", status=1).stderr
+    assert "choose a new folder" in install(old, "--venv", "env", status=1).stderr
     assert snapshot() == before

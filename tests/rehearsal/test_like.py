@@ -31,7 +31,7 @@ def test_the_stand_in_is_the_target_unless_one_is_named(add, server):
     assert closure.target.name.startswith("cp3.9.2-manylinux_2_31_") and closure.target.probe.release == "11"
     Path("wheelhouse.toml").write_text(f"like = '{server}'", encoding="utf-8")
     assert wheelhouse.lock(["app"], targets=["rhel9"], output="other").closures[0].target.name == "rhel9"
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"no Python that fits(.|\n)*/usr/bin/python3 is cp3.11.2"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"no Python that matches(.|\n)*/usr/bin/python3 is cp3.11.2"):
         wheelhouse.bundle(["app"], targets=["rhel9"], output="out")
     with pytest.raises(wheelhouse.WheelhouseError, match="--with-python"):
         wheelhouse.lock(["app"], like=root("debian12-nopython"), output="locks")

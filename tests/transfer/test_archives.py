@@ -176,7 +176,7 @@ def test_a_large_archive_is_unpacked_beside_the_destination(tmp_path, monkeypatc
 
 
 def test_with_no_room_each_place_is_named(tmp_path):
-    with pytest.raises(Failure, match="no room") as caught, scratch(10**18, "env"):
+    with pytest.raises(Failure, match="not enough space") as caught, scratch(10**18, "env"):
         pass
     assert any(problem.startswith(f"{tmp_path} has ") for problem in caught.value.problems)
 

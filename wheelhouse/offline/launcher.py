@@ -32,8 +32,8 @@ def _run(bundle, scratch):
     except Exception as error:
         if os.path.isdir(bundle) and any(name != "tools" == name.lower() for name in os.listdir(bundle)):
             sys.exit(
-                "error: a gate changed the case of the bundle's file names. Send it as one archive, "
-                "which passes unchanged: make the bundle with -o NAME.tar or -o NAME.zip."
+                "error: the transfer changed the case of the bundle's file names. Send it as one archive, so that the "
+                "transfer cannot change its files: create the bundle with -o NAME.tar or -o NAME.zip."
             )
         sys.exit("error: the bundle's tools folder is missing or damaged (%s). Copy the whole bundle again." % error)
     return int(command.main(bundle, sys.argv[1:]))
@@ -54,7 +54,7 @@ if __name__ == "__main__":
     try:
         folder = tempfile.mkdtemp(prefix="wheelhouse-")
     except EnvironmentError:
-        sys.exit("error: there is no temporary folder that can be written. Set TMPDIR to one.")
+        sys.exit("error: there is no writable temporary folder. Set TMPDIR to one.")
     try:
         sys.exit(_run(here, folder))
     finally:

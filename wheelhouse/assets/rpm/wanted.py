@@ -98,7 +98,7 @@ def _absence(word: str, pool: Pool, modules: Modules) -> str:
     import difflib
 
     if streams := modules.streams_with(word):
-        return f"{word} is in a module stream; add --rpm {' or '.join((f'@{stream}' for stream in streams))}"
+        return f"{word} is in a module stream; add --rpm {' or '.join(f'@{stream}' for stream in streams)}"
     if versions := [str(package.evr) for package in pool.named(word.split()[0])][:5]:
         return f"nothing provides {word}; there is {', '.join(versions)}"
     near = difflib.get_close_matches(word, pool.names(), 1, 0.8)

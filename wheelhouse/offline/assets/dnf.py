@@ -134,11 +134,11 @@ def _check_access(status, said):
     if status and "do not have any GPG public keys" in said:
         raise Failure("this server has no key to check a signature with; nothing was changed", hint=hint)
     if status and re.search("(?i)GPG check FAILED|public key for|is not signed|signature verification failed", said):
-        raise Failure("a package's signature is not accepted; no package was changed", _complaints(said)[-8:], hint)
+        raise Failure("a package's signature was rejected; no package was changed", _complaints(said)[-8:], hint)
 
 
 def _complaints(said):
     # type: (str) -> list[str]
     lines = [line.strip() for line in said.splitlines()]
     chatter = ("Last metadata", "Loaded plugins", "No matches found for the following disable", _CHECKED, "(try", "-->")
-    return [line for line in lines if line and not line.startswith(chatter)] or ["it gave no reason"]
+    return [line for line in lines if line and not line.startswith(chatter)] or ["no reason was given"]

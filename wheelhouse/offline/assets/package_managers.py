@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 OS_RELEASE = ("/etc/os-release", "/usr/lib/os-release")
 NEEDS_ROOT = "only root can install system packages; nothing was changed"
-PROBE_HINT = "Bundle again with a probe of this server as the target, so that the packages fit those that it has."
+PROBE_HINT = (
+    "Run `wheelhouse probe` for this server and bundle again with its result as the target, so that the packages "
+    "match those already installed."
+)
 
 
 def fitting(systems, architecture):

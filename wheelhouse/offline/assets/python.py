@@ -38,7 +38,8 @@ def want_python(items, places, wanted):
         wanted.notes.append("%s %s on %s. --rollback needs %s." % (destination.root, verb, sys.prefix, move.old))
     elif move.old and not move.is_needless():
         wanted.warnings.append(
-            "%s keeps the Python that it was made from; for the bundle's, name a new folder" % destination.root
+            "%s still uses the Python that it was created with; to use the bundled Python, install into a new folder"
+            % destination.root
         )
 
 

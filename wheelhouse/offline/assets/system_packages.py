@@ -23,7 +23,7 @@ class SystemPackages(object):
         self._assets = bundle.manifest.get(ASSETS, {"systems": []})
         self.facts = None  # type: dict[str, Any] | None
         if not self._assets["systems"]:
-            raise Failure("this bundle carries no system packages", hint="Bundle again with --apt or --rpm PACKAGE.")
+            raise Failure("this bundle contains no system packages", hint="Bundle again with --apt or --rpm PACKAGE.")
 
     def install(self):
         # type: () -> dict[str, Any]

@@ -7,7 +7,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
-ADVICE = "Send it as one archive, which passes unchanged: make the bundle with -o NAME.tar or -o NAME.zip."
+ADVICE = (
+    "Send it as one archive, so that the transfer cannot change its files: create the bundle with -o NAME.tar or -o "
+    "NAME.zip."
+)
 LARGEST_TEXT = 16 * 2**20
 LITTER = re.compile(
     r"(^|/)(\.DS_Store|\._[^/]*|(eh)?Thumbs\.db|desktop\.ini|(YM)?TRANS\.TBL(;1)?)$"

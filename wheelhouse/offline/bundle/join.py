@@ -14,7 +14,9 @@ from .volumes import check_volumes, joined
 def join_main(script, name, checksums):
     # type: (str, str, list[str]) -> int
     parser = argparse.ArgumentParser(description="Check the volumes of a bundle, join them and unpack them.")
-    parser.add_argument("folder", nargs="?", metavar="DIR", help="a new folder; by default named after the volumes")
+    parser.add_argument(
+        "folder", nargs="?", metavar="DIR", help="the new folder to unpack into (default: named after the volumes)"
+    )
     parser.add_argument("--check", action="store_true", help="only check the volumes")
     options = parser.parse_args()
     archive = os.path.join(os.path.dirname(os.path.abspath(script)), name)
@@ -29,7 +31,7 @@ def join_main(script, name, checksums):
     except Failure as failure:
         sys.stderr.write("error: %s\n" % "\n".join(failure.lines()))
     except EnvironmentError as error:
-        sys.stderr.write("error: %s\nName a folder that can be written and has room.\n" % error)
+        sys.stderr.write("error: %s\nChoose a writable folder with enough free space.\n" % error)
     return 1
 
 
@@ -37,7 +39,7 @@ def _unpack_volumes(paths, folder):
     # type: (list[str], str) -> None
     existed = os.path.exists(folder)
     if existed and (not os.path.isdir(folder) or os.listdir(folder)):
-        raise Failure("%s exists and is not empty" % folder, hint="Name a new folder.")
+        raise Failure("%s exists and is not empty" % folder, hint="Choose a new folder.")
     with contextlib.closing(Archive(joined(paths), paths[0])) as archive:
         if archive.has_private_files():
             os.umask(0o077)

@@ -32,7 +32,7 @@ def place_in(folder, name):
     # type: (str, str) -> str
     """The path of a member on this system. A name that is not plain here is refused."""
     if not is_plain(name, os.name == "nt"):
-        raise Failure("the bundle names a file outside its folder: %r" % name)
+        raise Failure("the bundle refers to a file outside its folder: %r" % name)
     if sys.version_info[0] > 2 and os.name != "nt":  # under LANG=C, Python 3.6 can spell it only as escaped bytes
         name = os.fsdecode(name.encode("utf-8", "surrogateescape"))
     return os.path.join(folder, *name.split("/"))

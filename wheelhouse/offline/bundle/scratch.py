@@ -48,9 +48,9 @@ def _claim(size, near):
         except EnvironmentError as error:
             reasons.append("%s: %s" % (place, error.strerror))
     raise Failure(
-        "there is no room to unpack %d MB; nothing was changed" % (size // 10**6),
+        "there is not enough space to unpack %d MB; nothing was changed" % (size // 10**6),
         reasons,
-        "Set TMPDIR to a folder that has room.",
+        "Set TMPDIR to a folder with more free space.",
     )
 
 

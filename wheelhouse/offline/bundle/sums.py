@@ -28,14 +28,18 @@ class Findings(object):
 
     def damage(self):
         # type: () -> list[str]
-        causes = dict.fromkeys(self.converted, " (its line ends were converted)")
+        causes = dict.fromkeys(self.converted, " (its line endings were converted)")
         causes.update((name, " (the case of its name was changed: %s)" % self.renamed[name]) for name in self.renamed)
         kinds = (("missing: ", self.missing), ("changed: ", self.changed))
         return [kind + name + causes.get(name, "") for kind, names in kinds for name in names]
 
     def advice(self):
         # type: () -> str
-        return "A gate changed these on the way. " + ADVICE if self.converted or self.renamed else "Copy it again."
+        return (
+            "These files were changed during the transfer. " + ADVICE
+            if self.converted or self.renamed
+            else "Copy it again."
+        )
 
     def problems(self):
         # type: () -> list[str]
@@ -93,5 +97,5 @@ def refuse_unsound(members):
     """Raises if there are any."""
     names = list(members)
     if names:
-        hint = "Copy it again. If it is a delta, name the earlier bundle with --base."
+        hint = "Copy it again. If it is a delta, pass the earlier bundle to --base."
         raise Failure("files in the bundle are missing or changed; nothing was changed", names, hint)

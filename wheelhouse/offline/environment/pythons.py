@@ -24,7 +24,7 @@ def locate(python):
         for name in (python, python + ".exe"):
             if _runs(os.path.join(folder, name)):
                 return os.path.join(folder, name)
-    raise Failure("there is no %s on PATH" % python, hint="Give --python the full path.")
+    raise Failure("there is no %s on PATH" % python, hint="Use --python with the full path.")
 
 
 def target_for(python, targets, venv=None):
@@ -36,10 +36,12 @@ def target_for(python, targets, venv=None):
     except Failure as failure:
         other = _fitting(targets, machine)
         if other:
-            how = "Name it with --python." if python and not venv else "Run install.py with that."
+            how = "Specify it with --python." if python and not venv else "Run install.py with that Python."
             failure.hint = "%s fits. %s" % (other, how)
         if venv:
-            failure.hint += "\nThe environment %s keeps the Python that it was made from, so name a new folder." % venv
+            failure.hint += (
+                "\nThe environment %s always uses the Python that it was created with, so choose a new folder." % venv
+            )
         raise
 
 

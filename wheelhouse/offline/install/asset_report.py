@@ -7,11 +7,11 @@ if TYPE_CHECKING:
 _MOST_LINES = 20  # of one kind
 _SIGNS = {"added": "+", "replaced": "*", "removed": "-"}
 _LEFT = {
-    "withdrawn": "These are not in this bundle, and stay. --sync removes them:",
-    "shared": "These stay as they are, because another install uses them or has changed them:",
-    "edited": "These stay, because you changed them or put them there:",
-    "lost": "These stay as they are, because their earlier versions have been deleted:",
-    "blocked": "These cannot come back, because other files are in their places:",
+    "withdrawn": "These are not in this bundle, and were kept. --sync removes them:",
+    "shared": "These are kept, because another install uses them or has changed them:",
+    "edited": "These are kept, because you changed or added them:",
+    "lost": "These cannot be rolled back, because their earlier versions have been deleted:",
+    "blocked": "These cannot be restored, because other files now have their paths:",
 }
 
 
@@ -27,11 +27,13 @@ def asset_lines(facts):
         verb = "Would write" if dry_run else "Wrote"
         lines.append("%s %d of %d files in %s." % (verb, files["written"], files["files"], files["folder"]))
     elif files:
-        lines.append("The files are in %(folder)s already." % files)
+        lines.append("The files are already in %(folder)s." % files)
     if facts["assets"]:
         lines.append("%s: %s." % ("Would change" if dry_run else "Changed", asset_tally(facts)))
     for path in facts["kept"]:
-        lines.append("What was there may be your work, and %s kept as %s." % ("would be" if dry_run else "is", path))
+        lines.append(
+            "The existing file may contain your changes, so it %s kept as %s." % ("would be" if dry_run else "is", path)
+        )
     for reason in sorted(_LEFT):
         names = sorted({"  %(kind)s %(name)s" % left for left in facts["left"] if left["reason"] == reason})
         lines += [_LEFT[reason]] + _some_of(names) if names else []

@@ -33,7 +33,7 @@ def require_toolchain(python, packages):
         raise Failure(
             "%s must be compiled here; nothing was changed" % ", ".join(compiled),
             lacking,
-            "Install gcc and python3-dev (python3-devel on RHEL), or make the bundle on a system like this one.",
+            "Install gcc and python3-dev (python3-devel on RHEL), or create the bundle on a system like this one.",
         )
 
 

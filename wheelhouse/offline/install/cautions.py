@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def noexec_warnings(folder):
     # type: (str) -> list[str]
     folder = nearest_existing(folder)
-    warning = "%s is on a file system mounted noexec, where no script runs and no compiled module loads. "
+    warning = "%s is on a file system mounted noexec, so scripts and compiled modules cannot run there. "
     return [warning % folder + "Install elsewhere, or mount it with exec."] if forbids_programs(folder) else []
 
 
@@ -33,6 +33,6 @@ def conda_warnings(root, outgoing):
     if not owned:
         return []
     return [
-        "conda owns %s, and will not know of this change: its next install may undo it. To leave conda's packages "
-        "alone, install with --venv DIR." % ", ".join(sorted(owned))
+        "conda manages %s and does not track this change, so a later conda install may undo it. To leave conda's "
+        "packages unchanged, install with --venv DIR." % ", ".join(sorted(owned))
     ]

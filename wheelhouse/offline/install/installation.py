@@ -75,7 +75,9 @@ class Installation(object):
             destination.refuse_if_managed()
         if self._options.dry_run:
             if os.path.exists(os.path.join(state, JOURNAL)):
-                self._report.warn("another install is running or was interrupted; a real run deals with that first")
+                self._report.warn(
+                    "another install is running or was interrupted; a run without --dry-run handles that first"
+                )
             self._proceed(destination, None)
         else:
             with Workspace(state, self._report.say) as workspace:
@@ -161,7 +163,7 @@ class Installation(object):
             if self._has_python and not (self._options.python or is_carried(sys.prefix)):
                 start = "install.cmd" if os.name == "nt" else "sh install.sh"
                 failure.hint = (
-                    "The bundle carries its Python. Run `%s` in place of install.py, with the same options." % start
+                    "The bundle includes its own Python. Run `%s` instead of install.py, with the same options." % start
                 )
             raise
         self._tools = {role: place_in(self._bundle.path, tool["path"]) for role, tool in self._target["tools"].items()}
@@ -258,11 +260,11 @@ class Installation(object):
         for warning in change.warnings():
             report.warn(warning)
         for path in sorted(change.settings):
-            report.say("Left your edited " + path)
+            report.say("Kept your edited " + path)
         if is_first and access.shuts_out_others() and not destination.user:
             report.warn(
-                "under this umask, only %s can use %s. To let others, run `chmod -R go+rX` on it, and on any folder "
-                "above it that was made now; later installs keep its modes."
+                "because of your umask, only %s can use %s. To allow other users, run `chmod -R go+rX` on it, and on "
+                "any parent folder that was just created. Later installs keep those permissions."
                 % (access.users(), destination.root if destination.virtual else destination.sites[0])
             )
         keep_pips(self._tools, destination.sites, destination.state)

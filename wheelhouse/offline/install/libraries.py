@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_FAMILIES = {"debian": "Debian or Ubuntu", "rhel": "RHEL and its kin"}
+_FAMILIES = {"debian": "Debian or Ubuntu", "rhel": "RHEL and compatible systems"}
 _MARKS = {"debian": "/etc/debian_version", "rhel": "/etc/redhat-release"}
 _FOLDERS = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
 
@@ -32,8 +32,8 @@ def library_warning(library):
     # type: (dict[str, Any]) -> str
     families = [family for family in sorted(_FAMILIES) if os.path.exists(_MARKS[family])] or sorted(_FAMILIES)
     packages = ["%s (%s)" % (library[family], _FAMILIES[family]) for family in families if library.get(family)]
-    return "this server lacks %s, which %s needs. Install the system package %s." % (
+    return "this server does not have %s, which %s needs. Install the system package %s." % (
         library["soname"],
         " and ".join(library["needed_by"]),
-        " or ".join(packages) or "that holds it",
+        " or ".join(packages) or "that provides it",
     )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 TOOLS = "tools"  # in a destination's state folder
 _ABLE_PIP = [20, 3]  # the first that knows every manylinux tag
-_HINT = "Name the earlier bundle, and each delta since, with --base; or install those here first."
+_HINT = "Pass the base bundle and each later delta to --base, or install them here first."
 
 
 def refuse_absent(packages, absent, sites):
@@ -35,7 +35,7 @@ def _instead(package, here):
     # type: (dict[str, Any], dict[str, str]) -> str
     version = here.get(package["name"])
     if version == package["version"]:
-        return " (the one here is damaged, or came from another file)"
+        return " (the installed copy is damaged, or came from a different file)"
     return " (%s is here)" % version if version else ""
 
 

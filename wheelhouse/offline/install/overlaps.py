@@ -94,7 +94,8 @@ def settle_overlaps(destination, plan, tree):
             more = " and %d more" % len(lost[1:]) if lost[1:] else ""
             words = incoming[lost[0]], dist.name, dist.version, lost[0], more
             warnings.append(
-                "%s overwrites files of %s %s, which stays: %s%s. If they are alternatives, keep one" % words
+                "%s overwrites files of %s %s, which stays installed: %s%s. If they are alternatives, keep only one"
+                % words
             )
     return warnings
 

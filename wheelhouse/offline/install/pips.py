@@ -35,8 +35,8 @@ class Pips(object):
                 if os.path.isfile(os.path.join(folder, "pip", "__init__.py")):
                     return folder
         raise Failure(
-            "the bundle carries no pip, and this Python has none; nothing was changed",
-            hint="Make the bundle again from an index or a --find-links folder that has pip.",
+            "the bundle does not include pip, and this Python has none; nothing was changed",
+            hint="Create the bundle again from an index or a --find-links folder that has pip.",
         )
 
     def unpacked(self, role, scratch):

@@ -60,7 +60,7 @@ class Placements(object):
             if area.state != destination.state and is_used and os.access(area.state, os.W_OK):
                 self._workspace(area.state, destination)
                 if recover(PlainFolder(area.root, area.state), self._report.warn):
-                    self._report.also("Dealt with an interrupted install in %s." % area.root)
+                    self._report.also("Recovered from an interrupted install in %s." % area.root)
 
     def has_changes(self):
         # type: () -> bool
@@ -145,10 +145,10 @@ class Placements(object):
                 area = folder_area(read_path(destination, noted["root"]), from_portable(noted["user"]))
             if not is_own(destination, note, noted["root"]):
                 self._report.warn(
-                    "%s stays as it is: this environment is a copy of the one that changed it" % area.root
+                    "%s is not changed: this environment is a copy of the one that changed it" % area.root
                 )
             elif not os.path.isdir(area.root):
-                self._report.warn("%s is not there, so its files are not rolled back" % area.root)
+                self._report.warn("%s does not exist, so its files are not rolled back" % area.root)
             else:
                 areas.append((area, self._possible(noted["changes"], note)))
         if may_lock:

@@ -121,11 +121,11 @@ class Report(object):
         installed, tally = counted(len(facts["installed"])), _tally(facts)
         if facts.get("rollback"):
             verb, place = "Would return" if facts["dry_run"] else "Returned", facts.get("python") or facts["folder"]
-            return lines + ["%s %s to the set before%s." % (verb, place, tally and ": " + tally)]
+            return lines + ["%s %s to its previous state%s." % (verb, place, tally and ": " + tally)]
         if "python" not in facts:
             return lines
         if not (tally or facts["packages"] or facts["changed"]):
-            return lines + ["Nothing changed: %s already has all that the bundle brings." % facts["python"]]
+            return lines + ["Nothing changed: %s already has everything in the bundle." % facts["python"]]
         if not (tally or facts["packages"]):
             return lines + ["%s %s." % ("Would set up" if facts["dry_run"] else "Use it with", facts["python"])]
         if not tally:

@@ -35,7 +35,8 @@ def roll_back(destination, workspace, report, placements, pips, check):
     if note.get("system_packages"):
         report.facts["system_packages_left"] = left = native(note["system_packages"])
         report.warn(
-            "these system packages came with that install, and stay. Remove them with apt or dnf: " + ", ".join(left)
+            "these system packages were installed by that install, and are not removed. Remove them with apt or dnf: "
+            + ", ".join(left)
         )
     brought = native(note["installed"])
     earlier = distributions(rebased(site, destination.anchor, displaced) for site in destination.sites)
@@ -47,7 +48,7 @@ def roll_back(destination, workspace, report, placements, pips, check):
     ]
     for dist in later:
         if dist.name in names:
-            report.warn("%s %s stays, as it was installed after the last bundle" % (dist.name, dist.version))
+            report.warn("%s %s is kept, because it was installed after the last bundle" % (dist.name, dist.version))
     names.difference_update(dist.name for dist in later)
     returning = [dist for dist in earlier if dist.name in names]
     outgoing = [dist for dist in present if dist.name in names]

@@ -51,7 +51,7 @@ class Record(object):
         if self._raw is not None:
             found = parse_record(self._raw, self.path, _FORMAT, _VERSION, _SHAPE)
             if found is None:
-                hint = "Delete it, and install again. The files that are there then count as your own."
+                hint = "Delete it, and install again. The existing files are then treated as your own."
                 raise Failure(self.path + " is damaged", hint=hint)
             self.rows = {path_in(area, name): read_row(row) for name, row in found["files"].items()}
             self.folders = {path_in(area, name) for name in found["folders"]}

@@ -30,13 +30,13 @@ rem A virus scanner may have taken a file.
 if not errorlevel 1 goto run
 set "repair=1"
 if defined found if not defined for_now goto no_python
-if exist "%home%\.wheelhouse\files" echo warning: the carried Python has lost files. To repair it, name the folder of the bundle that had it with --base. 1>&2
+if exist "%home%\.wheelhouse\files" echo warning: files of the bundled Python are missing. To repair it, pass the folder of the bundle that contains it to --base. 1>&2
 goto run
 
 :no_python
 if not defined place set "WHEELHOUSE_PASSING_PYTHON=%name%"
 if not defined found (
-    echo error: the bundle lacks its Python. If it is a delta, name the folder of the bundle that had it with --base. 1>&2
+    echo error: the bundle's Python is missing. If this is a delta, pass the folder of the bundle that contains it to --base. 1>&2
     exit /b 1
 )
 if defined place set "work=%home%.unpacking-%RANDOM%"
@@ -78,7 +78,7 @@ exit /b %status%
 echo error: the bundle's Python is damaged; nothing was changed. Copy it again. 1>&2
 goto failed
 :cannot_unpack
-echo error: cannot unpack Python in "%work%". Name a folder of yours, on a disk with room. 1>&2
+echo error: cannot unpack Python in "%work%". Choose a folder that you own, on a disk with enough free space. 1>&2
 :failed
 if exist "%work%" rmdir /s /q "%work%"
 exit /b 1

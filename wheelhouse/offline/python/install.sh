@@ -18,7 +18,7 @@ choose_python() {
     esac
     case $system-$(uname -m 2>/dev/null) in
 @PYTHONS@
-        *) fail "this bundle carries no Python for $system on $(uname -m)" "Bundle again, and name this server with -t." ;;
+        *) fail "this bundle has no Python for $system on $(uname -m)" "Bundle again, and specify this server with -t." ;;
     esac
 }
 
@@ -50,13 +50,13 @@ unpack() {
         exit
     fi
     [ -s "$found" ] || fail "$archive is not in the bundle" \
-        "Copy it again. If it is a delta, name the bundle that carried its Python with --base."
+        "Copy it again. If it is a delta, pass the bundle that contains its Python to --base."
     sum=$(sha256sum <"$found" 2>/dev/null || shasum -a 256 <"$found" 2>/dev/null) || fail "sha256sum cannot read $found"
     [ "${sum%% *}" = "$sha256" ] || fail "$archive is damaged; nothing was changed" "Copy it again."
     # Whoever may use the environment must be able to read its Python.
     (umask 022 && cd "$work" && gzip -dc | tar -xf -) <"$found" || fail "cannot unpack Python in $place" "Is its disk full?"
     "$work/python/bin/python" -E -s -B -c "" ||
-        fail "the carried Python does not run in $place" "It is for $made_for, on a disk that is not mounted noexec."
+        fail "the bundled Python does not run in $place" "It needs $made_for, and a disk that is not mounted noexec."
     (umask 022 && "$work/python/bin/python" -E -s -B -c "@SETTLE@" "$bundle" "$work/python" "$home") || exit 1
 }
 
@@ -92,7 +92,7 @@ fi
 if [ -z "$place" ] || { [ -n "$for_now" ] && [ ! -d "$place/$name" ]; }; then
     place=${TMPDIR:-/tmp} home=
 else
-    mkdir -p -- "$place" && place=$(cd -- "$place" && pwd -P) || fail "cannot make $place" "Name another folder."
+    mkdir -p -- "$place" && place=$(cd -- "$place" && pwd -P) || fail "cannot create $place" "Choose another folder."
     home=$place/$name
 fi
 
@@ -102,7 +102,7 @@ make_work_folder() {
     done
     work=$place/.wheelhouse-unpacking.$$
     rm -rf "$work"
-    mkdir -m 700 "$work" || fail "cannot write in $place" "Install into a place of yours."
+    mkdir -m 700 "$work" || fail "cannot write in $place" "Install into a folder that you own."
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' INT
     trap 'exit 143' TERM HUP
@@ -134,6 +134,6 @@ if [ ! -d "$home" ]; then
     rm -rf "$work"
 fi
 read -r fitted_to 2>/dev/null <"$home/.wheelhouse/home"
-[ "$fitted_to" = "$home" ] || fail "$home was not unpacked there, and works only where it was" "Delete it, and run this again."
+[ "$fitted_to" = "$home" ] || fail "$home was moved, and works only where it was unpacked" "Delete it, and run this again."
 "$home/bin/python" -E -s -S -B -c "@IS_WHOLE@" "$home" 2>/dev/null || repair "$@"
 exec "$home/bin/python" -E -s "$bundle/install.py" "$@"

@@ -66,7 +66,7 @@ def settle(folder, home):
         if os.path.islink(path) or not os.path.isfile(path) or (mode == "binary" and os.name == "nt"):
             continue
         if mode == "binary" and len(prefix) > len(old):
-            sys.exit("error: this Python's path can have %d bytes at most: %s" % (len(old), home))
+            sys.exit("error: the path of this Python must not be longer than %d bytes: %s" % (len(old), home))
         _rewrite(path, _in_binary(_read(path), old, prefix) if mode == "binary" else _in_text(path, old, prefix))
         if mode == "binary" and sys.platform == "darwin":  # which kills a program whose signature no longer fits
             subprocess.Popen(["codesign", "-f", "-s", "-", path], stderr=subprocess.PIPE).communicate()

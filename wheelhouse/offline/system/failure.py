@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 _HINTS = {
     errno.ENOSPC: "Free some space, and run this again.",
-    errno.EACCES: "Run as a user who may use that path, or install with --venv DIR into a place of yours.",
+    errno.EACCES: "Run as a user who has access to that path, or install with --venv DIR into a folder that you own.",
 }
 
 

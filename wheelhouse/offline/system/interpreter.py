@@ -54,7 +54,7 @@ def finish(process, doing, given=b""):
         raise
     if process.returncode:
         said = [from_bytes(line) if os.name == "posix" else from_utf8(line) for line in (output + errors).splitlines()]
-        ending = ["it was ended by signal %d" % -process.returncode] if process.returncode < 0 else []
+        ending = ["it was killed by signal %d" % -process.returncode] if process.returncode < 0 else []
         raise Failure("cannot " + doing, [line for line in said if line.strip()][-20:] + ending)
     return output
 

@@ -37,5 +37,5 @@ def listing_of(wheel):
             with zipfile.ZipFile(wheel) as archive:
                 _listings[key] = Listing(archive)
         except Exception as error:  # zipfile and its codecs raise many kinds
-            raise Failure("%s is not a wheel; nothing was changed" % wheel, [str(error)], "Make the bundle again.")
+            raise Failure("%s is not a wheel; nothing was changed" % wheel, [str(error)], "Create the bundle again.")
     return _listings[key]

@@ -19,9 +19,9 @@ def pick_target(targets, machine):
     name = target_name(machine)
     option = "--with-python" if machine.get("lacks_zlib") else name and "-t " + name
     raise Failure(
-        "this bundle is not for this Python; nothing was changed",
+        "this bundle was not made for this Python; nothing was changed",
         ["%s: %s" % (target["name"], "; ".join(differences(target["needs"], machine))) for target in targets],
-        "Run install.py with a Python that fits" + (", or bundle again with: " + option if option else "."),
+        "Run install.py with a matching Python" + (", or bundle again with: " + option if option else "."),
     )
 
 

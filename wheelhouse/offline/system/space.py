@@ -50,7 +50,7 @@ def _lack(folder, sizes):
     if free_size is not None and free_size < size:
         return "%s: about %d MB are needed, and %d MB are free" % (folder, size // 10**6 + 1, free_size // 10**6)
     if free_files is not None and free_files < len(sizes):
-        return "%s: about %d files are to be written, and %d inodes are free" % (folder, len(sizes), free_files)
+        return "%s: about %d files must be written, and %d inodes are free" % (folder, len(sizes), free_files)
     return ""
 
 

@@ -8,7 +8,7 @@ from ..system.failure import Failure
 from .journal import Journal
 from .previous import PREVIOUS, held_for_rollback
 from .salvage import salvage
-from .stand_in import StandIn
+from .shadow import Shadow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def recover(destination, warn):
     """Deal with a run that was cut short. Gives its purpose, and whether it is now finished rather than undone."""
     journal = Journal.find(destination)
     if journal is None:
-        StandIn(destination).retire()  # somebody may have deleted the journal
+        Shadow(destination).retire()  # somebody may have deleted the journal
         return None
     if not journal.is_done():
         if not journal.has_taken_effect():

@@ -1,6 +1,6 @@
 """A change as a list of renames that is written down first, so that it can be undone or finished after any crash.
 
-In a virtual environment on POSIX, a stand-in hides the renames in site-packages. After a crash that left it in place,
+In a virtual environment on POSIX, a shadow hides the renames in site-packages. After a crash that left it in place,
 or that came after the last rename, the change is finished. After any other it is undone.
 """
 
@@ -14,8 +14,8 @@ from ..system import trees
 from ..system.failure import Failure
 from ..system.filenames import from_portable, is_within, portable, rebased, to_bytes
 from .moves import FileChange, move_files
+from .shadow import Shadow
 from .shield import shielded
-from .stand_in import StandIn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Journal(object):
         # type: (Destination, dict[str, Any]) -> None
         self._destination, self._entries = destination, entries
         self._path = os.path.join(destination.state, JOURNAL)
-        self._stand_in = StandIn(destination)
+        self._shadow = Shadow(destination)
         self.work = os.path.join(destination.state, str(entries["work"]))
         self.staged, self.displaced = os.path.join(self.work, "new"), os.path.join(self.work, "old", "files")
         self.purpose = str(entries["purpose"])
@@ -141,7 +141,7 @@ class Journal(object):
                 not os.path.isdir(clone) or os.stat(site).st_ino == self._entries.get("inode")
             )
         pending = self._pending(self._leaving + self.files.going, self._arriving + self.files.coming)
-        return self._stand_in.is_in_place() or pending == ([], [])
+        return self._shadow.is_in_place() or pending == ([], [])
 
     def forward(self):
         # type: () -> None
@@ -151,7 +151,7 @@ class Journal(object):
         # type: () -> None
         if os.path.isdir(os.path.join(self.work, "aside")):  # site-packages, in the midst of format 1's swap
             trees.move(os.path.join(self.work, "aside"), self._destination.sites[0])
-        self._stand_in.retire()
+        self._shadow.retire()
         self._rename(self._arriving, self._leaving, self.files.coming, self.files.going)
 
     def mark_done(self):
@@ -172,42 +172,41 @@ class Journal(object):
 
     def _rename(self, going, coming, files_going, files_coming):
         # type: (_Moves, _Moves, _Moves, _Moves) -> None
-        stand_in = self._stand_in
+        shadow = self._shadow
         # A file in site-packages, such as a variable's, changes in the same instant as the packages.
         going, coming = self._pending(
-            going + [move for move in files_going if stand_in.covers(move[0])],
-            coming + [move for move in files_coming if stand_in.covers(move[0])],
+            going + [move for move in files_going if shadow.covers(move[0])],
+            coming + [move for move in files_coming if shadow.covers(move[0])],
         )
         files_going, files_coming = (
-            [move for move in moves if not stand_in.covers(move[0])]
-            for moves in self._pending(files_going, files_coming)
+            [move for move in moves if not shadow.covers(move[0])] for moves in self._pending(files_going, files_coming)
         )
-        if not stand_in.is_in_place():
-            stand_in.retire()
+        if not shadow.is_in_place():
+            shadow.retire()
             if self._destination.virtual and os.name == "posix":
-                stand_in.build([path for path, _ in going], dict(coming))
+                shadow.build([path for path, _ in going], dict(coming))
 
         def rename_all():
             # type: () -> None
-            stand_in.step_in()
+            shadow.step_in()
             move_files(files_going, files_coming, self.files.folders)
-            for is_hidden in (False, True):  # scripts follow the stand-in at once
+            for is_hidden in (False, True):  # scripts follow the shadow at once
                 for path, away in going:
-                    if stand_in.covers(path) == is_hidden and os.path.lexists(stand_in.original(path)):
-                        trees.move(stand_in.original(path), away)
+                    if shadow.covers(path) == is_hidden and os.path.lexists(shadow.original(path)):
+                        trees.move(shadow.original(path), away)
                 for path, away in coming:
-                    if stand_in.covers(path) == is_hidden:
-                        trees.move(away, stand_in.original(path))
-            stand_in.step_out()
+                    if shadow.covers(path) == is_hidden:
+                        trees.move(away, shadow.original(path))
+            shadow.step_out()
 
         shielded(rename_all)
-        stand_in.retire()
+        shadow.retire()
 
     def _pending(self, going, coming):
         # type: (_Moves, _Moves) -> tuple[_Moves, _Moves]
         exists = os.path.lexists
         return (
-            [(path, away) for path, away in going if exists(self._stand_in.original(path)) and not exists(away)],
+            [(path, away) for path, away in going if exists(self._shadow.original(path)) and not exists(away)],
             [(path, away) for path, away in coming if exists(away)],
         )
 

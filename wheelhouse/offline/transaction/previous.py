@@ -36,9 +36,9 @@ def last_install(destination, more):
     path = os.path.join(folder, NOTE)
     if not os.path.exists(path):
         raise Failure(
-            "there is no earlier set to return to in " + destination.root,
-            hint="--rollback goes back one install, once, and takes the --venv or --python of that install.\n"
-            "For an older set, install its bundle with --sync.",
+            "there is no earlier install to roll back to in " + destination.root,
+            hint="--rollback undoes only the last install, and needs the same --venv or --python as that install.\n"
+            "To return to an older state, install its bundle with --sync.",
         )
     with open(path, "rb") as file:
         note = parse_record(file.read(), path, _FORMAT, _VERSION, dict(_SHAPE, **more))

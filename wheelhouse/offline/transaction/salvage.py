@@ -48,7 +48,10 @@ def salvage(destination, tree, warn):
             trees.make_folder(os.path.dirname(os.path.join(folder, names[position])))
             _save(rebased(path, anchor, tree), os.path.join(folder, names[position]))
         more = ["and %d more" % len(names[20:])] if names[20:] else []
-        summary = "these files were edited or were no package's, and had to make way. Their copies are in %s:" % folder
+        summary = (
+            "these files were edited or belonged to no package, and had to be replaced. Copies are saved in %s:"
+            % folder
+        )
         warn("\n  ".join([summary] + sorted(names)[:20] + more))
 
 

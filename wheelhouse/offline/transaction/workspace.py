@@ -66,7 +66,8 @@ class Workspace(object):
                 "cannot write to %s: %s; nothing was changed" % (os.path.dirname(self.folder), error.strerror),
                 hint="Free some space, or install elsewhere."
                 if error.errno == errno.ENOSPC
-                else "Run as a user who may write there, or install with --venv DIR or --user into a place of yours.",
+                else "Run as a user who can write there, or install with --venv DIR or --user into a folder that you "
+                "own.",
             )
         if self._lock.is_current():
             return True

@@ -1,6 +1,6 @@
 """Hides a run of renames in site-packages behind two exchanges, so that it is only ever seen whole.
 
-The stand-in looks as site-packages will: it has hard links to the files that come, and symbolic links to all that
+The shadow looks as site-packages will: it has hard links to the files that come, and symbolic links to all that
 stays. It takes the place of the original while that is changed, and then gives it back. So what stays is never copied:
 programs write on into the same folders, and mounts stay where they are.
 """
@@ -16,13 +16,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..environment.destination import Destination
 
-# A link of this name lies beside each of the stand-in's two places and leads to the other, where the original then is.
+# A link of this name lies beside each of the shadow's two places and leads to the other, where the original then is.
 # So a path that is being followed during an exchange still ends in the original.
 _ORIGINAL = ".wheelhouse-original"
 _MARK = ".wheelhouse-stand-in"
 
 
-class StandIn(object):
+class Shadow(object):
     def __init__(self, destination):
         # type: (Destination) -> None
         self._site = destination.sites[0] if destination.sites else os.path.join(destination.state, "no-site")
@@ -87,7 +87,7 @@ class StandIn(object):
 
     def retire(self):
         # type: () -> None
-        """What was written to the stand-in itself goes to the original."""
+        """What was written to the shadow itself goes to the original."""
         if os.path.isdir(self._folder):
             self.step_out()
             if os.path.lexists(self._way_back):
