@@ -1,10 +1,12 @@
 """Makes a bundle, step by step."""
 
+import functools
 from collections.abc import Sequence
 from contextlib import closing
 
 from wheelhouse.bundling.asset_staging import AssetStaging
 from wheelhouse.bundling.checks.forecast import forecast
+from wheelhouse.bundling.holding_back import hold_back
 from wheelhouse.bundling.incoming import IncomingWheels
 from wheelhouse.bundling.output.publishing import Publisher
 from wheelhouse.bundling.packing import Packer
@@ -39,7 +41,11 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
     ):
         packer = Packer(resolution.builder.sources, staging, scans, incoming)
         toolkits = _start_resolving(job, resolution, repository, recorder)
-        targets = _stage_and_prove_wheels(resolution, toolkits, repository, packer, recorder)
+        stage = functools.partial(_stage_wheels, resolution, toolkits, repository, packer, recorder)
+        # --fix has judged the versions already, and an older one could be vulnerable.
+        targets = stage() if job.options.fix else hold_back(resolution, scans, stage)
+        recorder.stage("Proving that it installs")
+        packer.prove(resolution.catalogs, targets)
         closures = tuple(bundled.closure for bundled in targets)
         record = record_job(job, resolution.catalogs, closures, recorder)
         assets, rehearsals = complete_and_rehearse(job, carrier, repository, staging, targets, record, recorder)
@@ -109,7 +115,7 @@ def _start_resolving(
     return toolkits
 
 
-def _stage_and_prove_wheels(
+def _stage_wheels(
     resolution: Resolution, toolkits: Sequence[Toolkit], repository: Repository, packer: Packer, observer: Observer
 ) -> list[BundledTarget]:
     closures = resolution.solve_and_build()
@@ -125,11 +131,7 @@ def _stage_and_prove_wheels(
             repository.correct_metadata(file, packer.wheels[file.filename].raw)
         resolution.start()
         closures = resolution.solve_and_build()
-    observer.stage("Proving that it installs")
-    catalogs = resolution.catalogs
-    targets = [packer.bundled(*parts) for parts in zip(catalogs, closures, tools, strict=True)]
-    packer.prove(catalogs, targets)
-    return targets
+    return [packer.bundled(*parts) for parts in zip(resolution.catalogs, closures, tools, strict=True)]
 
 
 def _forecast(

@@ -20,6 +20,7 @@ from wheelhouse.planning.downloads import DownloadAhead
 from wheelhouse.planning.index_advice import advice_on_failure, index_warnings
 from wheelhouse.planning.job import Job
 from wheelhouse.planning.obstacles import as_one
+from wheelhouse.planning.older_python import older_python_hint
 from wheelhouse.planning.pins import Pins, check_pinned_files, pin_of
 from wheelhouse.planning.target_plan import TargetPlan
 from wheelhouse.planning.unused import misspelt_exclusions, unused_replacements
@@ -70,15 +71,16 @@ class Resolution:
     def solve_and_build(self) -> list[Closure]:
         return self._solve(build=True)
 
-    def amend(self, closure: Closure, limits: Sequence[Line]) -> Closure:
+    def amend(self, closure: Closure, limits: Sequence[Line], *, moves_locks: bool = True) -> Closure:
         """Solve its target again under further constraints, with as little moved as can be, and by as little.
 
-        They hold from then on, unless they cannot be met. The pins that --add inherits from a lock may move.
+        They hold from then on, unless they cannot be met. `moves_locks` frees the pins that --add inherits from a lock.
         """
         target = closure.target
         request, policy = self._amendments.get(target) or (self._request, self._policy(target))
         limits = [dataclasses.replace(line, is_derived=True) for line in limits]
-        request = dataclasses.replace(with_pins_released(request), constraints=(*request.constraints, *limits))
+        constraints = (*request.constraints, *limits)
+        request = dataclasses.replace(with_pins_released(request) if moves_locks else request, constraints=constraints)
         kept = {**policy.kept, **{package.name: pin_of(package) for package in closure.packages}}
         policy = dataclasses.replace(policy, kept=kept, nearest=True)
         plan = self._plan(target, request, policy)
@@ -86,6 +88,15 @@ class Resolution:
         self._amendments[target] = request, policy
         self._plans[self._job.targets.index(target)] = plan
         return amended
+
+    def undo_point(self) -> Callable[[], None]:
+        """Return a function that takes back every amendment made after this call."""
+        amendments, plans = dict(self._amendments), list(self._plans)
+
+        def undo() -> None:
+            self._amendments, self._plans = amendments, plans
+
+        return undo
 
     def _plan(self, target: Target, request: Request, policy: Preferences) -> TargetPlan:
         listener = DownloadAhead(self._repository, target) if self._download else None
@@ -109,6 +120,8 @@ class Resolution:
                     if not obstacles:
                         raise
             if obstacles:
+                if hint := older_python_hint(plan.catalog, self._request.excluded, obstacles):
+                    obstacles[-1].hint = f"{obstacles[-1].hint}\n{hint}".strip()
                 failures.append(obstacles)
             elif closure:
                 for annotate in self.annotations:

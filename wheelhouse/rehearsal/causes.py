@@ -6,14 +6,14 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from packaging.utils import canonicalize_name
 
 from wheelhouse.contents.layout import BundledTarget
-from wheelhouse.host.tables import table
 from wheelhouse.model.graph import discoverers, path_to
 from wheelhouse.rehearsal.installed import Installed
+from wheelhouse.rehearsal.providers import extra_for, listed_provider, project_of, providers
 from wheelhouse.rehearsal.report import Cause, Failure
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.modules import REMOVED_IN, packaged_apart
@@ -121,12 +121,12 @@ class Explainer:
         return Cause("library", soname, f"{who} needs the library {soname}, which is not there; {cure}", add)
 
     def _program(self, program: str, who: str) -> Cause:
-        add = self._option(self._system_package(_providers()["programs"].get(program, {})))
+        add = self._option(self._system_package(providers()["programs"].get(program, {})))
         cure = f"; add {add}" if add else ""
         return Cause("program", program, f"{who} needs the program {program}, which is not on PATH{cure}", add)
 
     def _module(self, module: str, culprit: str | None, who: str) -> Cause:
-        top, project, add = module.partition(".")[0], _project_of(module), ""
+        top, project, add = module.partition(".")[0], project_of(module), ""
         if holder := self.installed.holder_of(top):
             text = f"which {self._label(holder)} does not have; pin a release of {holder} that does"
         elif project in self.bundled.closure.excluded:
@@ -136,7 +136,7 @@ class Explainer:
             text = f"which only an extra brings; add {add}"
         elif add := self._option(packaged_apart(top.lstrip("_"), self.system)):
             text = f"which this system packages apart from Python; add {add}"
-        elif known := _listed_provider(module):
+        elif known := listed_provider(module):
             add = shlex.quote(known)
             text = f"and nothing declares it; add {add}"
         elif top in sys.stdlib_module_names or top in REMOVED_IN:
@@ -152,14 +152,7 @@ class Explainer:
 
     def _extra(self, package: str | None, module: str) -> str | None:
         distribution = self.installed.distributions.get(package or "")
-        extras = [
-            match[2]
-            for line in (distribution.requires if distribution else ())
-            if (match := re.match(r"""([\w.-]+).*;.*\bextra *== *["']([\w.-]+)""", line))
-            and canonicalize_name(match[1]) == _project_of(module)
-            and match[2] not in _providers()["development-extras"]
-        ]
-        return min(extras, key=lambda extra: extra in _providers()["broad-extras"], default=None)
+        return extra_for(module, distribution.requires if distribution else ())
 
     def _system_package(self, entry: dict[str, str]) -> str | None:
         return entry.get((package_option(self.system) or "").lstrip("-"))
@@ -198,16 +191,3 @@ def _last_words(attempt: Attempt, traceback: str) -> str:
     lines = traceback.splitlines()
     start = next((n for n, line in enumerate(lines) if line[:1].strip()), len(lines) - 1)
     return "\n".join(line[:300] for line in [*filter(str.strip, lines[start:])][:6])
-
-
-def _listed_provider(module: str) -> str | None:
-    table: dict[str, str] = _providers()["modules"]
-    return table.get(".".join(module.split(".")[:2])) or table.get(module.partition(".")[0])
-
-
-def _project_of(module: str) -> str:
-    return canonicalize_name(re.split("[<>=]", _listed_provider(module) or module.partition(".")[0])[0])
-
-
-def _providers() -> dict[str, Any]:
-    return table(__file__, "providers")

@@ -39,7 +39,7 @@ class _Cuda:
 def gpu_warnings(closure: Closure) -> Iterator[str]:
     target, facts = closure.target, closure.target.facts
     if facts.gpus is None or not (
-        built := [(cuda, package) for package in closure.packages if (cuda := _cuda_of(package))]
+        built := [(cuda, package) for package in closure.packages if (cuda := cuda_of(package.name, package.version))]
     ):
         return
     if facts.nvidia_driver:
@@ -71,10 +71,11 @@ def _of_the_release(built: list[tuple[Numbers, Package]], target: Target) -> Ite
         yield f"{target.name}: {package.name} {package.version} is for CUDA {shown}, which {objection}. {advice}"
 
 
-def _cuda_of(package: Package) -> Numbers | None:
-    if _NUMBERED_AS_CUDA.fullmatch(package.name) and (numbers := numbers_in(package.version)) and numbers >= (10,):
+def cuda_of(name: str, version: str) -> Numbers | None:
+    """Return the CUDA version that a package's name or version shows."""
+    if _NUMBERED_AS_CUDA.fullmatch(name) and (numbers := numbers_in(version)) and numbers >= (10,):
         return (*numbers, _ANY_MINOR)[:2]
-    match = _IN_VERSION.search(package.version) or _IN_NAME.search(package.name)
+    match = _IN_VERSION.search(version) or _IN_NAME.search(name)
     return (int(match[1]), int(match[2] or _ANY_MINOR)) if match else None
 
 

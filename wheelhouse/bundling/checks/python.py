@@ -83,6 +83,8 @@ def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str
         return f"which no package in the bundle provides. Add {wanted} to the requirements"
     if module in REMOVED_IN and target.python >= REMOVED_IN[module]:
         advice = "Add setuptools to the requirements" if module == "distutils" else "Ask for a newer release of it"
+        if REMOVED_IN[module] == (3, 0):
+            return f"which only Python 2 has. {advice}"
         return f"which Python {dotted(REMOVED_IN[module])} removed. {advice}"
     if module not in facts.missing_modules or module == "zlib":
         return ""

@@ -15,7 +15,7 @@ from wheelhouse.wheels.scan import WheelScan, scan_wheel
 _SCRIPT = re.compile(r"[^/]+\.data/scripts/")
 _MODULE = re.compile(r"(?:^|/)(?:\w+\.(?:cpython-|pypy|abi3)[\w-]*|(?!lib)\w+)\.so$")
 _TAGGED_MODULE = re.compile(r"\.(?:cpython-|pypy)[\w-]*-linux-\w+\.so$")
-_CPYTHON_MODULE = re.compile(r"\.cpython-(\d+[mt]?)-[\w-]+\.so$")
+_CPYTHON_MODULE = re.compile(r"\.(?:cpython-|cp)(\d+[mt]?)-[\w-]+\.(?:so|pyd)$")
 _PLUG_IN = re.compile(r"(?:^|/)(?:[\w-]*plug-?ins?|qml|tests?|examples?)/", re.IGNORECASE)
 _PLATFORM_WORD = re.compile(r"(?i)(?<![a-z])(?:linux|musl|x86|x64|amd64|i[36]86|arm(?![a-uw-z])|aarch|ppc|s390|riscv)")
 _GLIBC_FEATURES = {"GLIBC_ABI_DT_RELR": (2, 36)}
@@ -27,15 +27,18 @@ def rejections(wheel: Path, target: Target, filename: str = "") -> list[str]:
     with open_wheel(wheel, filename or wheel.name) as opened:
         entries = opened.archive.infolist()
     scan = scan_wheel(wheel, filename or wheel.name, entries, {})
-    return [*load_failures(scan, target), *_for_other_pythons(scan.binaries, target)]
+    reasons = load_failures(scan, target)
+    if others := for_other_pythons(scan.binaries, target):
+        reasons.append(f"{others[0]} is built for another Python than that of {target.name}")
+    return reasons
 
 
-def _for_other_pythons(members: Collection[str], target: Target) -> Iterator[str]:
+def for_other_pythons(members: Collection[str], target: Target) -> list[str]:
     """Python passes over a module whose name has another's ABI in it, whatever the wheel's tag says."""
     abis = {member: f"cp{found[1]}" for member in members if (found := _CPYTHON_MODULE.search(member))}
-    served = {member.partition(".")[0] for member in members if abis.get(member, target.abi) == target.abi}
-    if member := next((member for member in sorted(abis) if member.partition(".")[0] not in served), None):
-        yield f"{member} is built for another Python than that of {target.name}"
+    own = target.abi.removesuffix("m") if target.system == "windows" else target.abi
+    served = {member.partition(".")[0] for member in members if abis.get(member, own) == own}
+    return [member for member in sorted(abis) if member.partition(".")[0] not in served]
 
 
 def load_failures(scan: WheelScan, target: Target, provided: Collection[str] = ()) -> list[str]:

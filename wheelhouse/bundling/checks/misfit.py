@@ -1,0 +1,11 @@
+"""A problem that an older version of one package would cure."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    project: str  # the one to hold back
+    below: str  # the first version that will not do
+    reason: str  # follows "project version"
+    warning: str  # for a job that allows no older version

@@ -1,0 +1,39 @@
+"""A wheel that was built for NumPy 1, beside NumPy 2.
+
+pandas 2.0.3 sets no upper bound on numpy, and its import then fails with "numpy.dtype size changed".
+"""
+
+from collections.abc import Iterator, Mapping
+
+from packaging.version import Version
+
+from wheelhouse.bundling.checks.misfit import Misfit
+from wheelhouse.model.records import Closure, Package
+from wheelhouse.wheels.scan import WheelScan
+
+
+def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan]) -> Iterator[Misfit]:
+    numpy = next((package.version for package in closure.packages if package.name == "numpy"), None)
+    if numpy is None or Version(numpy).major < 2:
+        return
+    for package in closure.packages:
+        if package.name in scans and _is_for_numpy_1(package, scans[package.name]):
+            label = f"{package.name} {package.version}"
+            yield Misfit(
+                "numpy",
+                "2",
+                f"cannot load {label}, which was built for NumPy 1",
+                f"{closure.target.name}: {label} was built for NumPy 1, and does not work with numpy {numpy}."
+                f" Use a newer {package.name}, or allow 'numpy<2' on a Python up to 3.12",
+            )
+
+
+def _is_for_numpy_1(package: Package, scan: WheelScan) -> bool:
+    old = [path for path, use in scan.numpy.items() if not use.knows_numpy_2]
+    if package.name == "numpy" or not old:
+        return False
+    if any(scan.numpy[path].calls_import_array for path in old if path in scan.compiled_imports):
+        return True
+    # One old module among newer ones is a leftover, and pybind11's strings are also in modules that use no arrays.
+    is_used = "numpy" in package.requires or any(use.calls_import_array for use in scan.numpy.values())
+    return is_used and len(old) == len(scan.numpy)
