@@ -181,7 +181,7 @@ def test_a_mirror_its_list_or_a_folder_is_a_base(make, later, cli, base, adds):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"), [("# wheelhouse-inventory 2\n", "newer"), ("# wheelhouse-inventory 1\nabc\n", "line 2")]
+    ("text", "said"), [("# wheelhouse-inventory 3\n", "newer"), ("# wheelhouse-inventory 1\nabc\n", "line 2")]
 )
 def test_a_list_that_cannot_be_read_is_refused(cli, text, said):
     Path("list.txt").write_text(text, "utf-8")

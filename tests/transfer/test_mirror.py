@@ -188,7 +188,7 @@ def test_other_folders_and_newer_mirrors_are_left_alone(make):
     Path("site/index.html").write_bytes(b"mine")
     with pytest.raises(BundleError, match="not a mirror"):
         mirror("bundle", into="site")
-    Path("site/mirror.json").write_bytes(b'{"format": "wheelhouse-mirror", "format_version": 2}')
+    Path("site/mirror.json").write_bytes(b'{"format": "wheelhouse-mirror", "format_version": 3}')
     with pytest.raises(BundleError, match="newer format"):
         mirror("bundle", into="site")
     assert sorted(os.listdir("site")) == ["index.html", "mirror.json"]

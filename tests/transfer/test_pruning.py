@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import os
+import random
+import shlex
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ import pytest
 import wheelhouse
 from tests.support.wheels import write_wheel
 from tests.transfer.servers import get, nginx, serve
+from wheelhouse.mirroring.newest_choices import NewestChoices
 from wheelhouse.mirroring.store import Store
 
 
@@ -46,6 +50,64 @@ def test_remove_names_what_it_breaks():
     fill(("app", "1.0", ["lib<2"]), ("top", "1.0", ["app"]), ("free", "1.0", ["lib"]), ("lib", "1.0"), ("lib", "2.0"))
     (warning,) = wheelhouse.mirror(into="m", remove=["lib==1.0"]).warnings
     assert warning.endswith(": app 1.0, top 1.0")
+
+
+def test_a_removed_release_stays_out_until_the_printed_command_lets_it_in(cli):
+    fill(("lib", "1.0"), ("lib", "2.0"), ("lib", "3.0"))
+    wheelhouse.mirror(into="m", remove=["lib==2.0"], keep=1)
+    assert wheelhouse.inventory("m").endswith(".whl\nremoved  lib==2.0\n")
+    result = wheelhouse.mirror("old", into="m")
+    assert held() == "lib-1.0 lib-3.0" and result.kept_out == ("lib 2.0",)
+    cli(*shlex.split(result.warnings[0].splitlines()[-1])[1:])
+    assert held() == "lib-1.0 lib-2.0 lib-3.0" and "removed" not in wheelhouse.inventory("m")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes")
+@pytest.mark.parametrize("first", [0o022, 0o027])
+def test_an_addition_is_as_readable_as_the_mirror(first):
+    before = os.umask(first)
+    try:
+        fill(("lib", "1.0"))
+        os.umask(0o077)
+        fill(("lib", "2.0"), ("new", "1.0"))
+    finally:
+        os.umask(before)
+    modes = {path.stat().st_mode & 0o777 for path in Path("m").rglob("*")}
+    assert modes == {0o777 & ~first, 0o666 & ~first}
+
+
+@pytest.mark.full
+def test_a_full_disk_is_named_and_can_be_pruned(shell):
+    write_wheel(Path("old"), "lib", "1.0", files={"lib/data": random.Random(0).randbytes(300_000)})
+    write_wheel(Path("old"), "lib", "2.0")
+    write_wheel(Path("new"), "more", "1.0")
+    steps = "mount -t tmpfs -o size=1m tmpfs disk; wheelhouse mirror old --into disk/m; ! cat /dev/zero > disk/log;"
+    steps += "! wheelhouse mirror new --into disk/m 2>&1; wheelhouse mirror --into disk/m --remove lib==1.0;"
+    said = shell(f"mkdir disk; unshare -rm sh -ec '{steps} wheelhouse mirror --into disk/m --list'")
+    assert "the disk of the mirror disk/m is full" in said and said.endswith(".whl\nremoved  lib==1.0\n")
+
+
+@pytest.mark.parametrize("output", ["b.tar", "v.tar.001", "v-tar.sha256", "folder/README.txt"])
+def test_a_report_does_not_overwrite_a_bundle(folder, cli, output):
+    wheelhouse.merge("folder", output="b.tar")
+    wheelhouse.merge("folder", output="v.tar", split="1MB")
+    wheelhouse.mirror("folder", into="m")
+    before = Path(output).read_bytes()
+    cli("mirror", "--into", "m", "--list", "-o", output, status=2)
+    assert Path(output).read_bytes() == before
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_one_pass_finds_the_same_breakage_as_the_resolver(seed, monkeypatch):
+    chance, ranges = random.Random(seed), ["", "", ">=2", "<3", "==1"]
+    for name in "abcdef":
+        for version in "123":
+            others = chance.sample([other for other in "abcdef" if other != name], chance.randrange(3))
+            write_wheel(Path("old"), name, version, [other + chance.choice(ranges) for other in others])
+    wheelhouse.mirror("old", into="m")
+    quick = wheelhouse.mirror(into="m", remove=["a==1", "b>=2"], dry_run=True)
+    monkeypatch.setattr(NewestChoices, "settles", lambda *_: False)
+    assert quick == wheelhouse.mirror(into="m", remove=["a==1", "b>=2"], dry_run=True)
 
 
 LIBS = [("lib", "1.0"), ("lib", "1.5"), ("lib", "2.0")]
@@ -99,7 +161,8 @@ def test_keep_goes_by_the_targets_of_the_bundles(index, targets, left):
     wheelhouse.bundle(["app"], targets=targets, output="w1")
     index.add("lib", "2.0", python=">=3.11")
     wheelhouse.bundle(["app"], targets=targets, output="w2", refresh=True)
-    wheelhouse.mirror(["w1", "w2"], into="m", keep=1)
+    assert not wheelhouse.mirror(["w1", "w2"], into="m", keep=1).removed
+    wheelhouse.mirror(into="m", keep=1)
     assert json.loads(Path("m/simple/lib/index.json").read_bytes())["versions"] == left.split()
 
 

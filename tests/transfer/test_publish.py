@@ -102,11 +102,46 @@ def inside(monkeypatch):
         (403, b"Not enough permissions to delete/overwrite artifact"),
     ],
 )
-def test_an_index_that_cannot_be_read_says_itself_what_it_has(inside, answer):
-    inside.answers["lib"] = answer
-    result = wheelhouse.publish("wheels", to=inside.url)
-    assert (result.present[0][:3], result.uploaded[0][:3]) == ("lib", "app") and "does not list" in result.warnings[0]
+def test_a_file_that_is_refused_as_known_and_is_not_listed_is_a_failure(inside, answer):
+    inside.answers["app"] = answer
+    with pytest.raises(wheelhouse.WheelhouseError, match=rf"(?s)app-1\.0.*{answer[0]}.*does not list") as caught:
+        wheelhouse.publish("wheels", to=inside.url)
+    assert b"".join(answer[1:]).decode() in str(caught.value)
     assert b'name="requires_python"\r\n\r\n>=3.9' in inside.posts[-1][2]
+
+
+@pytest.mark.parametrize("answer", [(401,), (403,), (302, b"", {"Location": "/login"}), (200, b"<form action=/login>")])
+def test_nothing_goes_up_where_the_listing_may_not_be_read(inside, monkeypatch, answer):
+    def get(request):
+        request.answer(*answer)
+        request.wfile.write(b"".join(answer[1:2]))
+
+    monkeypatch.setattr(Request, "do_GET", get)
+    with pytest.raises(wheelhouse.WheelhouseError, match="--check-url"):
+        wheelhouse.publish("wheels", to=inside.url)
+    assert not inside.posts
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_a_file_that_is_listed_with_no_hash_beside_the_upload_address_is_compared(inside, monkeypatch, is_same):
+    ours = next(Path("wheels").glob("lib-*"))
+    pages = {
+        "/feed/simple/lib/": f'<a href="/{ours.name}">{ours.name}</a>'.encode(),
+        f"/{ours.name}": ours.read_bytes() if is_same else b"theirs",
+    }
+
+    def get(request):
+        request.answer(200 if request.path in pages else 404, pages.get(request.path, b""))
+        request.wfile.write(pages.get(request.path, b""))
+
+    monkeypatch.setattr(Request, "do_GET", get)
+    upload = inside.url.rstrip("/").removesuffix("/simple") + "/feed/upload"
+    if is_same:
+        assert wheelhouse.publish("wheels", to=upload).present == (ours.name,)
+    else:
+        with pytest.raises(wheelhouse.WheelhouseError, match=r"lib-1\.0"):
+            wheelhouse.publish("wheels", to=upload)
+    assert [name for name, _, _ in inside.posts] == (["app"] if is_same else [])
 
 
 @pytest.mark.parametrize(

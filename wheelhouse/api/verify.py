@@ -1,6 +1,7 @@
 """`wheelhouse.verify`."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,8 @@ class Verification:
     missing: tuple[str, ...]
     changed: tuple[str, ...]
     stray: tuple[str, ...]
-    signer: str | None = None
+    signer: str | None = None  # the first whose signature was verified
+    signers: tuple[Mapping[str, str | None], ...] = ()  # each has a `key`, and a `name` if it was verified
 
 
 def verify(
@@ -31,6 +33,6 @@ def verify(
     options = read_options(VerifyOptions, {"expect_digest": expect_digest, "signers": signers}, Observer())
     with open_bundle(Path(bundle), reports_damage=True) as contents:
         signer = contents.bundle.authenticate(options.expect_digest, options.signers)
-        found = contents.bundle.check()
+        found, everyone = contents.bundle.check(), tuple(contents.bundle.signers())
     missing, changed, stray = tuple(found.missing), tuple(found.changed), tuple(found.stray)
-    return Verification(not found.problems(), found.digest, found.files, missing, changed, stray, signer)
+    return Verification(not found.problems(), found.digest, found.files, missing, changed, stray, signer, everyone)

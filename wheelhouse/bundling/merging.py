@@ -14,7 +14,8 @@ from wheelhouse.contents.paths import kind_of, open_bundle
 from wheelhouse.errors import BundleError
 from wheelhouse.job.options import PackingOptions
 from wheelhouse.observer import Observer
-from wheelhouse.offline.bundle.signature import SIGNATURE
+from wheelhouse.offline.bundle.assembly import assemble
+from wheelhouse.offline.bundle.opening import Bundle
 from wheelhouse.offline.bundle.sums import render_sums
 
 
@@ -25,6 +26,7 @@ class MergeResult:
     digest: str
     size: int
     signed: bool
+    delta: bool = False  # a delta that was signed or split by itself is still a delta
 
 
 def merge_bundles(paths: Sequence[Path], destination: Path, options: PackingOptions, observer: Observer) -> MergeResult:
@@ -45,20 +47,43 @@ def merge_bundles(paths: Sequence[Path], destination: Path, options: PackingOpti
                     hint="Name a base, then its deltas. For one closure over two bundles, bundle both sets of"
                     " requirements; to offer both, use wheelhouse mirror.",
                 )
-            observer.stage(f"Merging {len(newest.whole)} files")
-            if missing := gather_whole(newest, bases, folders, staging.folder):
-                raise BundleError(
-                    f"{newest.path} needs files that none of these bundles has",
-                    [f"missing: {name}" for name in missing],
-                    "Name its base too, and every delta between them." if newest.delta else "Copy it again.",
-                )
-            staging.sums.update(newest.whole)
-            (staging.folder / "wheels").mkdir(exist_ok=True)
-            if key:
-                signature = signing.sign(render_sums(staging.sums), key)
-            elif newest.delta:
-                signature = newest.delta.signature.encode()
+            stays_delta = bool(newest.delta and not (bases or folders) and (key or options.split))
+            if stays_delta:
+                signature = _copy_delta(newest, staging, key)
             else:
-                signature = newest.members.read(SIGNATURE) if SIGNATURE in newest.members.sizes else b""
+                observer.stage(f"Merging {len(newest.whole)} files")
+                signature = _make_whole(newest, bases, folders, staging, key)
+            (staging.folder / "wheels").mkdir(exist_ok=True)
         digest, size = staging.publish(signature)
-    return MergeResult(destination, staging.published, digest, size, bool(signature))
+    return MergeResult(destination, staging.published, digest, size, bool(signature), stays_delta)
+
+
+def _make_whole(
+    newest: Bundle, bases: Sequence[Bundle], folders: Sequence[Path], staging: Staging, key: Path | None
+) -> bytes:
+    """Stage every file of the whole bundle. Returns its signatures."""
+    if missing := gather_whole(newest, bases, folders, staging.folder):
+        raise BundleError(
+            f"{newest.path} needs files that none of these bundles has",
+            [f"missing: {name}" for name in missing],
+            "Name its base too, and every delta between them." if newest.delta else "Copy it again.",
+        )
+    staging.sums.update(newest.whole)
+    earlier = newest.read_signatures() or b""
+    if newest.delta:
+        earlier = newest.delta.signature.encode() + signing.whole_signatures(earlier)
+    return signing.joined(earlier, signing.sign(render_sums(staging.sums), key) if key else b"")
+
+
+def _copy_delta(bundle: Bundle, staging: Staging, key: Path | None) -> bytes:
+    """Stage a delta as it is. Returns its signatures."""
+    if missing := sorted(bundle.sums.keys() - bundle.members.sizes.keys()):
+        raise BundleError(f"{bundle.path} is damaged", [f"missing: {name}" for name in missing], "Copy it again.")
+    assemble(str(staging.folder), bundle.sums, {name: (bundle.members, name) for name in bundle.sums})
+    staging.sums.update(bundle.sums)
+    earlier = bundle.read_signatures() or b""
+    if not key:
+        return earlier
+    own = signing.joined(earlier, signing.sign(render_sums(bundle.sums), key))
+    whole = signing.joined(signing.whole_signatures(earlier), signing.sign(render_sums(bundle.whole), key))
+    return own + signing.labelled_as_whole(whole)

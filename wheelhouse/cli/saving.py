@@ -63,6 +63,23 @@ def guard_inputs(output: str, values: Iterable[object]) -> None:
             raise click.UsageError(f"-o would change the bundle {text}; write the report beside it")
         if place.exists() and is_mirror(path):
             raise click.UsageError(f"-o would overwrite a file of the mirror {text}; write the report beside it")
+    if _is_part_of_bundle(place):
+        raise click.UsageError(f"-o would overwrite {output}, which is a bundle or a part of one; choose another name")
+
+
+def _is_part_of_bundle(place: Path) -> bool:
+    from wheelhouse.contents.paths import kind_of
+    from wheelhouse.offline.bundle.manifest import MANIFEST
+    from wheelhouse.offline.bundle.volumes import companions
+
+    if kind_of(place) in ("bundle", "manifest"):
+        return True
+    if not place.is_file():
+        return False
+    for volume in place.parent.glob("*.001"):
+        if str(place) in companions(str(volume.with_suffix(""))):
+            return True
+    return any((folder / MANIFEST).is_file() and kind_of(folder) == "bundle" for folder in place.parents)
 
 
 def save(output: str, text: str) -> None:

@@ -64,6 +64,11 @@ class Contents:
         """A package for each file that belongs to no target, with no more than its name tells."""
         return ()
 
+    @property
+    def removed(self) -> set[mirrors.Release]:
+        """The releases that a mirror keeps out."""
+        return set()
+
     def hashes_of(self, filename: str) -> set[str]:
         """The sha256 of each file of that name, among those that it stands for."""
         return self._hashes_by_name.get(filename, set())
@@ -248,6 +253,10 @@ class FilesAlone(FolderContents):
 class MirrorContents(FolderContents):
     """What a mirror lists and has."""
 
+    @property
+    def removed(self) -> set[mirrors.Release]:
+        return mirrors.removed_from(self.path)
+
     @functools.cached_property
     def _entries(self) -> list[tuple[str, mirrors.Entry]]:
         return [
@@ -294,7 +303,11 @@ class InventoryContents(Contents):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._sums = mirrors.read_inventory(path)
+        self._sums, self._removed = mirrors.read_inventory(path)
+
+    @property
+    def removed(self) -> set[mirrors.Release]:
+        return self._removed
 
     @property
     def members(self) -> Mapping[str, str]:

@@ -14,6 +14,7 @@ from packaging.version import Version
 from wheelhouse.contents.records import Machine
 from wheelhouse.errors import BundleError
 from wheelhouse.host.text import decode, some_of
+from wheelhouse.model.specifiers import parse_version
 from wheelhouse.offline.bundle.gates import LITTER
 from wheelhouse.offline.bundle.members import MAX_TEXT_BYTES
 from wheelhouse.offline.bundle.names import is_plain
@@ -23,9 +24,12 @@ from wheelhouse.targets.target import Target
 
 MARKER = "mirror.json"
 FORMAT = "wheelhouse-mirror"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INVENTORY = "# wheelhouse-inventory"
-INVENTORY_VERSION = 1
+INVENTORY_VERSION = 2
+REMOVED = "removed.txt"
+
+Release = tuple[str, Version]  # a project and its version
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,10 +134,22 @@ def other_places(root: Path) -> list[str]:
     return [path.relative_to(root).as_posix() for path in paths if not LITTER.search(path.name)]
 
 
-def render_inventory(sums: Mapping[str, str]) -> str:
+def removed_from(root: Path) -> set[Release]:
+    """The releases that --remove took out, and that stay out."""
+    path = root / REMOVED
+    if not path.is_file():
+        return set()
+    return _read_lines(path, decode(path.read_bytes()).splitlines(), "Correct or delete those lines.")[1]
+
+
+def render_removed(releases: Iterable[Release]) -> str:
+    return "".join(f"removed  {name}=={version}\n" for name, version in sorted(releases))
+
+
+def render_inventory(sums: Mapping[str, str], removed: Iterable[Release]) -> str:
     """`sums` has each place with its sha256."""
-    head = f"{INVENTORY} {INVENTORY_VERSION}\n# What a mirror holds. Give this file to: wheelhouse bundle --since\n"
-    return head + "".join(f"{sums[place]}  {place}\n" for place in sorted(sums))
+    head = f"{INVENTORY} {INVENTORY_VERSION}\n# What a mirror holds. Give this file to --since of stock or bundle.\n"
+    return head + "".join(f"{sums[place]}  {place}\n" for place in sorted(sums)) + render_removed(removed)
 
 
 def is_inventory(path: Path) -> bool:
@@ -141,29 +157,31 @@ def is_inventory(path: Path) -> bool:
         return decode(file.read(256)).lstrip().startswith(INVENTORY)
 
 
-def read_inventory(path: Path) -> dict[str, str]:
+def read_inventory(path: Path) -> tuple[dict[str, str], set[Release]]:
+    """Returns each place with its sha256, and the releases that were removed."""
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise BundleError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB")
-    head, *lines = (line.strip() for line in decode(path.read_bytes()).lstrip().splitlines())
-    if head.removeprefix(INVENTORY).strip() != str(INVENTORY_VERSION):
+    lines = decode(path.read_bytes()).lstrip().splitlines()
+    if lines[0].removeprefix(INVENTORY).strip() not in map(str, range(1, INVENTORY_VERSION + 1)):
         raise BundleError(
-            f"{path} has another format version than {INVENTORY_VERSION}, which this wheelhouse reads",
+            f"{path} has a newer format version than {INVENTORY_VERSION}, which this wheelhouse reads",
             hint="Use a newer wheelhouse.",
         )
-    return _sums(path, enumerate(lines, 2))
+    return _read_lines(path, lines, "Write it again with: wheelhouse mirror --into DIR --list -o FILE")
 
 
-def _sums(path: Path, lines: Iterable[tuple[int, str]]) -> dict[str, str]:
-    sums, damaged = {}, []
-    for number, line in lines:
+def _read_lines(path: Path, lines: Iterable[str], hint: str) -> tuple[dict[str, str], set[Release]]:
+    sums, removed, damaged = {}, set(), []
+    for number, line in enumerate(map(str.strip, lines), 1):
         if match := re.fullmatch(r"([0-9a-f]{64})\s+((?:packages|files)/[^/]+/[^/]+)", line):
             sums[match[2]] = match[1]
+        elif (match := re.fullmatch(r"removed\s+([a-z0-9-]+)==(\S+)", line)) and (version := parse_version(match[2])):
+            removed.add((match[1], version))
         elif line and not line.startswith("#"):
             damaged.append(str(number))
     if damaged:
-        hint = "Write it again with: wheelhouse mirror --into DIR --list -o FILE"
         raise BundleError(f"{path} is damaged, at line {some_of(damaged)}", hint=hint)
-    return sums
+    return sums, removed
 
 
 def privacy_mark(sha256: str) -> str:

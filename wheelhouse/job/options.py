@@ -569,6 +569,9 @@ class MirrorOptions(SignerOptions):
     remove: tuple[str, ...] = many(
         values.package_pattern, "--remove REQUIREMENT", "Remove these versions, such as 'urllib3<2' or acme-*."
     )
+    restore: tuple[str, ...] = many(
+        values.package_pattern, "--restore REQUIREMENT", "Allow versions that --remove took out to be added again."
+    )
     keep: int | None = optional(
         values.count, "--keep N", "Keep only the newest N versions of each package, and their dependencies."
     )

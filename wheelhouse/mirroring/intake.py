@@ -45,12 +45,14 @@ class Intake:
             )
 
     def publish(self, store: Store, holders: Sequence[Contents]) -> None:
-        moves, damage = [], []
+        moves, damage, private = [], [], set()
+        store.drafts.mkdir(exist_ok=True)
         for number, (place, offer) in enumerate(self.new.items()):
             self._observer.detail(f"  copying {offer.member}")
             moves.append((draft := store.drafts / str(number), place))
             try:
                 if offer.sha256 in self._private or (self._root / privacy_mark(offer.sha256)).exists():
+                    private.add(draft)
                     draft.touch(0o600)
                 if fault := self._copy(offer, draft):
                     damage.append(fault)
@@ -67,7 +69,7 @@ class Intake:
             for path in self._root.glob(f"files/{sha256}/*"):  # an earlier bundle had the same bytes
                 path.chmod(0o600)
         for draft, place in moves:
-            store.move_in(draft, place)
+            store.move_in(draft, place, is_private=draft in private)
         for project, entries in self._listed.items():  # dependencies first, so that all a client sees can be installed
             store.write_project(project, entries.values())
         store.write_overview()
@@ -102,7 +104,7 @@ class Intake:
                 "a known file name has other bytes; nothing was changed",
                 clashes,
                 "Locks and caches rely on a name keeping its bytes. Give the package a new version, or first"
-                " take the old one out with --remove.",
+                " take the old one out with --remove, and then add the new one with --restore.",
             )
         return taken
 

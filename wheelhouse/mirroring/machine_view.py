@@ -1,6 +1,5 @@
 """What pip would install from a mirror on one machine."""
 
-import copy
 import functools
 from collections.abc import Mapping, Sequence
 
@@ -9,38 +8,41 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from wheelhouse.errors import BadWheelError
-from wheelhouse.model.closure import Need, Rules, walk
+from wheelhouse.mirroring.newest_choices import NewestChoices, Node
+from wheelhouse.model.closure import Need, Rules
 from wheelhouse.model.records import Line, Request
 from wheelhouse.resolve.among import best_choices, solve_among
 from wheelhouse.wheels.metadata import Metadata
 
 
 class MachineView:
-    """Most releases are settled by a walk of the newest; the resolver is kept for the rest."""
+    """Most releases are settled by the newest match for each requirement; the resolver is kept for the rest."""
 
     def __init__(self, rules: Rules, releases: Mapping[str, Sequence[Metadata]]) -> None:
         """`rules` has no roots. `releases` are those that the machine can take, by project, the newest first."""
         self._rules, self.releases, self.system = rules, releases, rules.target.system
-        self._viable = {project: [*versions] for project, versions in releases.items()}
-        while dead := [one for versions in self._viable.values() for one in versions if not self._has_needs_met(one)]:
-            for one in dead:
-                self._viable[one.name].remove(one)
-        self._newest = {
-            project: min(versions, key=lambda one: Version(one.version).is_prerelease)
-            for project, versions in self._viable.items()
-            if versions
+        self._viable = {
+            project: sorted(versions, key=lambda one: Version(one.version).is_prerelease)
+            for project, versions in releases.items()
         }
+        self._drop_unviable()
+        viable = (one for versions in self._viable.values() for one in versions)
+        self._newest = NewestChoices(viable, self._needs, self._best)
+        self._solved: dict[tuple[Metadata, tuple[str, ...]], list[Metadata]] = {}
+        self._followed: set[Node] = set()
 
-    def closure(self, release: Metadata, *extras: str) -> list[Metadata]:
-        """Empty where it cannot be installed."""
+    def installs(self, release: Metadata, *extras: str) -> bool:
         if release not in self._viable[release.name] or not all(self._has_needs_met(release, one) for one in extras):
+            return False
+        return self._newest.settles(release, extras) or bool(self._solve(release, extras))
+
+    def installed_with(self, release: Metadata, *extras: str) -> list[Metadata]:
+        """What pip would install for it, if anything. Releases that an earlier call gave may be left out."""
+        if not self.installs(release, *extras):
             return []
-        rules, choice = copy.copy(self._rules), {**self._newest, release.name: release}  # the copy shares its cache
-        rules.roots = [Need(release.name, extras, SpecifierSet())]
-        if not (reach := walk(rules, choice)).faults:
-            return [choice[name] for name in reach.asked]
-        found = solve_among(self._asking_for(release, *extras), lambda name: self._viable.get(name, ()))
-        return [*(found or {}).values()]
+        if self._newest.settles(release, extras):
+            return [*self._newest.follow(((release, extra) for extra in ("", *extras)), self._followed)]
+        return self._solve(release, extras)
 
     def partial_closure(self, release: Metadata) -> list[Metadata]:
         """As much as there is for one that cannot be installed, as when its bundle left a dependency out."""
@@ -55,14 +57,39 @@ class MachineView:
         line.requirement.extras = set(extras)
         return Rules(Request((line,)), self._rules.target)
 
-    def _has_needs_met(self, release: Metadata, extra: str = "") -> bool:
+    def _solve(self, release: Metadata, extras: tuple[str, ...]) -> list[Metadata]:
+        if (release, extras) not in self._solved:
+            found = solve_among(self._asking_for(release, *extras), lambda name: self._viable.get(name, ()))
+            self._solved[release, extras] = [*(found or {}).values()]
+        return self._solved[release, extras]
+
+    def _drop_unviable(self) -> None:
+        """Leave out each release with a requirement that nothing meets, and then those that needed it."""
+        waiting = [one for versions in self._viable.values() for one in versions]
+        dependents: dict[str, list[Metadata]] = {}
+        for one in waiting:
+            for need in self._needs(one, "") or ():
+                dependents.setdefault(need.name, []).append(one)
+        while waiting:
+            one = waiting.pop()
+            if one in self._viable[one.name] and not self._has_needs_met(one):
+                self._viable[one.name].remove(one)
+                waiting += dependents.get(one.name, ())
+
+    def _needs(self, release: Metadata, extra: str) -> Sequence[Need] | None:
         try:
-            needs = self._rules.needs(release, extra)
+            return self._rules.needs(release, extra)
         except BadWheelError:
-            return False
-        return all(any(_meets(one.version, need) for one in self._viable.get(need.name, ())) for need in needs)
+            return None
+
+    def _best(self, need: Need) -> Metadata | None:
+        return next((one for one in self._viable.get(need.name, ()) if _meets(one.version, need.specifier)), None)
+
+    def _has_needs_met(self, release: Metadata, extra: str = "") -> bool:
+        needs = self._needs(release, extra)
+        return needs is not None and all(map(self._best, needs))
 
 
 @functools.lru_cache(maxsize=2**16)
-def _meets(version: str, need: Need) -> bool:
-    return need.specifier.contains(version, prereleases=True)
+def _meets(version: str, specifier: SpecifierSet) -> bool:
+    return specifier.contains(version, prereleases=True)

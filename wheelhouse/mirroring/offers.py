@@ -6,11 +6,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.version import Version
+
 from wheelhouse.assets.kinds import REPOSITORY_KINDS
 from wheelhouse.contents.forms import BundleContents, Contents, FilesAlone, FolderContents
 from wheelhouse.contents.history import source_identity
 from wheelhouse.contents.listing import listed_packages
-from wheelhouse.contents.mirrors import other_places, privacy_mark
+from wheelhouse.contents.mirrors import Release, other_places, privacy_mark
 from wheelhouse.contents.paths import open_bundle, open_contents
 from wheelhouse.errors import BundleError
 from wheelhouse.host.hashing import sha256_of
@@ -34,6 +36,10 @@ class Offer:
     @property
     def project(self) -> str:
         return self.package.name if self.package else ""
+
+    @property
+    def release(self) -> Release | None:
+        return (self.package.name, Version(self.package.version)) if self.package else None
 
     @property
     def filename(self) -> str:

@@ -2,12 +2,13 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
-from wheelhouse.contents.mirrors import Entry, entries_of, machines_of, projects_in
+from wheelhouse.contents.mirrors import Entry, Release, entries_of, machines_of, projects_in
+from wheelhouse.host.disk import NO_ROOM
 from wheelhouse.host.text import some_of
 from wheelhouse.mirroring.machine_view import MachineView
 from wheelhouse.mirroring.machines import possible_machines
@@ -22,13 +23,14 @@ from wheelhouse.targets.target import Target
 from wheelhouse.wheels.metadata import Metadata, names_in, parse_metadata
 from wheelhouse.wheels.reader import metadata_of
 
-Release = tuple[str, Version]
-
 
 class Pruning:
     """Making one reads the mirror and chooses. `leaving` has the entries that are to go, by project."""
 
-    def __init__(self, root: Path, remove: Sequence[str], keep: int | None, observer: Observer) -> None:
+    def __init__(
+        self, root: Path, remove: Sequence[str], keep: int | None, added: Collection[Release], observer: Observer
+    ) -> None:
+        """`keep` does not remove the releases in `added`."""
         self._root, self._observer = root, observer
         self._entries: dict[str, dict[Version, list[Entry]]] = {}
         for project in projects_in(root):
@@ -36,8 +38,9 @@ class Pruning:
                 self._entries.setdefault(project, {}).setdefault(Version(entry.version), []).append(entry)
         self._metadata = functools.cache(self._read_metadata)
         everything = {(project, version) for project, versions in self._entries.items() for version in versions}
-        left = everything - self._named(remove, everything)
-        kept = left if keep is None else self._newest(left, keep)
+        self._removed = self._named(remove, everything)
+        left = everything - self._removed
+        kept = left if keep is None else self._newest(left, keep) | left.intersection(added)
         self.needed = self._needed_by(kept, left) - kept if kept != left else set()
         self._staying = kept | self.needed
         if left != everything:
@@ -55,6 +58,16 @@ class Pruning:
 
     def carry_out(self, store: Store) -> None:
         """Dependents first, and pages before files, so that all a client sees can be installed."""
+        try:
+            self._remove(store)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            store.make_room(self.places)  # on a full disk the new pages fit only after the files have gone
+            self._remove(store)
+
+    def _remove(self, store: Store) -> None:
+        store.keep_out(self._removed)
         store.note_removal(self.places)
         for project in self._dependents_first:
             if leaving := self.leaving[project]:
@@ -102,16 +115,10 @@ class Pruning:
         exposed, needed = self._exposed(kept, among - kept), set[Release]()
         views = [view for (view,) in self._views(among)]
         for view in views:
-            used: set[Release] = set()
             for metadata in self._on(view, exposed):
-                # Within another's closure it has all that it needs, but for its extras.
-                used.update(map(_release, [] if _release(metadata) in used else view.closure(metadata)))
-                usable = []
-                for extra in sorted(metadata.extras):
-                    used.update(map(_release, closure := view.closure(metadata, extra)))
-                    usable += [extra] if closure else []
-                used.update(map(_release, view.closure(metadata, *usable) if len(usable) > 1 else []))
-            needed |= used
+                usable = [extra for extra in sorted(metadata.extras) if view.installs(metadata, extra)]
+                for extras in dict.fromkeys([(), *((extra,) for extra in usable), tuple(usable)]):
+                    needed.update(map(_release, view.installed_with(metadata, *extras)))
         nowhere = {(one, view.system): view for view in views for one in self._on(view, exposed - needed)}
         return needed | {_release(found) for (one, _), view in nowhere.items() for found in view.partial_closure(one)}
 
@@ -120,7 +127,7 @@ class Pruning:
         for was, now in self._views(before, after):
             for one in self._on(now, exposed - broken):
                 ways = [(), *((extra,) for extra in sorted(one.extras))]
-                if any(not now.closure(one, *way) and was.closure(one, *way) for way in ways):
+                if any(not now.installs(one, *way) and was.installs(one, *way) for way in ways):
                     broken.add(_release(one))
         if names := [f"{project} {version}" for project, version in sorted(broken)]:
             self._observer.warn(
@@ -141,12 +148,19 @@ class Pruning:
     def _views(self, *states: set[Release]) -> Iterator[list[MachineView]]:
         """One of each state of the mirror, for each machine that differs from the others."""
         seen, rules = set[object](), dict[object, Rules]()
+        entries = [*self._all_entries()]
+        # Machines differ only where a wheel's tags, a Requires-Python or a marker tells them apart.
+        samples = {(*entry.filename.split("-")[2:], entry.requires_python): entry for _, entry in entries}.values()
+        has_markers = any(";" in text for pair in entries for text in self._metadata(*pair).requires)
         for target in self._machines:
-            files = {project: [*self._best_entries(project, target)] for project in self._entries}
-            markers = tuple(target.markers().values())
-            if (signature := (markers, *(entry.place for entries in files.values() for entry in entries))) in seen:
+            markers, ranking = tuple(target.markers().values()) if has_markers else (), ranking_for(target)
+            fitting = [entry for entry in samples if runs_on(entry.requires_python, target)]
+            wheels = [entry for entry in fitting if ranking.rank(entry.filename) is not None]
+            wheels.sort(key=lambda entry: ranking.rank(entry.filename) or 0)
+            if (signature := (markers, tuple(fitting), tuple(wheels))) in seen:
                 continue
             seen.add(signature)
+            files = {project: [*self._best_entries(project, target)] for project in self._entries}
             releases = {project: [self._metadata(project, entry) for entry in files[project]] for project in files}
             yield [
                 MachineView(

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import stat
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Self
@@ -11,16 +12,21 @@ from typing import Self
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.mirrors import (
     MARKER,
+    REMOVED,
     Entry,
+    Release,
     entries_of,
     is_mirror,
     machines_of,
     other_places,
     privacy_mark,
     projects_in,
+    removed_from,
     render_marker,
+    render_removed,
 )
 from wheelhouse.errors import BundleError
+from wheelhouse.host.disk import NO_ROOM
 from wheelhouse.mirroring import pages
 from wheelhouse.offline.bundle.gates import LITTER
 from wheelhouse.offline.bundle.names import is_plain
@@ -44,6 +50,12 @@ def check_root(root: Path) -> None:
         raise BundleError(f"{root} exists and is not a mirror", hint="Give --into a new or empty folder.")
 
 
+def _allow(path: Path, bits: int) -> None:
+    mode = stat.S_IMODE(path.stat().st_mode)
+    if bits & ~mode:
+        path.chmod(mode | bits)
+
+
 class Store:
     """One writer at a time; a second waits its turn."""
 
@@ -54,21 +66,57 @@ class Store:
 
     def __enter__(self) -> Self:
         check_root(self.root)
-        (self.root / WORK).mkdir(parents=True, exist_ok=True)
+        self.root.mkdir(parents=True, exist_ok=True)
+        # What is added can be read by all who can read the mirror's folder, whatever this run's umask is.
+        self._readers = self.root.stat().st_mode & 0o055
+        self._make_folder(self.root / WORK)
         self._lock.__enter__()
         try:
             is_mirror(self.root)  # refuses what a newer wheelhouse wrote while this one waited
             shutil.rmtree(self.drafts, ignore_errors=True)  # what a killed run left
-            self.drafts.mkdir()
             self.finish_removal()
+            self._make_drafts()
         except BaseException:
             self._lock.release()
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         shutil.rmtree(self.drafts, ignore_errors=True)
         self._lock.release()
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise BundleError(
+                f"the disk of the mirror {self.root} is full: {error.strerror}",
+                hint="Make room, for example with --keep or --remove and no bundle. Then run this command again.",
+            ) from None
+
+    def _make_drafts(self) -> None:
+        try:
+            self.drafts.mkdir(exist_ok=True)
+        except OSError as error:
+            if error.errno not in NO_ROOM:  # a full disk must not stop pruning
+                raise
+
+    def _make_folder(self, folder: Path) -> None:
+        if not folder.is_dir():
+            self._make_folder(folder.parent)
+            folder.mkdir(exist_ok=True)
+            _allow(folder, self._readers)
+
+    def make_room(self, places: Iterable[str]) -> None:
+        """Delete these files before their pages. Their metadata stays, so that an interrupted run can be repeated."""
+        for place in places:
+            self._delete(place)
+        self._make_drafts()
+
+    def keep_out(self, releases: Collection[Release]) -> None:
+        if releases:
+            self.write(MARKER, render_marker(machines_of(self.root)))  # an older wheelhouse would let them back in
+            self.write(REMOVED, render_removed({*removed_from(self.root), *releases}))
+
+    def let_in(self, releases: Collection[Release]) -> None:
+        if releases:
+            self.write(REMOVED, render_removed(removed_from(self.root).difference(releases)))
 
     def mark(self, added: Sequence[Contents]) -> None:
         """Before anything else, so that a run that was cut short can be repeated."""
@@ -94,9 +142,11 @@ class Store:
             self._delete(place)
         note.unlink()
 
-    def move_in(self, draft: Path, place: str) -> None:
+    def move_in(self, draft: Path, place: str, *, is_private: bool = False) -> None:
         path = self.root / place
-        path.parent.mkdir(parents=True, exist_ok=True)
+        self._make_folder(path.parent)
+        if not is_private and draft.stat().st_nlink == 1:  # a link keeps the mode of the file that is in the mirror
+            _allow(draft, self._readers & 0o044)
         with draft.open("r+b") as file:  # after a power cut, a page must not link to an empty file
             os.fsync(file.fileno())
         replace(draft, path)
@@ -111,6 +161,7 @@ class Store:
     def write(self, place: str, text: str) -> None:
         path, content = self.root / place, text.encode("utf-8")
         if not path.is_file() or path.read_bytes() != content:
+            self.drafts.mkdir(exist_ok=True)
             (self.drafts / "page").write_bytes(content)
             self.move_in(self.drafts / "page", place)
 

@@ -1,18 +1,21 @@
 """Adds bundles to a mirror, all of them or none, and then prunes it."""
 
+import os
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.assets.kinds import KINDS, REPOSITORY_KINDS
-from wheelhouse.contents.mirrors import insist_on_mirror, projects_in
+from wheelhouse.contents.mirrors import Release, insist_on_mirror, projects_in, removed_from
 from wheelhouse.errors import UsageError
 from wheelhouse.job.options import MirrorOptions
 from wheelhouse.mirroring.intake import Intake
-from wheelhouse.mirroring.offers import offers_of, open_holders
+from wheelhouse.mirroring.offers import Offer, offers_of, open_holders
 from wheelhouse.mirroring.store import Store, check_root
-from wheelhouse.observer import Recorder
+from wheelhouse.model.specifiers import matches_pattern
+from wheelhouse.observer import Observer, Recorder
 
 _EXAMPLE = "http://mirror.example.com:8080/"
 
@@ -29,6 +32,8 @@ class MirrorResult:
     needed: tuple[str, ...] = ()  # the releases beyond `keep` that stay for another's sake
     rpm_repositories: tuple[str, ...] = ()  # the place of each that these bundles added to
     warnings: tuple[str, ...] = ()
+    kept_out: tuple[str, ...] = ()  # the releases that were not added because --remove took them out before
+    restored: tuple[str, ...] = ()  # those that may now be added again
 
 
 def update_mirror(paths: Sequence[Path], chosen: MirrorOptions, recorder: Recorder) -> MirrorResult:
@@ -38,19 +43,29 @@ def update_mirror(paths: Sequence[Path], chosen: MirrorOptions, recorder: Record
         holders = open_holders(paths, chosen.signers, stack, recorder)
         offers = [offer for holder in holders for offer in offers_of(holder, recorder)]
         repositories = tuple(dict.fromkeys(offer.repository for offer in offers if offer.repository))
+        is_new = not root.exists()
         store = None if chosen.dry_run else stack.enter_context(Store(root))
+        if store and is_new:
+            _warn_of_umask(root, recorder)
+        restored = _restored(root, chosen.restore, recorder)
+        kept_out = (removed_from(root) - restored) & {offer.release for offer in offers}
+        _warn_of_kept_out(root, [offer for offer in offers if offer.release in kept_out], recorder)
+        offers = [offer for offer in offers if offer.release not in kept_out]
         intake = Intake(root, [offer for offer in offers if not offer.is_repodata], recorder)
         present = sum((root / place).is_file() for place in {offer.place for offer in offers} - intake.new.keys())
-        if store:
+        if store and holders:
             intake.publish(store, holders)
             for folder in repositories:
                 files = [offer for offer in offers if offer.repository == folder]
                 REPOSITORY_KINDS[folder.partition("/")[0]].update_repository(store, folder, files)
+        if store:
+            store.let_in(restored)
         removed, needed = [], []
         if prunes:
             from wheelhouse.mirroring.pruning import Pruning
 
-            pruning = Pruning(root, chosen.remove, chosen.keep, recorder)
+            added = {offer.release for offer in offers if offer.release}
+            pruning = Pruning(root, chosen.remove, chosen.keep, added, recorder)
             removed, needed = pruning.places, [f"{name} {version}" for name, version in sorted(pruning.needed)]
             if store:
                 pruning.carry_out(store)
@@ -71,7 +86,40 @@ def update_mirror(paths: Sequence[Path], chosen: MirrorOptions, recorder: Record
         tuple(needed),
         repositories,
         recorder.warnings,
+        tuple(f"{name} {version}" for name, version in sorted(kept_out)),
+        tuple(f"{name} {version}" for name, version in sorted(restored)),
     )
+
+
+def _restored(root: Path, patterns: Sequence[str], observer: Observer) -> set[Release]:
+    removed, found = removed_from(root), set[Release]()
+    for pattern in patterns:
+        matching = {(name, version) for name, version in removed if matches_pattern(pattern, name, str(version))}
+        if not matching:
+            observer.warn(f"--restore {pattern} matches no version that was removed from this mirror")
+        found |= matching
+    return found
+
+
+def _warn_of_kept_out(root: Path, offers: Sequence[Offer], observer: Observer) -> None:
+    if not offers:
+        return
+    pins = sorted({f"{offer.project}=={offer.package.version}" for offer in offers if offer.package})
+    words = ["wheelhouse", "mirror", *dict.fromkeys(str(offer.holder.path) for offer in offers if offer.carried)]
+    words += ["--into", str(root), *(word for pin in pins for word in ("--restore", pin))]
+    observer.warn(
+        f"these were removed from the mirror earlier, so they were not added: {', '.join(pins)}."
+        f" Packages that need them cannot be installed. To let them back in, run:\n{shlex.join(words)}"
+    )
+
+
+def _warn_of_umask(root: Path, observer: Observer) -> None:
+    if os.name == "posix" and not root.stat().st_mode & 0o055:
+        top, pages, packages = (shlex.quote(str(root.absolute() / part)) for part in ("", "simple", "packages"))
+        observer.warn(
+            "because of your umask, only you can read this new mirror. If a web server must read it, run:\n"
+            f"chmod go+rx {top} && chmod -R go+rX {top}/index.html {pages} {packages}"
+        )
 
 
 def _check(options: MirrorOptions, *, adds: bool, prunes: bool) -> None:
@@ -79,6 +127,6 @@ def _check(options: MirrorOptions, *, adds: bool, prunes: bool) -> None:
         raise UsageError("--keep 0 would empty the mirror", hint="Keep at least one release, or use --remove '*'.")
     if adds and prunes and options.dry_run:
         raise UsageError("what is pruned depends on what is added", hint="Add first, then prune with --dry-run.")
-    if prunes and not adds:
+    if not adds and (prunes or options.restore):
         insist_on_mirror(options.into)
     check_root(options.into)

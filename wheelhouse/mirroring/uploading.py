@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from wheelhouse.errors import BundleError, FetchError
-from wheelhouse.host.hashing import digest_of
+from wheelhouse.host.hashing import digests_of
 from wheelhouse.host.text import counted, some_of
 from wheelhouse.mirroring.offers import Offer, is_rebuild
-from wheelhouse.mirroring.remote_index import RemoteIndex
-from wheelhouse.model.records import DistFile
+from wheelhouse.mirroring.remote_index import NameTakenError, RemoteIndex
+from wheelhouse.model.records import DistFile, Fetched
 from wheelhouse.observer import Observer
 
 
@@ -17,7 +17,7 @@ def upload_missing(
 ) -> tuple[list[Offer], list[str]]:
     """Returns what was uploaded, or would be, and the names of what the index had."""
     observer.stage(f"Asking {index.url} what it has")
-    due, present = _sorted_out(offers, files, _listed(index, offers), observer)
+    due, present = _sorted_out(index, offers, files, observer)
     if not dry_run:
         uploaded = _upload(index, due, files, observer)
         due, present = uploaded, [*present, *(offer.filename for offer in due if offer not in uploaded)]
@@ -33,14 +33,15 @@ def _listed(index: RemoteIndex, offers: Iterable[Offer]) -> dict[str, DistFile]:
 
 
 def _sorted_out(
-    offers: Sequence[Offer], files: Mapping[str, Path], listed: Mapping[str, DistFile], observer: Observer
+    index: RemoteIndex, offers: Sequence[Offer], files: Mapping[str, Path], observer: Observer
 ) -> tuple[list[Offer], list[str]]:
     """What is to be uploaded, and the names of what is there."""
+    listed = _listed(index, offers)
     due, present, problems = dict[str, Offer](), dict[str, None](), dict[str, None]()
     for offer in offers:
         name, path = offer.filename, files.get(offer.place_by_hash)
         if name in listed:
-            present[name], holder, differs = None, "the index", _differs(listed[name], offer.sha256, path)
+            present[name], holder, differs = None, "the index", _differs(index, listed[name], offer.sha256, path)
         elif path:
             first = due.setdefault(name, offer)
             holder, differs = str(first.holder.path), first.sha256 != offer.sha256
@@ -57,10 +58,34 @@ def _sorted_out(
     return [*due.values()], [*present]
 
 
-def _differs(theirs: DistFile, sha256: str, ours: Path | None) -> bool:
-    if theirs.sha256 or not ours:
-        return theirs.sha256 not in (None, sha256)
-    return any(digest_of(ours, algorithm) != digest for algorithm, digest in theirs.hashes.items())
+def _differs(index: RemoteIndex, theirs: DistFile, sha256: str, ours: Path | None) -> bool:
+    """A name alone proves nothing, so a file that is listed with no usable hash is downloaded."""
+    if theirs.sha256:
+        return theirs.sha256 != sha256
+    if ours and (digests := digests_of(Fetched(ours, sha256, 0), theirs.hashes)):
+        return any(theirs.hashes[algorithm] != digest for algorithm, digest in digests.items())
+    try:
+        return index.download_hash(theirs) != sha256
+    except FetchError as error:
+        summary = f"the index lists {theirs.filename} with no hash, and it cannot be downloaded to compare it"
+        raise FetchError(summary, [error.summary, *error.problems], error.hint) from None
+
+
+def _upload_one(index: RemoteIndex, offer: Offer, path: Path) -> bool:
+    """False where the same file has arrived meanwhile, as after an answer that was lost."""
+    assert offer.package, "only packages are offered"
+    try:
+        index.upload(path, offer.package, offer.sha256)
+    except NameTakenError as error:
+        theirs = index.files(offer.project).get(offer.filename)
+        if theirs and not _differs(index, theirs, offer.sha256, path):
+            return False
+        if theirs:
+            error.hint = "The index has a file of this name with a different hash. Give the package a new version."
+        else:
+            error.hint = "The index does not list this file. If its listing is elsewhere, name it with --check-url."
+        raise
+    return True
 
 
 def _upload(index: RemoteIndex, due: Sequence[Offer], files: Mapping[str, Path], observer: Observer) -> list[Offer]:
@@ -69,7 +94,7 @@ def _upload(index: RemoteIndex, due: Sequence[Offer], files: Mapping[str, Path],
     for number, offer in enumerate(due, 1):
         observer.stage(f"Uploading {offer.filename} ({number} of {len(due)})")
         try:
-            if offer.package and index.upload(files[offer.place_by_hash], offer.package, offer.sha256):
+            if _upload_one(index, offer, files[offer.place_by_hash]):
                 uploaded.append(offer)
         except FetchError as error:
             advice = f"{counted(len(uploaded), 'file')} of {len(due)} went up; the same command goes on from there."

@@ -16,9 +16,10 @@ from wheelhouse.host.text import counted, some_of
 from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.delta import DELTA, DELTA_FORMAT, DELTA_FORMAT_VERSION, PACKED
-from wheelhouse.offline.bundle.manifest import MANIFEST
+from wheelhouse.offline.bundle.manifest import FORMAT, FORMAT_VERSION, IS_PACKED, MANIFEST, files_in
 
 _ALWAYS = (INSTALLER_CODE, MANIFEST, "README.txt", "install.", "pylock.", "requirements.")
+LONG_MANIFEST = 2_000_000  # bytes; a longer one is packed
 _NOTICE = """This is a delta: it leaves out the files that an earlier bundle carried, and delta.json lists them.
 It installs onto an environment made from that bundle, or anywhere with:  --base EARLIER
 The rest of this text describes the whole bundle that the two make together.
@@ -130,6 +131,7 @@ def cut_to_delta(
     targets: Sequence[BundledTarget],
     assets: Assets,
     signature: bytes | None,
+    observer: Observer,
 ) -> dict[str, str]:
     """Turn a staged whole bundle, whose signature this is, into a delta. Returns what was left out."""
     omitted = crossed_before(history, targets, staging.sums)
@@ -141,6 +143,11 @@ def cut_to_delta(
     packed = {
         name: staging.sums[name] for name in sorted(staging.sums) if name.startswith((INSTALLER_CODE, "README.txt"))
     }
+    listed = omitted
+    if (staging.folder / MANIFEST).stat().st_size > LONG_MANIFEST:
+        packed[MANIFEST] = staging.sums[MANIFEST]
+        named = files_in(json.loads((staging.folder / MANIFEST).read_bytes()))
+        listed = {name: sha256 for name, sha256 in omitted.items() if name not in named}
     code = io.BytesIO()
     write_zip(code, ((name, staging.folder / name) for name in packed), zipfile.ZIP_DEFLATED)
     readme = (staging.folder / "README.txt").read_bytes()
@@ -151,11 +158,15 @@ def cut_to_delta(
         "format_version": DELTA_FORMAT_VERSION,
         # With their own bases, so that one from far back is known to be older.
         "since": sorted({digest for earlier in history for digest in earlier.digests | earlier.bases}),
-        "omitted": dict(sorted(omitted.items())),
+        "omitted": dict(sorted(listed.items())),
         "packed": packed,
         "signature": signature and signature.decode("ascii"),
     }
     staging.write("README.txt", _NOTICE.encode() + readme)
+    if MANIFEST in packed:
+        pointer = {"format": FORMAT, "format_version": FORMAT_VERSION, IS_PACKED: PACKED, "targets": []}
+        staging.write(MANIFEST, json.dumps(pointer, indent=1) + "\n")
+        observer.warn(f"this delta's long {MANIFEST} is packed in {PACKED}. Keep the delta itself for the next --since")
     staging.write(PACKED, code.getvalue())
     staging.write(DELTA, json.dumps(record, indent=1) + "\n")
     return omitted

@@ -56,7 +56,7 @@ class Publisher:
             deltas.warn_of_pruned(self.history, targets, observer)
             deltas.warn_of_drops(self.history, targets, assets, observer)
             # The whole bundle's signature rides along, so that a merge needs no key.
-            omitted = tuple(deltas.cut_to_delta(staging, self.history, targets, assets, signature))
+            omitted = tuple(deltas.cut_to_delta(staging, self.history, targets, assets, signature, observer))
             signature = self._signature(staging.sums)
         if archive_suffix(self.output):
             observer.stage(f"Writing {self.output}")

@@ -5,9 +5,26 @@ from pathlib import Path
 
 from wheelhouse.contents.paths import as_bundle_error
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.offline.bundle.signature import NAMESPACE, ssh_keygen
+from wheelhouse.offline.bundle.signature import NAMESPACE, fingerprint, split_signatures, ssh_keygen
 
 _NEW_KEY = "Give --sign an OpenSSH private key. To make one: ssh-keygen -t ed25519 -f KEY"
+# A delta's own signatures cover its own list. Those that a reviewer adds for the whole bundle get another label,
+# because ssh-keygen must not try them on the delta, and delta.json cannot change once it is signed.
+_OWN, _WHOLE = b" SSH SIGNATURE-----", b" WHOLE BUNDLE SIGNATURE-----"
+
+
+def joined(*texts: bytes) -> bytes:
+    """One file with all of these signatures, in their order. A key's later signature replaces its earlier one."""
+    return b"".join({fingerprint(one): one for text in texts for one in split_signatures(text)}.values())
+
+
+def labelled_as_whole(text: bytes) -> bytes:
+    return text.replace(_OWN, _WHOLE)
+
+
+def whole_signatures(text: bytes) -> bytes:
+    """Those in a delta's signature file that are for the whole bundle."""
+    return joined(text.replace(_OWN, b"").replace(_WHOLE, _OWN))
 
 
 def find_key(given: Path) -> Path:

@@ -15,6 +15,7 @@ def merge(bundles: tuple[str, ...], style: str, quiet: bool, verbose: bool, **op
     """Make a whole bundle from a base and its deltas.
 
     With one bundle, it packs, unpacks, splits, joins or signs that one.
+    --sign adds a signature and keeps the others. --sign and --split also work on a delta alone.
 
     \b
     Example:
@@ -28,9 +29,10 @@ def merge(bundles: tuple[str, ...], style: str, quiet: bool, verbose: bool, **op
         result = merge(bundles, observer=observer, **options)
     if style == "json":
         facts = {"path": str(result.path), "digest": result.digest, "size": result.size, "signed": result.signed}
-        say_json({**facts, "files": [*map(str, result.files)]})
+        say_json({**facts, "files": [*map(str, result.files)], "delta": result.delta})
     elif not quiet:
-        say(f"Bundle: {result.path} ({human_size(result.size)}{', signed' if result.signed else ''})")
+        kind = "Delta" if result.delta else "Bundle"
+        say(f"{kind}: {result.path} ({human_size(result.size)}{', signed' if result.signed else ''})")
         for path in result.files if len(result.files) > 1 else ():
             say(f"  {path.name}")
         say(f"Digest: sha256:{result.digest}")

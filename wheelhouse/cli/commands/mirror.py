@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("bundles", nargs=-1, metavar="[BUNDLE|FOLDER]...")
 @options_from(MirrorOptions)
-@click.option("--list", "listing", is_flag=True, help="Print what DIR holds, for `bundle --since` outside.")
+@click.option("--list", "listing", is_flag=True, help="Print what DIR holds, for `stock --since` outside.")
 @click.option("--nginx", is_flag=True, help="Print the nginx configuration that serves DIR.")
 @click.option("--listen", default="8080", show_default=True, metavar="[HOST:]PORT", help="For --nginx.")
 @saving
@@ -46,20 +46,22 @@ def mirror(
     from wheelhouse.mirroring.nginx import render_nginx
 
     into, prunes = options["into"], bool(options["remove"]) or options["keep"] is not None
-    if not (bundles or prunes or nginx or listing):
-        raise click.UsageError("name at least one bundle, or give --remove, --keep, --list or --nginx")
+    if not (bundles or prunes or nginx or listing or options["restore"]):
+        raise click.UsageError("name at least one bundle, or give --remove, --keep, --restore, --list or --nginx")
     if nginx and listing:
         raise click.UsageError("--list and --nginx each print a file; give one of them")
     texts = {"nginx": render_nginx(Path(into), listen)} if nginx else {}
     facts: dict[str, object] = {"path": into}
-    if bundles or prunes:
+    if bundles or prunes or options["restore"]:
         with progress(quiet=quiet, verbose=verbose) as observer:
             result = mirror(bundles, observer=observer, **given(options))
-        facts |= {"changed": bool(result.added or result.removed), "dry_run": options["dry_run"]}
+        facts |= {"changed": bool(result.added or result.removed or result.restored), "dry_run": options["dry_run"]}
         facts |= {key: getattr(result, key) for key in ("added", "present", "projects", "files", "bazel")}
         facts |= {
             "removed": result.removed,
             "needed": result.needed,
+            "kept_out": result.kept_out,
+            "restored": result.restored,
             "rpm_repositories": result.rpm_repositories,
             "warnings": result.warnings,
         }
@@ -71,6 +73,8 @@ def mirror(
     elif options["dry_run"] or not quiet:
         lines = [*_added(result, options, verbose=verbose)] if bundles else []
         lines += _removed(result, options) if prunes else ()
+        if result.restored:
+            lines.append(f"No longer kept out: {', '.join(result.restored)}")
         say("\n".join([*lines, *_closing(result, options)]))
 
 

@@ -6,7 +6,8 @@ import io
 from ..system.failure import Failure
 from ..system.filenames import native
 from .gates import has_other_line_ends
-from .members import Archive
+from .manifest import MANIFEST, files_in, parse_manifest
+from .members import MAX_TEXT_BYTES, Archive
 from .records import NOTHING, TEXT, has_shape, is_text, parse_record
 from .sums import Findings, render_sums
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 DELTA = "delta.json"
 PACKED = "tools/packed.zip"  # the installer's code, which would otherwise be most of a small delta
 DELTA_FORMAT = "wheelhouse-delta"
-DELTA_FORMAT_VERSION = 1
+DELTA_FORMAT_VERSION = 2  # from 2 on, a long manifest is packed, and `omitted` does not repeat the files that it names
 
 
 def _is_listing(sums):
@@ -43,6 +44,10 @@ class Delta(object):
         self.omitted = record["omitted"]  # type: dict[str, str]
         self.packed = record["packed"]  # type: dict[str, str]
         self.signature = str(record["signature"] or "")  # of the whole bundle
+        self.manifest = None  # type: dict[str, Any] | None  # only if it is packed
+        if MANIFEST in self.packed:
+            self.manifest = self._unpack_manifest()
+            self.omitted.update(pair for pair in files_in(self.manifest).items() if pair[0] not in sums)
         self.whole = {name: sha256 for name, sha256 in sums.items() if name not in (DELTA, PACKED)}
         self.whole.update(self.packed)
         self.whole.update(self.omitted)
@@ -50,7 +55,15 @@ class Delta(object):
 
     def open_packed(self):
         # type: () -> Members
-        return Archive(io.BytesIO(self._intact(PACKED)), PACKED)
+        return Archive(io.BytesIO(self._intact(PACKED)), PACKED, MAX_TEXT_BYTES)
+
+    def _unpack_manifest(self):
+        # type: () -> dict[str, Any]
+        packed, label = self.open_packed(), "the packed %s of %s" % (MANIFEST, self._members.label)
+        raw = packed.read(MANIFEST) if MANIFEST in packed.sizes else b""
+        if hashlib.sha256(raw).hexdigest() != self.packed[MANIFEST]:
+            raise Failure(label + " is damaged", hint="Copy it again.")
+        return parse_manifest(raw, label)
 
     def _intact(self, name):
         # type: (str) -> bytes

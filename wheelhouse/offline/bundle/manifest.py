@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 FORMAT = "wheelhouse-bundle"
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
+IS_PACKED = "packed"  # its key in the short manifest.json of a delta whose real one is in tools/packed.zip
+IS_STOCK = "stock"  # its key in a bundle for a mirror, whose packages may conflict
 ASSETS = "cargo"  # its key for what is not a Python package
 
 
@@ -19,6 +21,9 @@ def parse_manifest(raw, label):
     manifest = parse_record(raw, label, FORMAT, FORMAT_VERSION, {"targets": [dict]})
     if manifest is None:
         raise Failure("%s is damaged, or is not a bundle's manifest" % label, hint="Copy the bundle again.")
+    if manifest.get(IS_PACKED):
+        hint = "Name the delta itself, or the manifest.json inside its tools/packed.zip."
+        raise Failure("%s only points to the packed manifest of a large delta" % label, hint=hint)
     return dict(native(manifest))
 
 

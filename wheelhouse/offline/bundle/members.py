@@ -147,8 +147,8 @@ class Folder(Members):
 class Archive(Members):
     """A tar, compressed or not, or a zip. It takes over `file`, which must be seekable."""
 
-    def __init__(self, file, label):
-        # type: (Any, str) -> None
+    def __init__(self, file, label, least_text=_LEAST_TEXT):
+        # type: (Any, str, int) -> None
         Members.__init__(self, label)
         self._file = file
         self._entries = {}  # type: dict[str, Any]
@@ -159,7 +159,7 @@ class Archive(Members):
                 file.seek(0, os.SEEK_END)
                 size = file.tell()
                 file.seek(0)
-                self._text_limit = min(max(_TEXT_RATIO * size, _LEAST_TEXT), MAX_TEXT_BYTES)
+                self._text_limit = min(max(_TEXT_RATIO * size, least_text), MAX_TEXT_BYTES)
                 self._admit(self._bounded(self._list_zip() if is_zip else self._list_tar(), size))
         except BaseException:
             file.close()

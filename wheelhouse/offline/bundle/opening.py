@@ -12,7 +12,7 @@ from .manifest import MANIFEST, files_in, parse_manifest
 from .members import Archive, Folder, Members
 from .names import is_plain
 from .scratch import scratch
-from .signature import SIGNATURE, check_digest, check_signature
+from .signature import SIGNATURE, check_digest, check_signatures, fingerprint, split_signatures
 from .sums import SUMS, Findings, parse_sums, refuse_unsound, strays
 
 TYPE_CHECKING = False
@@ -77,6 +77,7 @@ class Bundle(object):
         self.path = path
         self.members = open_members(path, thorough)
         self._manifest = None  # type: dict[str, Any] | None
+        self._verified = []  # type: list[tuple[str, str]]
         try:
             for name in (MANIFEST, SUMS):
                 if name not in self.members.sizes:
@@ -106,8 +107,22 @@ class Bundle(object):
         # type: () -> dict[str, Any]
         """Read when it is first asked for, so that `insist_intact([MANIFEST])` can come before."""
         if self._manifest is None:
-            self._manifest = parse_manifest(self.members.read(MANIFEST), os.path.join(self.path, MANIFEST))
+            if self.delta and self.delta.manifest:
+                self._manifest = self.delta.manifest
+            else:
+                self._manifest = parse_manifest(self.members.read(MANIFEST), os.path.join(self.path, MANIFEST))
         return self._manifest
+
+    def read_signatures(self):
+        # type: () -> bytes | None
+        return self.members.read(SIGNATURE) if SIGNATURE in self.members.sizes else None
+
+    def signers(self):
+        # type: () -> list[dict[str, str | None]]
+        """For each signature: its `key`, and the `name` of its signer if `authenticate` has verified it."""
+        names = dict(self._verified)
+        keys = [fingerprint(signature) for signature in split_signatures(self.read_signatures() or b"")]
+        return [{"key": key, "name": names.get(key)} for key in keys]
 
     @contextlib.contextmanager
     def unpacked(self, names, near=None):
@@ -165,15 +180,15 @@ class Bundle(object):
 
     def authenticate(self, digest=None, signers=None):
         # type: (str | None, str | None) -> str | None
-        """Check SHA256SUMS against a digest or signers, and allow no file beside its list. Returns who signed."""
+        """Check SHA256SUMS against a digest or signers, and allow no unlisted file. Returns the first signer."""
         signer = None
         if (digest is not None or signers is not None) and b"\r\n" in self.listing:
             self.insist_intact()  # that is a gate's doing, and no forgery
         if digest is not None:
             check_digest(self.digest, digest)
         if signers is not None:
-            signature = self.members.read(SIGNATURE) if SIGNATURE in self.members.sizes else None
-            signer = check_signature(self.listing, signature, signers)
+            self._verified = check_signatures(self.listing, self.read_signatures(), signers)
+            signer = self._verified[0][1]
         if (digest is not None or signers is not None) and self.strays():  # Python would run even a cached .pyc
             self.insist_intact(gates.respelled(set(self.sums).difference(self.members.names), self.strays()))
             problems = ["stray: " + name for name in self.strays()]

@@ -1,8 +1,11 @@
 """Checks SHA256SUMS against something that came by another way: a digest, or the signers' public keys."""
 
+import base64
+import hashlib
 import os
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 
@@ -12,6 +15,8 @@ from ..system.filenames import from_utf8
 SIGNATURE = "SHA256SUMS.sig"
 NAMESPACE = "wheelhouse"  # so that a signature made for git or for mail cannot pass
 _DO_NOT = "Do not install it. Ask the sender."
+_BLOCK = re.compile(b"-----BEGIN SSH SIGNATURE-----([^-]*)-----END SSH SIGNATURE-----")
+_MAX_SIGNATURES = 100
 _BARE_KEY = re.compile(r"((?:ssh-|ecdsa-|sk-)\S+)\s+(AAAA\S+)\s*([\w.@+-]*)")
 
 
@@ -47,29 +52,59 @@ def ssh_keygen(arguments, given=b""):
     return not process.returncode, [from_utf8(line) for line in said]
 
 
-def check_signature(sums, signature, signers):
-    # type: (bytes, bytes | None, str) -> str
-    """Who signed. `signers` is the path of an allowed-signers file, or of public keys."""
+def split_signatures(text):
+    # type: (bytes) -> list[bytes]
+    """The signatures follow each other in one file. ssh-keygen itself reads only the first."""
+    found = [match.group(0) + b"\n" for match in _BLOCK.finditer(text)]
+    if len(found) > _MAX_SIGNATURES:
+        raise Failure("%s has more than the limit of %d signatures" % (SIGNATURE, _MAX_SIGNATURES), hint=_DO_NOT)
+    return found
+
+
+def fingerprint(signature):
+    # type: (bytes) -> str
+    """The key that a signature names, as `ssh-keygen -l` prints it. This verifies nothing."""
+    try:
+        raw = base64.b64decode(signature.split(b"-----")[2])
+        (size,) = struct.unpack(">I", raw[10:14])  # after the magic word and the version
+    except (ValueError, TypeError, struct.error):
+        return "(damaged)"
+    return "SHA256:" + str(base64.b64encode(hashlib.sha256(raw[14 : 14 + size]).digest()).decode("ascii")).rstrip("=")
+
+
+def check_signatures(sums, text, signers):
+    # type: (bytes, bytes | None, str) -> list[tuple[str, str]]
+    """The key and the name of each of `signers` who signed. That is an allowed-signers file, or public keys."""
     allowed = _read_signers(signers)
-    if signature is None:
+    if text is None:
         raise Failure("the bundle is not signed: it has no " + SIGNATURE, hint=_DO_NOT)
     folder = tempfile.mkdtemp(prefix="wheelhouse-")
+    found, said = [], []  # type: tuple[list[tuple[str, str]], list[str]]
     try:
-        files = []
-        for option, content in (("-f", allowed), ("-s", signature)):
-            files += [option, os.path.join(folder, "signers" if option == "-f" else "signature")]
-            with open(files[-1], "wb") as file:
-                file.write(content)
-        known, said = ssh_keygen(["find-principals"] + files)
-        if not known:
-            raise Failure("the bundle's signature is not by anyone in " + signers, said, _DO_NOT)
-        for principal in list(said):
-            good, said = ssh_keygen(["verify", "-n", NAMESPACE, "-I", principal] + files, sums)
-            if good:
-                return principal
-        raise Failure("the signature does not hold for this bundle's SHA256SUMS", said, _DO_NOT)
+        for signature in split_signatures(text):
+            files = []
+            for option, content in (("-f", allowed), ("-s", signature)):
+                files += [option, os.path.join(folder, "signers" if option == "-f" else "signature")]
+                with open(files[-1], "wb") as file:
+                    file.write(content)
+            known, said = ssh_keygen(["find-principals"] + files)
+            if known:
+                found.append((fingerprint(signature), _verified_principal(sums, said, files)))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+    if not found:
+        raise Failure("the bundle's signature is not by anyone in " + signers, said, _DO_NOT)
+    return found
+
+
+def _verified_principal(sums, principals, files):
+    # type: (bytes, list[str], list[str]) -> str
+    said = []  # type: list[str]
+    for principal in principals:
+        good, said = ssh_keygen(["verify", "-n", NAMESPACE, "-I", principal] + files, sums)
+        if good:
+            return principal
+    raise Failure("the signature does not hold for this bundle's SHA256SUMS", said, _DO_NOT)
 
 
 def _read_signers(path):
