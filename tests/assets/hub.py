@@ -12,6 +12,7 @@ class Hub(Site):
     def __init__(self):
         super().__init__()
         self.commits, self.refs, self.gated = {}, {}, set()
+        self.has_tree, self.summary_size = True, None
 
     def push(self, name, files, *, ref="main", licence="apache-2.0"):
         """Returns the commit. A data set's name begins with datasets/."""
@@ -25,7 +26,7 @@ class Hub(Site):
 
     def serve(self, request):
         path = request.path.partition("?")[0]
-        asked = re.fullmatch(r"/api/(?:models/)?(.+)/revision/([^/]+)()", path)
+        asked = re.fullmatch(r"/api/(?:models/)?(.+?)/(?:revision|tree)/([^/]+)()", path)
         if not (asked := asked or re.fullmatch(r"/(.+?)/resolve/([^/]+)/(.+)", path)):
             return super().serve(request)
         name, revision, file = map(unquote, asked.groups())
@@ -35,8 +36,11 @@ class Hub(Site):
         if (name, commit) not in self.commits:
             return request.answer(404, headers={"X-Error-Code": "RevisionNotFound"})
         files, licence = self.commits[name, commit]
+        if not file and "/tree/" in path:
+            tree = [{**_sibling(one, files[one]), "type": "file", "path": one, "oid": "0" * 40} for one in files]
+            return request.answer(200, json.dumps(tree).encode()) if self.has_tree else request.answer(404)
         if not file:
-            siblings = [_sibling(path, content) for path, content in files.items()]
+            siblings = [_sibling(path, content) for path, content in files.items()][: self.summary_size]
             card = {"license": licence} if licence else {}
             return request.answer(
                 200, json.dumps({"id": name, "sha": commit, "siblings": siblings, "cardData": card}).encode()
@@ -49,5 +53,8 @@ class Hub(Site):
 
 
 def _sibling(path, content):
-    large = {"lfs": {"size": len(content), "sha256": sha256(content), "pointerSize": 1}} if len(content) > 999 else {}
+    digest = sha256(content)
+    large = (
+        {"lfs": {"size": len(content), "sha256": digest, "oid": digest, "pointerSize": 1}} if len(content) > 999 else {}
+    )
     return {"rfilename": path, "size": len(content), **large}

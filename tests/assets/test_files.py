@@ -65,7 +65,9 @@ def test_a_hash_is_recorded_at_the_first_fetch_and_held_to(site):
     url = site.put("latest.bin", b"one")
     first, _ = load(files=[url])
     site.put("latest.bin", b"two")
-    assert load(files=[url])[0].cargo == first.cargo
+    assert load(files=[url], offline=True)[0].cargo == first.cargo
+    assert load(files=[url])[0].items[0].sha256 == sha256(b"two")  # another job: the cache pins nothing
+    assert load(files=[url], earlier=first.cargo)[0].cargo == first.cargo
     with pytest.raises(FetchError, match=rf"(?s)has changed since.*{sha256(b'one')}.*{sha256(b'two')}.*--upgrade"):
         load(files=[url], earlier=first.cargo, cache="empty")
     assert load(files=[url], earlier=first.cargo, upgrade=True)[0].items[0].sha256 == sha256(b"two")
@@ -191,3 +193,15 @@ def test_a_store_without_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec.core", None)
     with pytest.raises(FetchError, match=r"(?s)oss:// needs fsspec and ossfs.*pip install fsspec ossfs"):
         load(files=["oss://bucket/a"])
+
+
+def test_a_project_leaves_its_tools_folders_behind_unless_they_are_named():
+    kept = {"prep.py": "", "hub/CACHEDIR.TAG": "", "hub/models--a--b/snapshots/1/w": ""}
+    tools = {"py/pyvenv.cfg": "", "py/__pycache__/a.pyc": "", ".git/HEAD": "", "sub/__pycache__/b.pyc": ""}
+    write({**kept, **tools, "conda/conda-meta/history": "", "target/CACHEDIR.TAG": ""}, "study")
+    assets, (warning,) = load(files=["study"])
+    assert {item.destination for item in assets.items} == {f"study/{name}" for name in kept}
+    assert ".git, conda, py, target, sub/__pycache__" in warning
+    assets, (warning,) = load(files=["study", "study/py"])
+    assert {"py/pyvenv.cfg", "py/__pycache__/a.pyc"} <= {item.destination for item in assets.items}
+    assert " py," not in warning

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from wheelhouse.assets import stores
-from wheelhouse.assets.hub import Hub, Repo, Snapshot, is_repo_address, parse_address
+from wheelhouse.assets.hub import Hub, Repo, Snapshot, endpoint, is_repo_address, parse_address
 from wheelhouse.assets.stores import STORE_PACKAGES
 from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.errors import (
@@ -40,6 +40,7 @@ class Fetcher:
         self._repository, self._upgrade = repository, upgrade
         self._earlier = {item.pin: item for item in earlier.items if item.pin}
         self._silent: set[str] = set()  # hosts
+        self._snapshots: dict[str, Snapshot] = {}  # by pin
         self._hub = Hub(self.cache, observer, offline=offline)
 
     def earlier(self, pin: str) -> Asset | None:
@@ -47,16 +48,17 @@ class Fetcher:
         return None if self._upgrade else self._earlier.get(pin)
 
     def held(self, pin: str, field: str = "sha256") -> str:
-        """What was recorded when this was first fetched: by the bundle that is being replaced, or else the cache."""
-        if self._upgrade or not pin:
-            return ""
-        if pin in self._earlier:
-            return str(getattr(self._earlier[pin], field))
-        return (self.cache.read("metadata", f"first {field} of {pin}") or b"").decode()
+        """What a base, or the bundle that is being replaced, has pinned. With --offline, else what was last seen."""
+        if earlier := self.earlier(pin):
+            return str(getattr(earlier, field))
+        if pin and self.offline:
+            return (self.cache.read("metadata", f"last {field} of {pin} {endpoint()}") or b"").decode()
+        return ""
 
-    def hold(self, pin: str, value: str, field: str = "sha256") -> None:
+    def remember(self, pin: str, value: str, field: str = "sha256") -> None:
+        """Note what was fetched, for a later run with --offline. The cache itself pins nothing."""
         if pin:
-            self.cache.write("metadata", f"first {field} of {pin}", value.encode())
+            self.cache.write("metadata", f"last {field} of {pin} {endpoint()}", value.encode())
 
     def go_online(self, what: str) -> None:
         """For all that does not go through the repository, which minds --offline itself."""
@@ -64,11 +66,12 @@ class Fetcher:
             raise OfflineError(what)
 
     def snapshot(self, repo: Repo) -> tuple[Snapshot, str]:
-        """A repository of the hub, at the commit that its revision first stood for. Also returns its pin."""
+        """A repository of the hub, at its pinned commit or else the current one. Also returns its pin."""
         pin = pin_of(str(repo))
-        snapshot = self._hub.snapshot(Repo(repo.name, self.held(pin, "version") or repo.revision, repo.kind))
-        self.hold(pin, snapshot.repo.revision, "version")
-        return snapshot, pin
+        if pin not in self._snapshots:  # a branch may move while the job runs, so the first answer counts
+            found = self._hub.snapshot(Repo(repo.name, self.held(pin, "version") or repo.revision, repo.kind))
+            self.remember(pin, self._snapshots.setdefault(pin, found).repo.revision, "version")
+        return self._snapshots[pin], pin
 
     def hub_files(self, snapshot: Snapshot, names: Sequence[str]) -> list[Fetched]:
         return fetch_all(names, lambda name: self._hub.fetch(snapshot, name))
@@ -86,7 +89,7 @@ class Fetcher:
             self.observer.detail(f"{what} is pinned to sha256:{held}, as when it was first fetched")
         expected = {"sha256": held} if held else hashes
         fetched = self._first(what, places, expected, held=bool(held))
-        self.hold(pin, fetched.sha256)
+        self.remember(pin, fetched.sha256)
         return fetched, pin
 
     def _first(self, what: str, places: Sequence[str], expected: Mapping[str, str], *, held: bool) -> Fetched:

@@ -2,9 +2,10 @@
 
 import contextlib
 import fnmatch
+import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,6 +24,7 @@ _ADDRESS = re.compile(
     r"hf://(?:(?P<kind>model|dataset|space)s/)?(?P<name>[^/@]+(?:/[^/@]+)?)"
     r"(?:@(?P<revision>refs/(?:pr|convert)/[^/]+|[^/]+))?(?:/(?P<path>.*))?"
 )
+_WHOLE_SUMMARY = 1000  # a summary with fewer files than this has not been cut short
 
 
 class Repo(msgspec.Struct, frozen=True):
@@ -38,6 +40,15 @@ class Snapshot(msgspec.Struct):
     repo: Repo  # whose revision is a commit
     licence: str
     files: dict[str, str]  # each with its sha256, which the hub states only for large ones
+
+
+def endpoint() -> str:
+    """The hub that the user has named, for the cache's keys. Two hubs may have one name for different files."""
+    return os.environ.get("HF_ENDPOINT", "").rstrip("/")
+
+
+def is_commit(revision: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision))
 
 
 def is_repo_address(place: str) -> bool:
@@ -69,23 +80,29 @@ class Hub:
         self._cache, self._observer, self._offline = cache, observer, offline
 
     def snapshot(self, repo: Repo) -> Snapshot:
-        """One call to the hub's API, and none for a commit that has been seen."""
-        if known := self._cache.read_record("metadata", f"snapshot {repo}", Snapshot):
+        """List a repository. The hub is not asked about a commit that it has listed before."""
+        if known := self._cache.read_record("metadata", f"tree {endpoint()} {repo}", Snapshot):
             return known
         with self._asking(repo) as client:
             found = client.HfApi().repo_info(
                 repo.name, revision=repo.revision, repo_type=repo.kind, files_metadata=True
             )
-            files = {file.rfilename: file.lfs.sha256 if file.lfs else "" for file in found.siblings or ()}
-            snapshot = Snapshot(Repo(repo.name, found.sha, repo.kind), _licence(found), dict(sorted(files.items())))
-        if not re.fullmatch("[0-9a-f]{40}", found.sha or "") or not all(is_plain(name, False) for name in files):
-            raise FetchError(f"the hub's answer for {repo} names no commit, or a file outside the repository")
-        self._cache.write_record("metadata", f"snapshot {snapshot.repo}", snapshot)
+            if not is_commit(found.sha or ""):
+                raise FetchError(f"the hub's answer for {repo} names no commit")
+            pinned = Repo(repo.name, found.sha, repo.kind)
+            stated = _list_files(client, pinned, found.siblings or ())
+        if not all(is_plain(name, False) for name in stated):
+            raise FetchError(f"the hub's answer for {repo} names a file outside the repository")
+        # Without access to a gated repository, the hashes are asterisks. Such a list must not outlast a sign-in.
+        files = {name: "" if "*" in stated[name] else stated[name] for name in sorted(stated)}
+        snapshot = Snapshot(pinned, _licence(found), files)
+        if files == stated:
+            self._cache.write_record("metadata", f"tree {endpoint()} {pinned}", snapshot)
         return snapshot
 
     def fetch(self, snapshot: Snapshot, path: str) -> Fetched:
         repo, stated = snapshot.repo, snapshot.files[path]
-        key, name = f"{repo}/{path}", f"{repo.name}/{path}"
+        key, name = f"{endpoint()} {repo}/{path}", f"{repo.name}/{path}"
         folder = self._cache.partial(key)
         with FileLock(f"{folder}.lock"):
             if kept := self._cache.get(stated or (self._cache.read("metadata", key) or b"").decode()):
@@ -105,7 +122,7 @@ class Hub:
                 fetched = self._cache.add(Path(place))
                 shutil.rmtree(folder, ignore_errors=True)
                 if stated and stated != fetched.sha256:
-                    raise HashMismatchError(key, f"sha256:{stated}", f"sha256:{fetched.sha256}")
+                    raise HashMismatchError(f"{repo}/{path}", f"sha256:{stated}", f"sha256:{fetched.sha256}")
                 complete = True
             finally:
                 self._observer.download_ended(name, complete=complete)
@@ -151,6 +168,21 @@ class Hub:
             reason = redact(str(error) or type(error).__name__).strip().splitlines()[0]
             hint = "Check HF_ENDPOINT, HF_HUB_OFFLINE and the proxy variables, which huggingface_hub reads."
             raise FetchError(f"cannot fetch {repo.name} from the hub: {reason}", hint=hint) from None
+
+
+def _list_files(client: Any, repo: Repo, summary: Sequence[Any]) -> dict[str, str]:
+    """Each file with its stated sha256. The hub's summary is cut short for a large repository, and its tree is not."""
+    try:
+        tree = list(
+            client.HfApi().list_repo_tree(repo.name, recursive=True, revision=repo.revision, repo_type=repo.kind)
+        )
+    except client.errors.HfHubHTTPError as error:
+        if error.response.status_code not in (404, 405, 501) or len(summary) >= _WHOLE_SUMMARY:
+            raise
+        tree = []  # some company mirrors do not serve it
+    files = {file.rfilename: file for file in summary}
+    files |= {entry.path: entry for entry in tree if isinstance(entry, client.hf_api.RepoFile)}
+    return {name: file.lfs.sha256 if file.lfs else "" for name, file in files.items()}
 
 
 def _licence(found: Any) -> str:

@@ -35,7 +35,7 @@ def pack_checkout(rule: Checkout, fetcher: Fetcher) -> tuple[Fetched, str, str]:
             commit = tree.stage(rule.remote, revision, "", _MAX_NESTING if rule.submodules else 0)
             fetched = fetcher.cache.add(tree.pack(rule))
         fetcher.cache.write("metadata", f"{key} {commit if pin else revision}", f"{fetched.sha256} {commit}".encode())
-    fetcher.hold(pin, commit, "version")
+    fetcher.remember(pin, commit, "version")
     return fetched, commit, pin
 
 

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from wheelhouse.assets import hub, stores
 from wheelhouse.assets.asset_set import AssetSet, folders_of, portable
 from wheelhouse.assets.fetching import Fetcher, path_of, pin_of
+from wheelhouse.assets.files.folders import files_in
 from wheelhouse.assets.files.wanted import WantedFile
 from wheelhouse.assets.kind import AssetJob
 from wheelhouse.assets.stores import STORE_PACKAGES
@@ -37,9 +38,9 @@ class _Single:
 def load_files(files: Sequence[WantedFile], job: AssetJob, fetcher: Fetcher, assets: AssetSet) -> None:
     fetcher.observer.stage("Fetching files")
     avoided = {path.resolve() for path in (*job.avoided, fetcher.cache.root)}
-    singles = [
-        single for group in fetch_all(files, lambda wanted: _expand(wanted, fetcher, avoided)) for single in group
-    ]
+    named = {path.resolve() for wanted in files if (path := path_of(wanted.places[0]))}
+    groups = fetch_all(files, lambda wanted: _expand(wanted, fetcher, avoided, named))
+    singles = [single for group in groups for single in group]
     singles = sorted(dict.fromkeys(singles), key=lambda single: bool(single.link))  # a member is not named for a link
     problems = [
         problem
@@ -85,7 +86,7 @@ def load_files(files: Sequence[WantedFile], job: AssetJob, fetcher: Fetcher, ass
         )
 
 
-def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path]) -> list[_Single]:
+def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path], named: Collection[Path]) -> list[_Single]:
     first, path = wanted.places[0], path_of(wanted.places[0])
     below: dict[str, str] | None = None
     links: dict[str, str] = {}
@@ -93,7 +94,10 @@ def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path]) -> 
     if path:
         name = os.path.basename(os.path.abspath(path))
         if path.is_dir():
-            below = {file.relative_to(path).as_posix(): str(file) for file in _walk(path, avoided, ())}
+            below = {
+                file.relative_to(path).as_posix(): str(file)
+                for file in files_in(path, avoided, named, fetcher.observer)
+            }
             links = _links(path, below)
             if not below:
                 raise InputError(f"{path} holds no file")
@@ -151,25 +155,6 @@ def _links(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
 
 def _joined(mirror: str, path: str) -> str:
     return f"{mirror.rstrip('/')}/{quote(path) if scheme_of(mirror) in ('http', 'https', 'file') else path}"
-
-
-def _walk(folder: Path, avoided: Collection[Path], above: tuple[Path, ...]) -> Iterator[Path]:
-    """Links are followed, since a model in a download cache is a folder of links."""
-    if folder.resolve() in above:
-        raise InputError(f"{folder} is a link to a folder above itself")
-    try:
-        entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
-    except OSError as error:
-        raise InputError(f"cannot read {folder}: {error.strerror}") from None
-    for entry in entries:
-        if Path(os.path.realpath(entry)) in avoided:
-            continue
-        if entry.is_dir():
-            yield from _walk(entry, avoided, (*above, folder.resolve()))
-        elif entry.is_file():
-            yield entry
-        else:
-            raise InputError(f"{entry} is {'not an ordinary file' if entry.exists() else 'a link that leads nowhere'}")
 
 
 def _is_for(single: _Single, target: Target) -> bool:

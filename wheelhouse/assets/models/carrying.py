@@ -2,18 +2,20 @@
 
 import fnmatch
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wheelhouse.assets.asset_set import AssetSet
-from wheelhouse.assets.fetching import Fetcher
+from wheelhouse.assets.fetching import Fetcher, pin_of
 from wheelhouse.assets.hub import Repo, Snapshot
 from wheelhouse.assets.models.options import ModelEntry
+from wheelhouse.assets.models.remote_code import code_repositories
 from wheelhouse.assets.models.weights import chosen_files, is_weights
-from wheelhouse.contents.assets import Asset
-from wheelhouse.errors import UsageError
+from wheelhouse.contents.assets import Asset, Assets
+from wheelhouse.errors import NotFoundError, UsageError
 from wheelhouse.host.text import some_of
 from wheelhouse.host.workers import fetch_all
+from wheelhouse.model.records import Fetched
 from wheelhouse.model.url import Url
 from wheelhouse.observer import Observer
 from wheelhouse.offline.bundle.names import is_plain
@@ -42,26 +44,54 @@ def read_models(entries: Sequence[ModelEntry]) -> list[WantedModel]:
     return [*dict.fromkeys(models)]
 
 
-def load_models(models: Sequence[WantedModel], fetcher: Fetcher, assets: AssetSet) -> None:
+def load_models(models: Sequence[WantedModel], kept: Assets, fetcher: Fetcher, assets: AssetSet) -> None:
     fetcher.observer.stage("Fetching models")
-    snapshots = fetch_all(models, lambda model: fetcher.snapshot(Repo(model.name, model.revision)))
-    chosen = [_files(model, snapshot, fetcher.observer) for model, (snapshot, _) in zip(models, snapshots, strict=True)]
-    for model, (snapshot, pin), names in zip(models, snapshots, chosen, strict=True):
-        for name, fetched in zip(names, fetcher.hub_files(snapshot, names), strict=True):
-            assets.items.append(
-                Asset(
-                    "model",
-                    model.name,
-                    assets.add_once(f"models/{model.name}/{name}", fetched),
-                    fetched.sha256,
-                    fetched.size,
-                    name,
-                    version=snapshot.repo.revision,
-                    pin=pin,
-                    revision=model.revision,
-                    licence=snapshot.licence,
-                )
+    snapshots = fetch_all(models, lambda model: fetcher.snapshot(Repo(model.name, model.revision))[0])
+    chosen = [_files(model, snapshot, fetcher.observer) for model, snapshot in zip(models, snapshots, strict=True)]
+    users: dict[str, str] = {}  # each repository of code, with a model that needs it
+    for model, snapshot, names in zip(models, snapshots, chosen, strict=True):
+        files = dict(zip(names, fetcher.hub_files(snapshot, names), strict=True))
+        add_model(snapshot, model.revision, files, assets)
+        users |= dict.fromkeys(filter(_MODEL.fullmatch, code_repositories(files)), model.name)
+    present = {model.name for model in models} | {item.name for item in kept.items if item.revision == "main"}
+    for name in sorted(users.keys() - present):
+        _load_code(name, users[name], fetcher, assets)
+
+
+def add_model(snapshot: Snapshot, revision: str, files: Mapping[str, Fetched], assets: AssetSet) -> None:
+    """Record these files of a model. `revision` is the branch, tag or commit that was asked for."""
+    name = snapshot.repo.name
+    for path, fetched in files.items():
+        assets.items.append(
+            Asset(
+                "model",
+                name,
+                assets.add_once(f"models/{name}/{path}", fetched),
+                fetched.sha256,
+                fetched.size,
+                path,
+                version=snapshot.repo.revision,
+                pin=pin_of(str(Repo(name, revision))),
+                revision=revision,
+                licence=snapshot.licence,
             )
+        )
+
+
+def _load_code(name: str, user: str, fetcher: Fetcher, assets: AssetSet) -> None:
+    """Add the Python files of a repository. Its own weights, if it has any, are not needed."""
+    try:
+        snapshot, _ = fetcher.snapshot(Repo(name))
+        names = chosen_files(snapshot.files, ["*.py"], ())
+    except NotFoundError:
+        names = []
+    if not names:  # transformers may have learnt the model since, and then needs no such code
+        fetcher.observer.warn(
+            f"{user} names code in {name}, and the hub has none there for you. It will not load with trust_remote_code"
+        )
+        return
+    fetcher.observer.detail(f"{user}: including its code from {name}")
+    add_model(snapshot, "main", dict(zip(names, fetcher.hub_files(snapshot, names), strict=True)), assets)
 
 
 def _files(model: WantedModel, snapshot: Snapshot, observer: Observer) -> list[str]:

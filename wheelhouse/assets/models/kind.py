@@ -26,7 +26,7 @@ class ModelKind(Kind):
             return None
         from wheelhouse.assets.models.carrying import load_models, read_models
 
-        return functools.partial(load_models, read_models(job.options.models))
+        return functools.partial(load_models, read_models(job.options.models), self.select(job.kept))
 
     def label(self, item: Asset) -> str:
         return f"{item.name}/{item.destination}"
