@@ -61,6 +61,8 @@ def _parser(verb):
         add("--user", action="store_true", help="into the user's own site-packages")
         add("--break-system-packages", action="store_true", help="even into a Python that the system manages")
         add("--files-to", metavar="DIR", help="put the bundle's other files, and Bazel's archives, in this folder")
+        add("--models-to", metavar="DIR", help="put the models in this cache, which several environments can share")
+        add("--home", metavar="DIR", help="put captured files in this home folder, and not in your own")
         add("--system-packages", action="store_true", help="install the bundle's Debian packages or rpms (as root)")
         add = parser.add_argument_group("what").add_argument
         add("--sync", action="store_true", help="also remove the packages and files that the bundle lacks")
@@ -94,7 +96,18 @@ def _options(parser, arguments):
     # type: (argparse.ArgumentParser, list[str]) -> argparse.Namespace
     options = parser.parse_args(arguments)
     if options.verify:
-        names = ("venv", "python", "user", "rollback", "sync", "history", "files_to", "system_packages")
+        names = (
+            "home",
+            "models_to",
+            "venv",
+            "python",
+            "user",
+            "rollback",
+            "sync",
+            "history",
+            "files_to",
+            "system_packages",
+        )
         if any(getattr(options, name, None) for name in names):
             parser.error("--verify installs nothing, so it takes no destination; an install verifies by itself")
         return options
@@ -107,6 +120,8 @@ def _options(parser, arguments):
         parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE, --user or --files-to DIR")
     if options.rollback and options.system_packages:
         parser.error("--rollback does not go with --system-packages: only apt or dnf can remove those")
+    if (options.home or options.models_to) and not (options.venv or options.python or options.user):
+        parser.error("--home and --models-to need an environment; name it with --venv DIR, --python EXE or --user")
     if options.venv and options.user:
         parser.error("--venv and --user are two different places; give one")
     if options.rollback and options.sync:

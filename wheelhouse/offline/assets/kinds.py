@@ -1,6 +1,7 @@
 """Every kind of asset that the installer puts in place."""
 
 from .bazel import want_bazel_files
+from .captured import want_captured
 from .files import want_files
 from .models import want_models
 from .places import Wanted
@@ -13,7 +14,14 @@ if TYPE_CHECKING:
 
     from .places import Places
 
-_KINDS = (want_python, want_models, want_files, want_bazel_files, want_variables)  # the last needs the others' answers
+_KINDS = (
+    want_python,
+    want_models,
+    want_files,
+    want_bazel_files,
+    want_captured,
+    want_variables,
+)  # the last needs the others' answers
 
 
 def wanted_of(items, places, dry_run):

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 PYTHON_FOLDER = "wheelhouse-python-"  # how the name of a carried Python begins
+CAPTURED = "captured file"
 
 
 def for_target(manifest, target_name):
@@ -20,10 +21,15 @@ def for_target(manifest, target_name):
     return [item for item in items if name in item.get("targets", names)]
 
 
+def is_captured(item):
+    # type: (dict[str, Any]) -> bool
+    return bool(item["kind"] == CAPTURED)
+
+
 def is_placed(item):
     # type: (dict[str, Any]) -> bool
     """Whether --files-to puts it in place."""
-    return "destination" in item and item["kind"] != "model"
+    return "destination" in item and item["kind"] not in ("model", CAPTURED)
 
 
 def pointed_at(items):

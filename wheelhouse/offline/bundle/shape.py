@@ -4,6 +4,7 @@ import re
 import sys
 
 from ..system.failure import Failure
+from .assets import CAPTURED
 from .manifest import ASSETS
 from .names import is_plain
 from .records import ABSENT, NOTHING, has_shape
@@ -56,7 +57,11 @@ _TARGET = {
     "libraries": ([_LIBRARY], NOTHING),
 }
 _ASSET = {"kind": _text, "name": _file_name, "path": _member, "sha256": _sha256, "size": int}
-_NEEDED = {"file": ["destination"], "model": ["destination", "version", "revision"]}  # by kind
+_NEEDED = {
+    "file": ["destination"],
+    CAPTURED: ["destination"],
+    "model": ["destination", "version", "revision"],
+}  # by kind
 _SYSTEM = {"target": _text, "distribution": _text, "release": _text, "architecture": _text, "wanted": [_text]}
 
 

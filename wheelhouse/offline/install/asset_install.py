@@ -41,7 +41,7 @@ class AssetInstall(object):
     def plan(self, items, destination, locked_for):
         # type: (list[dict[str, Any]], Destination | None, Destination | None) -> None
         """`locked_for` is the destination whose lock is held, unless this only reports."""
-        places, options = Places(destination, self._options.files_to), self._options
+        places, options = Places(destination, self._options, items), self._options
         if options.files_to and not any(map(is_placed, items)) and not (places.folder and Record(places.folder).exists):
             hint = "Its models go into the environment: name that with --venv DIR." if _has_models(items) else ""
             raise Failure("this bundle carries no files for --files-to", hint=hint)
@@ -118,7 +118,9 @@ def reminders(manifest, options):
     if not options.files_to and (for_files_to(items) if has_environment else any(map(is_placed, items))):
         found.append("This bundle also has files. Put them in place with --files-to DIR.")
     if not has_environment and (_has_models(items) or any("variable" in item for item in items)):
-        found.append("This bundle also has models or variables for an environment. Name that with --venv DIR.")
+        found.append(
+            "This bundle also has models, captured files or variables for an environment. Name that with --venv DIR."
+        )
     return found
 
 

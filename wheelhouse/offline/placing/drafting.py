@@ -133,7 +133,7 @@ def _copies_of(entries, plans):
                 found[lacking.pop(sha256).sha256] = path
 
     look_at([path for plan in plans for path, row in plan.record.rows.items() if row["sha256"] in lacking])
-    for area in (plan.area for plan in plans):  # an older release kept no record of a folder
+    for area in (plan.area for plan in plans if not plan.area.kinds):  # an older release kept no record of a folder
         look_at(trees.files_below(area.environment[0] if area.environment else area.root))
     return found
 

@@ -21,6 +21,7 @@ class Area(object):
         self.state = state
         self.user = user  # how the record names this install: its environment's path, or ""
         self.like = like  # new files get the modes, the group and the owner of this folder
+        self.kinds = None  # type: list[str] | None  # the only ones that this install manages here; None for all
         self.environment = None  # type: tuple[str, str] | None  # the data folder and site-packages, if it is for those
 
 
@@ -42,6 +43,7 @@ class Entry(object):
         self.is_folder = False  # the member is a tar of it
         self.executable = self.private = False
         self.is_immutable = False  # nobody edits it, so it may be a hard link to a file with the same bytes
+        self.gives_way = False  # a file of the user's stays at its path, and this one is not written
         self.is_recorded = True  # False for a file that the environment has in any case
 
 

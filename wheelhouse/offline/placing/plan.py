@@ -100,7 +100,12 @@ def plan_area(area, entries, sync):
         one.path for one in entries if not one.link and os.path.islink(one.path) and os.path.realpath(one.path) in ends
     )
     for entry in entries:
-        (_plan_writing if entry.path in due else _plan_joining)(plan, entry)
+        if entry.path not in due:
+            _plan_joining(plan, entry)
+        elif entry.gives_way and _is_users_file(entry, plan.record.rows.get(entry.path)):
+            plan.left.append((entry.kind, entry.name, entry.path, "edited"))
+        else:
+            _plan_writing(plan, entry)
     _plan_withdrawals(plan, entries, sync)
     going = {step.path for step in plan.steps if step.leaves}
     obstacles = {obstacle for step in plan.steps if step.action() for obstacle in _obstacles(step, going)}
@@ -124,6 +129,14 @@ def _is_in_place(entry, row):
     if (entry.executable and not os.access(path, os.X_OK)) or (entry.private and os.stat(path).st_mode & 0o077):
         return os.name == "nt" and content_of(path) == entry.sha256
     return content_of(os.path.realpath(path)) == entry.sha256
+
+
+def _is_users_file(entry, row):
+    # type: (Entry, dict[str, Any] | None) -> bool
+    """Whether its path holds a file that no bundle put there, or that has been changed since."""
+    if not os.path.lexists(entry.path) or is_folder(entry.path):
+        return False
+    return not row or row["is_users"] or content_of(entry.path) != row["content"]
 
 
 def _plan_writing(plan, entry):
@@ -167,6 +180,8 @@ def _plan_withdrawals(plan, entries, sync):
     folders = {folder for path in wanted for folder in _above(path, plan.area.root)}
     for path, row in sorted(plan.record.rows.items()):
         if path in wanted or plan.area.user not in row["users"]:
+            continue
+        if plan.area.kinds is not None and row["kind"] not in plan.area.kinds:
             continue
         step, others = Step(path, row["kind"], row["name"], row), other_users(row, plan.area)
         is_in_the_way = path in folders or not wanted.isdisjoint(_above(path, plan.area.root))
