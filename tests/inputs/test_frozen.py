@@ -41,7 +41,7 @@ def test_an_environment_of_conda_packages_alone(index):
     write("environment.yml", "dependencies:\n- python=3.11\n- numpy=1.26\n- pytorch::pytorch=2.1.0=cpu_0\n- cudnn=8\n")
     assert pasted("-r", "environment.yml") == ["numpy==1.26.*", "torch==2.1.0"]
     (warning,) = read("environment.yml", requirements=["numpy", "torch"], targets=[LINUX])[1]
-    assert warning.endswith("not bundled: cudnn")
+    assert "not bundled: cudnn." in warning and "--conda environment.yml" in warning
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,11 @@ def test_an_environment_of_conda_packages_alone(index):
         ("scipy==1.2.3=py311_0", "scipy==1.2.3"),
         ("librosa", "librosa"),
         ("libgcc-ng=13", ""),
+        ("tzdata=2026c=h151e31d_0", ""),
+        ("python-tzdata=2026.3", '"tzdata==2026.3.*"'),
+        ("pytz=2013b", "pytz"),
+        ("scipy=1.2|1.4", "scipy"),
+        ("scipy=1.2_3x", "scipy"),
     ],
 )
 def test_condas_specifiers(spec, words):

@@ -29,6 +29,14 @@ MAX_LINES = 500_000
 _WORD = re.compile(r"[\w.-]+")
 _MAX_INDEXED = 2**22  # of a larger file, messages give no line
 _NOT_TEXT = (b"PK\x03\x04", b"\x1f\x8b", b"%PDF", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x7fELF", b"\x89PNG")
+CONDA_KINDS = ("environment.yml", "conda-lock.yml", "pixi.lock", "conda list")
+_CONDA_BY_CONTENT = {
+    "pixi.lock": r"^environments *: *$",
+    "conda-lock.yml": r"^package *: *\n *- ",
+    # Its header, or a first line with a build that is not pip's.
+    "conda list": r"^@EXPLICIT|^# platform: (linux|osx|win)-\w+$|^# packages in environment at "
+    r"|\A(#.*\n|\n)*+[\w.-]+=\d[\w.+!]*=(?!pypi_0)\w+$",
+}
 _BY_CONTENT = {
     "script": r"^# /// script$",
     "Pipfile.lock": r'^[ \t{]*"_meta" *:|\A\s*\{.*"_meta" *:',
@@ -46,6 +54,8 @@ _BY_NAME = {
     "poetry.lock": r"poetry\.lock",
     "pdm.lock": r"pdm\.lock",
     "uv.lock": r"uv\.lock",
+    "pixi.lock": r"pixi\.lock",
+    "conda-lock.yml": r".*conda-lock\.ya?ml",
     "pylock": r"pylock\.(.+\.)?toml",
     "pyproject.toml": r".*\.toml",
     "setup.cfg": r".*\.cfg",
@@ -62,6 +72,7 @@ class Document:
     path: Path | None = None  # None for standard input and for a URL
     url: str | None = None
     warn: Callable[[str], None] = lambda text: None
+    fragment: str = ""  # the part of it that was asked for, as in pixi.lock#test
 
     @property
     def folder(self) -> Path:
@@ -72,6 +83,9 @@ class Document:
         """By content first, since locks get renamed and standard input has no name."""
         filename = (self.path.name if self.path else self.name.rpartition("/")[2]).lower()
         by_name = next((kind for kind, name in _BY_NAME.items() if re.fullmatch(name, filename)), "requirements")
+        for kind, sign in _CONDA_BY_CONTENT.items():
+            if by_name != "script" and re.search(sign, self.text, re.MULTILINE):
+                return kind
         if by_name in ("script", "environment.yml", "setup.cfg") or filename == "pyproject.toml":
             return by_name
         return next((kind for kind, sign in _BY_CONTENT.items() if re.search(sign, self.text, re.MULTILINE)), by_name)

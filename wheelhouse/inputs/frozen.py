@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.reader import BadInputError, quoted
@@ -30,11 +31,24 @@ _INDEX_NAMES = {
     "dask-core": "dask",
     "py-xgboost": "xgboost",
     "pyqt": "PyQt5",
+    "python-tzdata": "tzdata",
+    "python-build": "build",
+    "python-duckdb": "duckdb",
+    "python-fastjsonschema": "fastjsonschema",
+    "python-xxhash": "xxhash",
+    "brotli-python": "brotli",
+    "geopandas-base": "geopandas",
+    "pyarrow-core": "pyarrow",
+    "redis-py": "redis",
 }
+_CONDA_SPEC = re.compile(r"([\w.-]+)\s*([<>=!~]*)\s*([\w.*,<>!]*(?:(?<=[<>!])=[\w.*,<>!]*)*)")
 _NOT_PYTHON = re.compile(
     r"_.*|lib(?!rosa|cst|clang$|sass).*|cuda.*|cudnn|nccl|cpuonly|pytorch-(cuda|mutex)|mkl.*|(open)?blas|.*openmp"
     r"|openssl|ca-certificates|bzip2|xz|zlib|zstd|tk|sqlite|readline|ncurses|ld[_-]impl.*|python[_-]abi|vc|vs20.*|ucrt"
     r"|g(cc|xx|fortran).*|.*-compiler|make|git|curl|nodejs|ffmpeg|graphviz|hdf5|r-.*|(ana)?conda.*"
+    r"|tzdata|icu|krb5|keyutils|c-ares|lerc|proj|geos|jq|oniguruma|pthread-stubs|xorg-.*|aws-c(rt)?-.*|aws-sdk-cpp"
+    r"|fonts?-.*|fontconfig|freetype|cairo|pango|pixman|harfbuzz|glib.*|gettext|expat|pcre2?|lcms2|openjpeg|jpeg|giflib"
+    r"|lz4-c|snappy|blosc|brotli(-bin)?|yaml|zeromq|zlib-ng|qt\d?(-main)?|hdf4|perl|pandoc|cpython|python-gil|tbb|dbus"
 )
 
 
@@ -64,18 +78,28 @@ def index_name(conda_name: str) -> str:
     return canonicalize_name(_INDEX_NAMES.get(conda_name.lower(), conda_name))
 
 
+def index_requirement(spec: str) -> str:
+    """Return the requirement for a conda spec such as `numpy=1.26=h1`, or "" if it is no Python package."""
+    parts = _CONDA_SPEC.match(spec.rpartition("::")[2])
+    if not parts or _NOT_PYTHON.fullmatch(parts[1].lower()):
+        return ""
+    name, operator, version = index_name(parts[1]), parts[2], parts[3].rstrip(".*")
+    if operator in ("", "=") or (operator == "==" and parts[3].endswith("*")):  # to conda, 1.26 is any 1.26
+        is_range = version.count(".") < 2 or parts[3].endswith("*")
+        operator, version = "==", version + (".*" if is_range else "")
+    has_alternatives = spec.rpartition("::")[2][parts.end() :].startswith("|")
+    if has_alternatives or not version[:1].isdigit() or re.search(r"\d[a-z](\.\*)?$", version):  # such as 1.1.1w
+        return name
+    try:
+        return name + operator + version if SpecifierSet(operator + version) else name
+    except InvalidSpecifier:
+        return name
+
+
 def from_index(specs: Iterable[str]) -> str:
-    """Arguments that ask the index for the Python packages among conda's, as `numpy=1.26=h1` or `main::numpy>=1`."""
-    words = []
-    for spec in specs:
-        parts = re.match(r"([\w.-]+)\s*([<>=!~]*)\s*([\w.*,<>!]*(?:(?<=[<>!])=[\w.*,<>!]*)*)", spec.rpartition("::")[2])
-        if parts and not _NOT_PYTHON.fullmatch(name := parts[1].lower()):
-            operator, version = parts[2], parts[3].rstrip(".*")
-            if operator in ("", "="):  # to conda, 1.26 is any 1.26
-                operator, version = "==", version + (".*" if version.count(".") < 2 else "")
-            wanted = index_name(name) + (operator + version if version[:1].isdigit() else "")
-            words.append(f'"{wanted}"' if re.search("[<>*!]", wanted) else wanted)  # as every shell reads them
-    return " ".join(words)
+    """Return the arguments that ask the index for the Python packages among these conda specs."""
+    wanted = dict.fromkeys(filter(None, map(index_requirement, specs)))
+    return " ".join(f'"{text}"' if re.search("[<>*!]", text) else text for text in wanted)  # as every shell reads them
 
 
 def advice(dead_ends: Iterable[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from wheelhouse.inputs.document import Document, open_document, parsing
+from wheelhouse.inputs.document import CONDA_KINDS, Document, open_document, parsing
 from wheelhouse.inputs.gathering import Gathering
 from wheelhouse.inputs.locks import FORMATS
 from wheelhouse.inputs.reader import BadInputError, quoted
@@ -28,12 +28,11 @@ def add_requirements(
     found = [(statement, _folder(gathering, statement)) for statement in given]
     folders = [folder for _, folder in found if folder]
     gathering.stated.roots += [statement for statement, folder in found if not folder]
-    named = frozenset(name_in(statement.text) for statement in given)
     for written in files:
         with gathering.reading(written):
             document = open_document(written, gathering.reader)
             with parsing(document.kind):
-                _add_document(gathering, document, folders, named)
+                _add_document(gathering, document, folders)
     lines = (statement for statement in gathering.stated.roots if not statement.is_placed and not gathering.locks.names)
     listed = [folder for statement in lines if (folder := _folder(gathering, statement))]
     if folders or listed:
@@ -46,6 +45,16 @@ def add_requirements(
 
         with gathering.reading("pyproject.toml"), parsing("pyproject.toml"):
             add_project_file(gathering, open_document("pyproject.toml", gathering.reader), base=False)
+
+
+def add_conda_pip_parts(gathering: Gathering, values: Iterable[str]) -> None:
+    """Add the pip packages of what --conda names."""
+    for value in values:
+        from wheelhouse.inputs.conda.pip_part import pip_part
+        from wheelhouse.inputs.conda.reading import read_conda_value
+
+        with gathering.reading(f"--conda {value}"):
+            _sort(gathering, pip_part(read_conda_value(value, gathering.reader), gathering), gathering.stated.roots)
 
 
 def add_constraints(gathering: Gathering, written: str) -> None:
@@ -70,19 +79,20 @@ def overrides_in(gathering: Gathering, written: str) -> list[Statement]:
     return found
 
 
-def _add_document(
-    gathering: Gathering, document: Document, folders: Sequence["ProjectFolder"], named: frozenset[str]
-) -> None:
+def _add_document(gathering: Gathering, document: Document, folders: Sequence["ProjectFolder"]) -> None:
     reader, kind = gathering.reader, document.kind
     if kind == "setup.py":
         raise BadInputError(_RUN_IT)
     if kind == "requirements":
         _add_file(gathering, RequirementsFile(reader).read(document), document)
-    elif kind == "environment.yml":
-        from wheelhouse.inputs.projects.conda import read_environment
+    elif kind in CONDA_KINDS:
+        from wheelhouse.inputs.conda.pip_part import pip_part, report_conda_packages
+        from wheelhouse.inputs.conda.reading import read_conda_document
 
-        read_environment(document, file := RequirementsFile(reader), gathering.targets, named, reader)
-        _add_file(gathering, file, document)
+        environment = read_conda_document(document, reader)
+        file = pip_part(environment, gathering)
+        report_conda_packages(environment, file, gathering, is_list=kind == "conda list")
+        _sort(gathering, file, gathering.stated.roots)
     elif kind not in FORMATS:
         from wheelhouse.inputs.from_projects import add_project_file
 

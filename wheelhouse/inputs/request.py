@@ -39,10 +39,12 @@ def read_request(
     no_deps: bool = False,
     deps_only: bool = False,
     no_lock: bool = False,
+    conda: Iterable[str] = (),
 ) -> Reading:
     """Faults are left in the gathering's reader."""
     reader = gathering.reader
     intake.add_requirements(gathering, given, files, no_lock=no_lock, deps_only=deps_only)
+    intake.add_conda_pip_parts(gathering, conda)
     for path in constraint_files:
         intake.add_constraints(gathering, path)
     overrides = []

@@ -3,7 +3,7 @@
 import importlib
 from pathlib import Path
 
-from wheelhouse.inputs.document import Document, parsing, read_document
+from wheelhouse.inputs.document import CONDA_KINDS, Document, parsing, read_document
 from wheelhouse.inputs.locks.records import Lock, LockEntry
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.observer import Observer
@@ -36,6 +36,8 @@ def read_lock(path: Path, observer: Observer) -> Lock:
 
 def parse_lock(document: Document, reader: Reader) -> Lock:
     kind = document.kind
+    if kind in CONDA_KINDS:
+        raise BadInputError(f"this is a conda environment ({kind}); first run `wheelhouse bundle --conda` on it")
     if kind not in FORMATS:
         raise BadInputError(
             "this is not a lock or a requirements file; create a lock file first with `wheelhouse lock -r`"

@@ -1,0 +1,1 @@
+"""Reads conda's and pixi's descriptions of an environment."""

@@ -1,0 +1,105 @@
+"""What a conda file or prefix asks for, whatever its format."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wheelhouse.inputs.reader import BadInputError, quoted
+from wheelhouse.model.url import as_url, filename_in, scheme_of
+from wheelhouse.targets.target import Target
+
+_SUBDIRS = {
+    "glibc": {"x86_64": "linux-64", "aarch64": "linux-aarch64", "ppc64le": "linux-ppc64le", "s390x": "linux-s390x"},
+    "macos": {"x86_64": "osx-64", "arm64": "osx-arm64"},
+    "windows": {"amd64": "win-64", "arm64": "win-arm64", "win32": "win-32"},
+}
+_PACKAGE_FILE = re.compile(r"([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2)", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    """A conda match spec, such as `conda-forge::numpy>=1.26`."""
+
+    text: str
+    origin: str
+    system: str = ""  # "linux", "osx", "win" or "unix", if the spec is only for that
+
+    @property
+    def name(self) -> str:
+        return spec_name(self.text)
+
+    def applies_to(self, subdir: str) -> bool:
+        if self.system == "unix":
+            return not subdir.startswith("win")
+        return subdir.startswith(self.system)
+
+
+@dataclass(frozen=True, slots=True)
+class LockedPackage:
+    """One exact package file."""
+
+    url: str
+    name: str
+    version: str
+    build: str
+    origin: str
+    platform: str = ""  # the subdir that it is locked for; empty for all
+    hashes: dict[str, str] = field(default_factory=dict)
+    depends: tuple[str, ...] | None = None  # None if the lock does not list them
+
+    @property
+    def subdir(self) -> str:
+        return self.url.rpartition("/")[0].rpartition("/")[2]
+
+
+@dataclass(frozen=True, slots=True)
+class LockedWheel:
+    """A package of the pip part of a lock."""
+
+    name: str
+    version: str
+    url: str
+    origin: str
+    platform: str = ""
+    sha256: str = ""
+
+
+@dataclass(slots=True)
+class Environment:
+    name: str  # as messages show it
+    folder: Path = Path()  # relative paths start here
+    channels: list[str] = field(default_factory=list)
+    specs: list[Spec] = field(default_factory=list)
+    locked: list[LockedPackage] = field(default_factory=list)
+    pip_lines: list[tuple[int, str]] = field(default_factory=list)  # lines of a requirements file, with their numbers
+    wheels: list[LockedWheel] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)  # the names under `variables:`
+
+    @property
+    def platforms(self) -> list[str]:
+        """The subdirs that a lock is for. Empty if it fits any."""
+        entries: list[LockedPackage | LockedWheel] = [*self.locked, *self.wheels]
+        return sorted({entry.platform for entry in entries if entry.platform})
+
+    def locked_for(self, subdir: str) -> list[LockedPackage]:
+        return [package for package in self.locked if package.platform in ("", subdir)]
+
+
+def subdir_of(target: Target) -> str:
+    """Return conda's name for the target's platform, or "" if conda has none."""
+    return _SUBDIRS.get(target.system, {}).get(target.cpu, "")
+
+
+def spec_name(text: str) -> str:
+    return re.split(r"[\s=<>!~\[]", text.rpartition("::")[2].strip())[0].lower()
+
+
+def locked_package(
+    place: str, origin: str, folder: Path, platform: str, hashes: dict[str, str], depends: tuple[str, ...] | None = None
+) -> LockedPackage:
+    """Describe the package file at a URL or path. Its file name gives its name, version and build."""
+    url = place if scheme_of(place) else as_url(str(folder / Path(place).expanduser()))
+    if not (parts := _PACKAGE_FILE.fullmatch(filename_in(url))):
+        raise BadInputError(f"{quoted(filename_in(url))} is not a .conda or .tar.bz2 package file")
+    hashes = {name: digest.lower() for name, digest in hashes.items() if digest and name in ("sha256", "md5")}
+    return LockedPackage(url, parts[1].lower(), parts[2], parts[3], origin, platform, hashes, depends)

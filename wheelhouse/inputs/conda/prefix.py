@@ -1,0 +1,50 @@
+"""Reads the packages of an installed conda prefix. None of its code runs."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from wheelhouse.inputs.conda.environment import Environment, locked_package
+from wheelhouse.inputs.reader import BadInputError, Reader
+
+
+class _Record(msgspec.Struct):
+    name: str
+    version: str
+    build: str
+    url: str | None = None
+    subdir: str = ""
+    sha256: str | None = None
+    md5: str | None = None
+    depends: list[str] = []
+    files: list[str] = []
+
+
+def is_prefix(place: str) -> bool:
+    return Path(place).expanduser().joinpath("conda-meta").is_dir()
+
+
+def read_prefix(prefix: Path, reader: Reader) -> Environment:
+    """Return its conda packages as a lock, and what pip has added as pinned requirements."""
+    environment, records = Environment(str(prefix), prefix), {}
+    for path in sorted(prefix.glob("conda-meta/*.json")):
+        try:
+            records[path] = msgspec.json.decode(path.read_bytes(), type=_Record)
+        except (OSError, msgspec.DecodeError) as error:
+            reader.fault(str(path), f"this is not a record of a conda package: {error}")
+    if not records:
+        raise BadInputError("this conda environment has no packages")
+    platform = next((record.subdir for record in records.values() if record.subdir not in ("", "noarch")), "")
+    for path, record in records.items():
+        hashes = {"sha256": record.sha256 or "", "md5": record.md5 or ""}
+        with reader.at(str(path)):
+            package = locked_package(record.url or "", str(path), prefix, platform, hashes, tuple(record.depends))
+            environment.locked.append(package)
+    return environment
+
+
+def conda_owned(prefix: Path) -> set[str]:
+    """Return the names of the .dist-info and .egg-info folders that conda installed."""
+    listings = (path.read_text(encoding="utf-8", errors="replace") for path in prefix.glob("conda-meta/*.json"))
+    return {name for text in listings for name in re.findall(r'site-packages[/\\]+([^/\\"]+\.(?:dist|egg)-info)', text)}
