@@ -1,11 +1,14 @@
 """Fetches, finds and describes advisory databases."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import Database, read_database
 from wheelhouse.auditing.advisories.locating import kept_advisories
 from wheelhouse.auditing.advisories.updating import update_database
+from wheelhouse.auditing.coverage import needed_ecosystems
+from wheelhouse.auditing.subjects.choosing import opened
 from wheelhouse.job.options import (
     CacheOptions,
     NetworkOptions,
@@ -18,20 +21,26 @@ OSV_EXPORT = "https://osv-vulnerabilities.storage.googleapis.com/PyPI/all.zip"
 
 
 def show_advisories(path: str | None, **options: object) -> Database:
-    return read_database(
-        Path(path) if path else kept_advisories(read_options(CacheOptions, options, Observer(), CacheOptions))
-    )
+    chosen = read_options(CacheOptions, options, Observer(), CacheOptions)
+    return read_database(Path(path) if path else kept_advisories(chosen), cache=chosen.cache_folder)
 
 
 def update_advisories(
+    subjects: Sequence[str | os.PathLike[str]] = (),
     *,
     url: str = OSV_EXPORT,
     output: str | os.PathLike[str] | None = None,
     observer: Observer | None = None,
     **options: object,
 ) -> Database:
-    """Fetch a zip of OSV records. The old database stays unless the new one can be read."""
+    """Fetch the OSV records for Python packages, and for everything else in `subjects`.
 
+    The old database stays unless the new one can be read.
+    """
     observer = observer or Observer()
     chosen = read_options(UpdateOptions, {**options, "url": url, "output": output}, observer, NetworkOptions)
-    return update_database(chosen.url or OSV_EXPORT, chosen, observer)
+    inventory = []
+    for path in [subjects] if isinstance(subjects, str | os.PathLike) else subjects:
+        with opened(Path(path), observer, deep=False) as subject:
+            inventory += subject.inventory()
+    return update_database(chosen.url or OSV_EXPORT, needed_ecosystems(inventory), chosen, observer)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import read_database
+from wheelhouse.auditing.advisories.vulnerabilities import keys_of
 from wheelhouse.auditing.reports.comparison import Difference, compare
 from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.job.options import DiffOptions, LinkOptions
@@ -30,14 +31,14 @@ def diff(
         opened(Path(new), observer, deep=False, folders=folders) as after,
     ):
         for subject in (before, after):
-            if not (subject.packages or subject.cargo):
+            if not (subject.packages or subject.cargo or subject.others):
                 observer.warn(f"{subject.path} has no packages")
             if any(
                 finding.rule in ("missing-file", "changed-file", "bad-wheel") and finding.severity != "note"
                 for finding in subject.findings
             ):
                 observer.warn(f"{subject.path} has missing or changed files; `wheelhouse audit` lists them")
-        names = {component.name for subject in (before, after) for component in subject.components.values()}
+        names = keys_of([*before.inventory(), *after.inventory()])
         database = read_database(chosen.advisories, names) if chosen.advisories else None
         if database and database.unreadable:
             observer.warn(

@@ -187,6 +187,10 @@ class Kind:
         """Whether the installer needs --venv for these."""
         return False
 
+    def with_details(self, assets: Assets, lists: Mapping[str, Path]) -> Sequence[Asset]:
+        """Return the items with what an older manifest leaves out. `lists` has the files of `Assets.lists`."""
+        return assets.items
+
     def components(self, assets: Assets) -> Iterator[AssetComponent]:
         # One package may serve several targets.
         for item in {(item.path, self.label(item)): item for item in assets.items}.values():

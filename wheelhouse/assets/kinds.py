@@ -1,7 +1,8 @@
 """Every kind of asset, and the questions that are put to all of them."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from wheelhouse.assets.apt.kind import AptKind
 from wheelhouse.assets.bazel.kind import BazelKind
@@ -60,6 +61,15 @@ def provided_by(assets: Assets, target: str) -> Provided:
             hub_repositories=found.hub_repositories | one.hub_repositories,
         )
     return found
+
+
+def with_details(assets: Assets, lists: Mapping[str, Path]) -> Assets:
+    detailed = {
+        old: new
+        for kind, own in by_kind(assets)
+        for old, new in zip(own.items, kind.with_details(own, lists), strict=True)
+    }
+    return dataclasses.replace(assets, items=tuple(detailed.get(item, item) for item in assets.items))
 
 
 def components_of(assets: Assets) -> list[AssetComponent]:

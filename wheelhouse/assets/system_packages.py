@@ -1,7 +1,7 @@
 """What debs and rpms share as kinds of asset."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from wheelhouse.assets.kind import (
     AssetComponent,
@@ -32,12 +32,26 @@ class SystemPackageKind(Kind):
         wanted = (name.partition("=")[0] for system in assets.systems for name in system.wanted)
         return Provided(system_packages=frozenset([*wanted, *(item.name for item in assets.items)]))
 
-    def component(self, item: Asset, assets: Assets) -> AssetComponent:
-        vendor = next((system.distribution for system in assets.systems if system.target in item.targets), None)
-        return dataclasses.replace(super().component(item, assets), purl=self.purl(item, vendor) if item.name else None)
+    def components(self, assets: Assets) -> Iterator[AssetComponent]:
+        """One file can serve two releases of a system, and each release has its own advisories."""
+        found: dict[tuple[str, str], AssetComponent] = {}
+        paths: set[str] = set()
+        for item in assets.items:
+            system = next((system for system in assets.systems if system.target in item.targets), None)
+            distro = f"{system.distribution}-{system.release}" if system else ""
+            if (item.path, distro) not in found:
+                reference = f"{item.path}#{distro}" if item.path in paths else item.path
+                component = self.component(item, assets)
+                found[item.path, distro] = dataclasses.replace(
+                    component, reference=reference, purl=self.purl(item, distro)
+                )
+                paths.add(item.path)
+        yield from found.values()
 
-    def purl(self, item: Asset, vendor: str | None) -> Purl:
-        return Purl(item.kind, vendor, item.name, item.version, (("arch", item.architecture),))
+    def purl(self, item: Asset, distro: str) -> Purl:
+        """`distro` is the system and its release, for example debian-12."""
+        qualifiers = (("arch", item.architecture), ("distro", distro), ("upstream", item.source_package))
+        return Purl(item.kind, distro.rpartition("-")[0] or None, item.name, item.version, qualifiers)
 
     def summary(self, assets: Assets, bundle: str) -> Iterable[str]:
         for system in assets.systems:

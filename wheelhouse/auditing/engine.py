@@ -9,19 +9,20 @@ from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.locating import find_database, job_advisories, kept_advisories
-from wheelhouse.auditing.advisories.vulnerabilities import Exposure, vulnerabilities
+from wheelhouse.auditing.advisories.vulnerabilities import Exposure, keys_of
 from wheelhouse.auditing.checks.available import AvailableWheels
 from wheelhouse.auditing.checks.drift import check_drift
 from wheelhouse.auditing.checks.index import check_index
 from wheelhouse.auditing.checks.requirements import check_requirements
 from wheelhouse.auditing.checks.targets import check_target
+from wheelhouse.auditing.coverage import look_up, unread_licences
 from wheelhouse.auditing.findings import PYTHON_PACKAGE, SEVERITIES, UNCHECKED, AuditError, Finding
 from wheelhouse.auditing.policy import Policy
-from wheelhouse.auditing.reports.fix_command import fix_command
+from wheelhouse.auditing.reports.fix_command import fix_command, typed
 from wheelhouse.auditing.reports.report import AuditReport, BestFix
 from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.auditing.subjects.environments import environment_subject
-from wheelhouse.auditing.subjects.subject import Chains, Subject
+from wheelhouse.auditing.subjects.subject import Chains, Component, Subject
 from wheelhouse.errors import UsageError
 from wheelhouse.host.text import counted, some_of
 from wheelhouse.job.options import AuditOptions, LockOptions
@@ -44,7 +45,7 @@ def run_audit(
         given = stack.enter_context(opening)
     subject = given if given and python is None else environment_subject(python or "")
     findings, checks = list(subject.findings), list(subject.checks)
-    if not (subject.packages or subject.cargo or findings):
+    if not (subject.packages or subject.cargo or subject.others or findings):
         raise AuditError(f"{subject.path} has no packages, so nothing was checked")
     if given and given is not subject:
         findings += [
@@ -54,10 +55,6 @@ def run_audit(
         ]
         findings += check_drift(subject, given)
         checks.append(f"drift from {given.path}")
-    names = {component.name for component in subject.components.values()}
-    database = find_database(policy.advisories, [given.advisories if given else None, kept_advisories(options)], names)
-    if database and given and database.path == given.advisories:  # perhaps in a passing folder
-        database = dataclasses.replace(database, path=given.path / database.path.name)
     repository = None
     if options.online:
         from wheelhouse.index.repository import Repository
@@ -76,14 +73,14 @@ def run_audit(
         findings += _against_requirements(subject, files, available.targets, recorder)
         checks.append(f"the requirements in {', '.join(files)}")
     components = sorted(subject.components.values(), key=lambda component: component.key)
-    found = (
-        [finding for one in components for finding in vulnerabilities(one, database, available.lowest_fixes)]
-        if database
-        else []
-    )
-    undecided = {finding.release for finding in found if finding.rule == UNCHECKED and not finding.tool}
-    findings += [*found, *_database_faults(database, policy), *policy.breaches(subject.inventory())]
-    fixes = _best_fixes(found, database)
+    inventory = subject.inventory()
+    database = _database_for(inventory, given, options, policy)
+    coverage = look_up(inventory, database, available.lowest_fixes)
+    findings += [*coverage.findings, *_database_faults(database, policy), *policy.breaches(inventory)]
+    omissions = [*coverage.omissions, *subject.omissions]
+    if policy.has_licence_rules:
+        omissions += unread_licences(inventory)
+    fixes = _best_fixes(coverage.findings, database)
     now = datetime.now(UTC).replace(microsecond=0)
     return AuditReport(
         path=subject.path,
@@ -93,11 +90,7 @@ def run_audit(
         made=now,
         components=tuple(components),
         findings=tuple(sorted(policy.judge(_with_chains(subject, findings), now.date()), key=_rank)),
-        unchecked=tuple(
-            component.key
-            for component in components
-            if not component.tool and (not database or component.key in undecided)
-        ),
+        unchecked=tuple(coverage.unchecked),
         database=database and dataclasses.replace(database, by_project={}),
         policy=policy,
         checks=tuple(checks),
@@ -106,12 +99,39 @@ def run_audit(
         is_signed=bool(given and given.is_signed),
         signer=given.signer if given else None,
         fixes=fixes,
+        checked=coverage.checked,
+        inventory=tuple(inventory),
+        coverage=tuple(coverage.counts),
+        omissions=tuple(sorted(omissions, key=lambda omission: -omission.weight)),
+        update_command=_update_command(subject, coverage.lacking, policy),
         fix_command=_command(subject, fixes, database, options),
     )
 
 
+def _database_for(
+    inventory: Sequence[Component], given: Subject | None, options: AuditOptions, policy: Policy
+) -> Database | None:
+    own = given.advisories if given else None
+    database = find_database(
+        policy.advisories, [own, kept_advisories(options)], keys_of(inventory), options.cache_folder
+    )
+    for found in (database, *database.supplements) if database else ():
+        if given and found.path == own:  # perhaps in a temporary folder
+            found.path = given.path / found.path.name
+    return database
+
+
+def _update_command(subject: Subject, lacking: set[str], policy: Policy) -> str | None:
+    """Return the command that fetches the ecosystems that the database lacks."""
+    if not lacking:
+        return None
+    output = ["-o", str(policy.advisories)] if policy.advisories and policy.advisories.suffix == ".zip" else []
+    return typed(["advisories", "update", str(subject.path), *output])
+
+
 def _best_fixes(findings: Sequence[Finding], database: Database | None) -> dict[str, BestFix]:
-    releases = {(one.package or "", one.version or "") for one in findings if one.is_advisory and not one.tool}
+    advisories = (one for one in findings if one.is_advisory and one.kind == PYTHON_PACKAGE and not one.tool)
+    releases = {(one.package or "", one.version or "") for one in advisories}
     fixes = {}
     for name, version in sorted(releases):
         if database and (fix := (exposure := Exposure(database, name)).best_fix(version)):

@@ -1,5 +1,6 @@
 """What an audit can find."""
 
+import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -63,6 +64,24 @@ RULES = {
 }
 
 
+class Weight(enum.IntEnum):
+    """What it does to the verdict that something was not checked."""
+
+    LISTED = 0  # nothing
+    PARTIAL = 1  # the verdict is PARTIAL
+    REQUIRED = 2  # also, the exit status is 2 if the policy has `fail-on` or `max-database-age`
+
+
+@dataclass(frozen=True, slots=True)
+class Omission:
+    """Something that was not checked, and why."""
+
+    reason: str
+    names: tuple[str, ...]
+    weight: Weight = Weight.PARTIAL
+    kind: str = ""  # of the components that were not looked up; empty for any other check
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     rule: str
@@ -83,6 +102,7 @@ class Finding:
     waiver: Waiver | None = None
     kind: str = PYTHON_PACKAGE  # of the component, as a report calls it
     purl: str = ""  # the component's package URL
+    causes: tuple[str, ...] = ()  # the CVEs that a distribution's advisory is about; they are in `aliases` too
     part_of: str = ""  # the package URL of the component that contains it
 
     def __post_init__(self) -> None:
@@ -96,6 +116,11 @@ class Finding:
     @property
     def release(self) -> str:
         return " ".join(filter(None, [self.package, self.version]))
+
+    @property
+    def label(self) -> str:
+        """The component's name and version, with its kind if it is not a Python package."""
+        return self.release if self.kind == PYTHON_PACKAGE else f"{self.release} ({self.kind})"
 
     @property
     def waiver_text(self) -> str:

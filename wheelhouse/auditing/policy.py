@@ -85,7 +85,7 @@ class Policy(PolicyOptions):
         """Each finding with its waiver or whether it fails, and then a note for each waiver that did nothing."""
         current, used = [rule for rule in self.waivers if rule.expires >= today], set()
         for finding in findings:
-            waivers = [waiver for waiver in current if _waives(waiver, finding)]
+            waivers = _waivers_of(finding, current)
             used.update(waivers)
             waiver = waivers[0] if waivers else None
             yield dataclasses.replace(finding, waiver=waiver, fails=waiver is None and self._fails(finding))
@@ -105,9 +105,15 @@ class Policy(PolicyOptions):
         return THRESHOLDS.index(finding.severity) >= THRESHOLDS.index(self.fail_on or "low")
 
 
-def _waives(waiver: Waiver, finding: Finding) -> bool:
-    named = waiver.id.lower() in (name.lower() for name in (finding.id, *finding.aliases))
-    return named and waiver.package in (None, finding.package and canonicalize_name(finding.package))
+def _waivers_of(finding: Finding, waivers: Iterable[Waiver]) -> list[Waiver]:
+    """Return those that waive it. An advisory about several CVEs is waived by its own name, or by all of them."""
+    names = {name.lower() for name in (finding.id, *finding.aliases)}
+    package = finding.package and canonicalize_name(finding.package)
+    matching = [waiver for waiver in waivers if waiver.id.lower() in names and waiver.package in (None, package)]
+    named = {waiver.id.lower() for waiver in matching}
+    if finding.causes[1:] and finding.id.lower() not in named and not named.issuperset(map(str.lower, finding.causes)):
+        return []
+    return matching
 
 
 def _licences_of(component: Component) -> list[Licence]:

@@ -4,8 +4,9 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from wheelhouse.auditing.advisories.database import loose_records, read_database
+from wheelhouse.auditing.advisories.database import read_database
 from wheelhouse.auditing.advisories.locating import job_advisories
+from wheelhouse.auditing.advisories.record_files import loose_records
 from wheelhouse.auditing.findings import AuditError
 from wheelhouse.bundling.output.archives import write_zip
 from wheelhouse.bundling.output.staging import Staging
@@ -22,7 +23,7 @@ _FRESH = 7  # days
 def advisories_to_carry(options: BundleOptions, observer: Observer) -> Path:
     """It is checked before any download."""
     path = job_advisories(options, observer)
-    database = read_database(path)
+    database = read_database(path, cache=options.cache_folder)
     if database.unreadable:
         raise AuditError(
             f"{path} cannot be fully read, so every audit of the bundle would be incomplete", database.unreadable[:10]

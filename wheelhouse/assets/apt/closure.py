@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +84,7 @@ def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, as
                 targets=(target.name,),
                 version=version,
                 architecture=architecture,
+                source_package=source_package_in(fields),
             )
         )
         listed.append(re.sub(r"(?m)^Filename:.*", f"Filename: {member}", stanza) + "\n\n")
@@ -98,6 +99,12 @@ def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, as
             "server installs only the missing ones, and stops if that would upgrade a package whose related packages "
             "are not in the bundle"
         )
+
+
+def source_package_in(fields: Mapping[str, str]) -> str:
+    """Read the Source field. It has a version only where that differs from the package's, as after a rebuild."""
+    name, _, version = fields.get("source", fields.get("package", "")).partition("(")
+    return "@".join(filter(None, [name.strip(), version.strip(" )")]))
 
 
 def _choose(apt: PrivateApt, apt_target: AptTarget, wanted: Sequence[str], what: str) -> list[str]:

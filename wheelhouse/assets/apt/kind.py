@@ -1,13 +1,17 @@
 """Debian packages as a kind of asset."""
 
+import dataclasses
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from wheelhouse.assets.apt.options import apt_words
 from wheelhouse.assets.kind import AssetJob, Fetch, Promised
 from wheelhouse.assets.system_packages import SystemPackageKind
+from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.errors import UsageError
+from wheelhouse.host.text import decode
 from wheelhouse.job.options import BundleOptions
 
 _PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](=[A-Za-z0-9.+~:-]+)?")
@@ -43,6 +47,20 @@ class AptKind(SystemPackageKind):
         if problems:
             raise UsageError("the Debian packages to include are not valid", problems)
         return functools.partial(load_packages, apt_targets(job), wanted)
+
+    def with_details(self, assets: Assets, lists: Mapping[str, Path]) -> Sequence[Asset]:
+        if all(item.source_package for item in assets.items):
+            return assets.items
+        from wheelhouse.assets.apt.closure import source_package_in
+        from wheelhouse.assets.apt.sources import fields_in
+
+        texts = (decode(lists[system.index].read_bytes()) for system in assets.systems if system.index in lists)
+        records = (fields_in(stanza) for text in texts for stanza in text.split("\n\n"))
+        sources = {fields.get("sha256"): source_package_in(fields) for fields in records}
+        return [
+            dataclasses.replace(item, source_package=item.source_package or sources.get(item.sha256, ""))
+            for item in assets.items
+        ]
 
     def _is_kept(self, words: Sequence[str], job: AssetJob) -> bool:
         """Whether only the base asks for them, and has them for every target."""

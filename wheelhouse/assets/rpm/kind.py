@@ -18,6 +18,14 @@ from wheelhouse.contents.assets import Asset
 from wheelhouse.contents.history import fetch_kept
 from wheelhouse.job.options import BundleOptions
 
+_VENDORS = {"cloudlinux": "almalinux", "red": "redhat", "oracle": "ol", "amazon": "amzn"}
+
+
+def _vendor_name(vendor: str) -> str:
+    """Return the first word of an rpm's Vendor, spelt as package URLs have it."""
+    word = re.search(r"(?!https?:)\b[a-z0-9]+", vendor.lower())
+    return _VENDORS.get(word[0], word[0]) if word else ""
+
 
 class RpmKind(SystemPackageKind):
     names = ("rpm",)
@@ -61,9 +69,11 @@ class RpmKind(SystemPackageKind):
             elif not is_rpm_file(word):
                 yield word
 
-    def purl(self, item: Asset, vendor: str | None) -> Purl:
+    def purl(self, item: Asset, distro: str) -> Purl:
+        plain = super().purl(item, distro)
         epoch, _, version = item.version.rpartition(":")
-        return Purl("rpm", vendor, item.name, version, (("arch", item.architecture), ("epoch", epoch)))
+        namespace = _vendor_name(item.vendor) or plain.namespace
+        return plain._replace(namespace=namespace, version=version, qualifiers=(*plain.qualifiers, ("epoch", epoch)))
 
     def is_repository_list(self, member: str) -> bool:
         return member.split("/")[2:3] == ["repodata"]

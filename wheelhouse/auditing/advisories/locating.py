@@ -1,9 +1,11 @@
 """Finds the advisory database that a command should use."""
 
-from collections.abc import Container, Iterable
+import dataclasses
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import Database, read_database
+from wheelhouse.auditing.advisories.osv import ecosystem_in
 from wheelhouse.auditing.policy_file import options_with_policy
 from wheelhouse.contents.layout import ADVISORIES
 from wheelhouse.job.options import (
@@ -20,12 +22,27 @@ def kept_advisories(options: CacheOptions) -> Path:
     return options.cache_folder / ADVISORIES
 
 
-def find_database(named: Path | None, usual: Iterable[Path | None], projects: Container[str] | None) -> Database | None:
-    """The named database or, with none named, the newest that there is in the usual places."""
+def find_database(
+    named: Path | None, usual: Iterable[Path | None], projects: Collection[str], cache: Path
+) -> Database | None:
+    """Read the named database or, with none named, the newest in the usual places.
+
+    An ecosystem that the newest lacks is taken from another.
+    """
     if named is not None:
-        return read_database(named, projects)
-    found = [read_database(path, projects) for path in usual if path and path.is_file()]
-    return max(found, key=lambda database: database.newest.timestamp() if database.newest else 0, default=None)
+        return read_database(named, projects, cache)
+    found = [read_database(path, projects, cache) for path in usual if path and path.is_file()]
+    if not found:
+        return None
+    newest, *others = sorted(found, key=lambda database: -database.newest.timestamp() if database.newest else 0)
+    for other in others:
+        if gained := (other.ecosystems - newest.ecosystems) & set(map(ecosystem_in, projects)):
+            newest.ecosystems |= gained
+            newest.by_project |= {key: kept for key, kept in other.by_project.items() if ecosystem_in(key) in gained}
+            newest.unreadable += other.unreadable
+            newest.newest = other.newest
+            newest.supplements.append(dataclasses.replace(other, by_project={}))
+    return newest
 
 
 def job_advisories(options: LockOptions, observer: Observer) -> Path:

@@ -1,19 +1,52 @@
 """Records in the OSV format, and the versions that they cover."""
 
 import functools
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
 import msgspec
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
+from wheelhouse.auditing.advisories.orders import Order, python_order
 from wheelhouse.job.options import THRESHOLDS
-from wheelhouse.model.specifiers import parse_version
 
 ECOSYSTEM = "PyPI"
+
+_LONGEST_DETAILS = 1000
+_SEVERITY_WORDS = {"important": "high", "moderate": "medium", "negligible": "low", "unimportant": "low"}
+# A flaw that only Ubuntu Pro fixes is in the plain release too. Red Hat has an ecosystem for each repository.
+_SPELLINGS = {
+    "Ubuntu": re.compile(r"Ubuntu:(?:Pro:)?([\d.]+)(?::LTS)?"),
+    "Red Hat": re.compile(r"Red Hat:enterprise_linux:(\d+)(?:\.\d+)?(?:::.*)?"),
+}
+
+
+def key_of(ecosystem: str, name: str) -> str:
+    """Return the one text for a package. That of a Python package is its name."""
+    return canonicalize_name(name) if ecosystem == ECOSYSTEM else f"{ecosystem}/{name}"
+
+
+def ecosystem_in(key: str) -> str:
+    return key.partition("/")[0] if "/" in key else ECOSYSTEM
+
+
+def family_of(ecosystem: str) -> str:
+    """Return the ecosystem without its release. OSV has one export for each family."""
+    return ecosystem.partition(":")[0]
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain_ecosystem(written: str) -> str:
+    if written.lower() == ECOSYSTEM.lower():
+        return ECOSYSTEM
+    for family, spelling in _SPELLINGS.items():
+        if release := spelling.fullmatch(written):
+            return f"{family}:{release[1]}"
+    return written.replace("/", " ")
 
 
 class Score(msgspec.Struct):
@@ -31,17 +64,26 @@ class AffectedProject(msgspec.Struct):
     name: str = ""
 
 
+class _Urgency(msgspec.Struct):
+    urgency: Any = None
+
+
 class Affected(msgspec.Struct):
     package: AffectedProject | None = None
     ranges: list[Range] | None = None
     versions: list[str] | None = None
     severity: list[Score] | None = None
+    ecosystem_specific: _Urgency | list[Any] | str | None = None
+
+    @property
+    def ecosystem(self) -> str:
+        return _plain_ecosystem(self.package.ecosystem) if self.package else ""
 
     @property
     def name(self) -> str | None:
-        """None for a package of another ecosystem."""
-        ours = self.package is not None and self.package.ecosystem.lower() == ECOSYSTEM.lower()
-        return canonicalize_name(self.package.name) if self.package and ours else None
+        """The package's key. None for an entry that has only commits."""
+        ecosystem = self.ecosystem
+        return key_of(ecosystem, self.package.name) if self.package and ecosystem else None
 
     def events(self) -> Iterator[list[dict[str, str]]]:
         """Those of each range of versions. Commits cannot be placed among releases."""
@@ -54,6 +96,8 @@ class Record(msgspec.Struct):
     modified: str | None = None
     withdrawn: str | None = None
     aliases: list[str] | None = None
+    upstream: list[str] | None = None
+    related: list[str] | None = None
     summary: str | None = None
     details: str | None = None
     severity: list[Score] | None = None
@@ -68,17 +112,35 @@ class Record(msgspec.Struct):
             named or "CWE-506" in str(self._specific("cwe_ids")) or bool(self._specific("malicious-packages-origins"))
         )
 
+    @property
+    def keys(self) -> set[str]:
+        return {key for entry in self.affected or () if (key := entry.name)}
+
+    @property
+    def causes(self) -> list[str]:
+        """The flaws that a distribution's advisory is about. AlmaLinux lists them as related."""
+        if self.upstream or all(":" not in entry.ecosystem for entry in self.affected or ()):
+            return self.upstream or []
+        return [name for name in self.related or () if name.startswith("CVE-")]
+
+    def narrowed(self, wants: Callable[[str], bool]) -> "Record":
+        """Return a small copy. A record about the kernel can list thousands of versions of a hundred packages."""
+        entries = [entry for entry in self.affected or () if entry.name and wants(entry.name)]
+        for entry in entries:
+            entry.versions = [*map(sys.intern, entry.versions or ())]
+        return msgspec.structs.replace(self, affected=entries, details=(self.details or "")[:_LONGEST_DETAILS])
+
     def entries(self, name: str) -> list[Affected]:
         return [entry for entry in self.affected or () if entry.name == name]
 
-    def covers(self, name: str, version: str) -> bool | None:
+    def covers(self, name: str, version: str, order: Order = python_order) -> bool | None:
         """None where the record and the version cannot be put in order."""
-        answers = [_covers(entry, version) for entry in self.entries(name)]
+        answers = [_covers(entry, version, order) for entry in self.entries(name)]
         return True if True in answers else None if None in answers else False
 
-    def fixes(self, name: str) -> set[Version]:
+    def fixes(self, name: str) -> set[str]:
         events = (event for entry in self.entries(name) for events in entry.events() for event in events)
-        return {version for event in events if (version := _version(event.get("fixed"))) is not None}
+        return {event["fixed"] for event in events if "fixed" in event}
 
     def rating(self, name: str) -> tuple[str, float | None] | None:
         """The severity and CVSS score, by the newest CVSS version given; failing that, the database's own word."""
@@ -88,10 +150,21 @@ class Record(msgspec.Struct):
                 value for score in scores if score.type == kind and (value := _cvss(kind, score.score)) is not None
             ]
             if values:
-                value = max(values)
-                return THRESHOLDS[(value >= 4) + (value >= 7) + (value >= 9 and kind != "CVSS_V2")], value
-        word = str(self._specific("severity")).lower().replace("moderate", "medium")
-        return (word, None) if word in THRESHOLDS else None
+                return _severity_of(max(values), kind), max(values)
+        for written in self._severity_words(name, scores):
+            word = _SEVERITY_WORDS.get(written.lower(), written.lower())
+            if word in THRESHOLDS:
+                return word, None
+        return None
+
+    def _severity_words(self, name: str, scores: list[Score]) -> Iterator[str]:
+        yield str(self._specific("severity"))
+        yield from (score.score for score in scores if score.type == "Ubuntu")
+        for entry in self.entries(name):
+            if isinstance(entry.ecosystem_specific, _Urgency):  # Debian's
+                yield str(entry.ecosystem_specific.urgency).rstrip("*")
+        if ":" in ecosystem_in(name):  # as in AlmaLinux's "Important: sudo security update"
+            yield (self.summary or "").partition(":")[0]
 
     def _specific(self, key: str) -> object:
         return self.database_specific.get(key) if isinstance(self.database_specific, dict) else None
@@ -109,39 +182,42 @@ def moment(text: str | None) -> datetime | None:
     return parsed.replace(tzinfo=parsed.tzinfo or UTC)
 
 
-_version = functools.lru_cache(maxsize=16384)(parse_version)
+def _severity_of(score: float, kind: str) -> str:
+    if score >= 9 and kind != "CVSS_V2":
+        return "critical"
+    if score >= 7:
+        return "high"
+    return "medium" if score >= 4 else "low"
 
 
-def _covers(entry: Affected, text: str) -> bool | None:
-    exact = _version(text)
+def _covers(entry: Affected, text: str, order: Order) -> bool | None:
     listed = entry.versions or []
     if text in listed:
         return True
-    # A local build, as 2.0+cu121, has the code of its public release.
-    version = exact and _version(exact.public)
-    answers = [_in_range(events, version) for events in entry.events()]
-    if True in answers or (
-        version is not None and any(_version(listed_version) in (exact, version) for listed_version in listed)
-    ):
+    exact = version = order(text)
+    if order is python_order and exact:  # a local build, such as 2.0+cu121, has the code of its public version
+        version = order(exact.public)
+    answers = [_in_range(events, version, order) for events in entry.events()]
+    if True in answers or (version is not None and any(order(other) in (exact, version) for other in listed)):
         return True
     if listed and version is not None:  # the list stands in for a range that cannot be read
         return False
     return None if None in answers or not (answers or listed) else False
 
 
-def _in_range(events: list[dict[str, str]], version: Version | None) -> bool | None:
+def _in_range(events: list[dict[str, str]], version: Any, order: Order) -> bool | None:
     if events == [{"introduced": "0"}]:
         return True
     if version is None:
         return None
     affected, limits = False, []
-    points: dict[Version, list[str]] = {}
+    points: dict[Any, list[str]] = {}
     for kind, text in (pair for event in events for pair in event.items()):
         if (kind, text) == ("introduced", "0"):  # before every version, 0.0a1 too
             affected = True
         elif kind == "limit" and "*" in text:
             limits.append(True)
-        elif (point := _version(text)) is None:
+        elif (point := order(text)) is None:
             return None
         elif kind == "limit":
             limits.append(version < point)

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.osv import Record
+from wheelhouse.auditing.advisories.queries import Query, queries_for
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.host.text import some_of
@@ -21,18 +22,27 @@ _LONGEST_SUMMARY = 240
 
 
 def vulnerabilities(component: Component, database: Database, find_fix: FixFinder | None = None) -> Iterator[Finding]:
-    name, version, undecided = component.name, component.version, []
-    if version is None:
+    """Yield the findings for a component of any kind. Its parts are components of their own."""
+    queries, undecided, seen = queries_for(component), [], set()
+    if queries and not queries[0].version:
         yield component.finding(UNCHECKED, "it has no exact version to look up in the advisories")
-    for flaw in _flaws(database.by_project.get(name, [])):
-        # With no version, only a record that covers every version can answer.
-        answers = [record.covers(name, version or "") for record in flaw]
-        if covering := [record for record, answer in zip(flaw, answers, strict=True) if answer]:
-            yield _finding(component, flaw, covering, find_fix)
-        elif version and None in answers:
-            undecided.append(flaw[0].id)
+    for query in queries:
+        for flaw in _flaws(database.by_project.get(query.key, [])):
+            # With no version, only a record that covers every version can answer.
+            answers = [record.covers(query.key, query.version, query.order) for record in flaw]
+            covering = [record for record, answer in zip(flaw, answers, strict=True) if answer]
+            if covering and flaw[0].id not in seen:
+                seen.add(flaw[0].id)
+                yield _finding(component, query, flaw, covering, None if component.asset else find_fix)
+            elif query.version and None in answers:
+                undecided.append(flaw[0].id)
     if undecided:
         yield component.finding(UNCHECKED, f"its version cannot be compared with those in {some_of(undecided)}")
+
+
+def keys_of(components: Iterable[Component]) -> set[str]:
+    """Return the projects that `read_database` must keep for these components."""
+    return {query.key for component in components for query in queries_for(component)}
 
 
 class Exposure:
@@ -57,7 +67,8 @@ class Exposure:
 
     def best_fix(self, current: str) -> Version | None:
         """Of the versions that the advisories name as fixed, the lowest with the fewest flaws."""
-        named = {version for flaw in self._flaws for record in flaw for version in record.fixes(self._name)}
+        texts = {text for flaw in self._flaws for record in flaw for text in record.fixes(self._name)}
+        named = filter(None, map(parse_version, texts))
         # An advisory may name 2.0rc1, where people install 2.0.
         groups = self.improvements(current, {Version(one.base_version) if one.is_prerelease else one for one in named})
         return groups[0][0] if groups else None
@@ -89,26 +100,38 @@ def _flaws(records: list[Record]) -> list[list[Record]]:
     return list(groups.values())
 
 
-def _finding(component: Component, flaw: list[Record], covering: list[Record], find_fix: FixFinder | None) -> Finding:
-    name, current, first = component.name, parse_version(component.version), covering[0]
+def _distinct_flaws(names: Iterable[str]) -> list[str]:
+    """The other names, such as UBUNTU-CVE-2024-1234, repeat the CVEs."""
+    return [name for name in names if name.startswith("CVE-")]
 
-    def is_fixed(version: Version) -> bool:
-        newer = current is not None and version > current
-        return newer and not any(record.covers(name, str(version)) for record in flaw)
 
-    fix = min(filter(is_fixed, {version for record in flaw for version in record.fixes(name)}), default=None)
+def _finding(
+    component: Component, query: Query, flaw: list[Record], covering: list[Record], find_fix: FixFinder | None
+) -> Finding:
+    name, order, first = query.key, query.order, covering[0]
+
+    def is_fixed(version: str) -> bool:
+        current, other = order(query.version), order(version)
+        is_newer = current is not None and other is not None and other > current
+        return is_newer and not any(record.covers(name, version, order) for record in flaw)
+
+    fix = min(
+        filter(is_fixed, sorted({text for record in flaw for text in record.fixes(name)})), key=order, default=None
+    )
+    for_targets: Mapping[str, str | None] = {}
+    if find_fix and fix:
+        for_targets = find_fix(name, lambda candidate: candidate >= Version(fix) and is_fixed(str(candidate)))
     text = next((record.summary for record in covering if record.summary), None) or first.details or "(no description)"
+    causes = {cause for record in flaw for cause in record.causes}
+    aliases = {alias for record in flaw for alias in (record.id, *(record.aliases or ()))}
     finding = component.finding(
         "malicious" if any(record.is_malicious for record in covering) else "vulnerability",
         textwrap.shorten(text[: 4 * _LONGEST_SUMMARY], _LONGEST_SUMMARY, placeholder=" ..."),
         id=first.id,
-        aliases=tuple(
-            sorted({alias for record in flaw for alias in (record.id, *(record.aliases or ()))} - {first.id})
-        ),
-        fix=fix and str(fix),
-        fix_for_targets=find_fix(name, lambda candidate: candidate >= fix and is_fixed(candidate))
-        if find_fix and fix
-        else {},
+        aliases=tuple(sorted((aliases | causes) - {first.id})),
+        causes=tuple(sorted(_distinct_flaws(causes or (aliases if ":" in query.ecosystem else ())))),
+        fix=fix,
+        fix_for_targets=for_targets,
     )
     ratings = [rating for record in flaw if (rating := record.rating(name))]
     if not ratings or finding.rule == "malicious":

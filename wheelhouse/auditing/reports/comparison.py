@@ -1,19 +1,17 @@
 """What changed between two subjects."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
 
-from wheelhouse.assets.kinds import label_of
 from wheelhouse.auditing.advisories.database import Database
-from wheelhouse.auditing.advisories.vulnerabilities import vulnerabilities
-from wheelhouse.auditing.findings import UNCHECKED, Finding
+from wheelhouse.auditing.coverage import look_up
+from wheelhouse.auditing.findings import PYTHON_PACKAGE, UNCHECKED, Finding, Weight
 from wheelhouse.auditing.reports.report import finding_json
 from wheelhouse.auditing.subjects.subject import Component, Subject
-from wheelhouse.contents.assets import Asset
+from wheelhouse.host.text import some_of
 from wheelhouse.model.specifiers import parse_version
 
 FORMAT_VERSION = 1
@@ -77,7 +75,8 @@ class Difference:
 
 def compare(old: Subject, new: Subject, database: Database | None) -> Difference:
     before, after = _projects(old), _projects(new)
-    if old.kind != new.kind:  # only bundles carry tools
+    are_alike = old.kind == new.kind or {old.kind, new.kind} == {"bundle", "manifest"}
+    if not are_alike:  # only bundles have tools and assets
         before, after = ({key: pair for key, pair in side.items() if not key[0]} for side in (before, after))
     changes, unchanged = [], 0
     for tool, name in sorted(before.keys() | after.keys()):
@@ -87,14 +86,19 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
         else:
             unchanged += not tool
     had, has = (_others(side) for side in (old, new))
-    for name in sorted(had.keys() | has.keys()) if old.kind == new.kind else ():
-        if {asset.sha256 for asset in had.get(name, ())} == {asset.sha256 for asset in has.get(name, ())}:
+    for name in sorted(had.keys() | has.keys()) if are_alike else ():
+        if _contents(had.get(name, [])) == _contents(has.get(name, [])):
             unchanged += 1
         else:
             kind = "added" if name not in had else "changed" if name in has else "removed"
             changes.append(Change(name, kind, _other_side(had.get(name)), _other_side(has.get(name))))
-    were, are = (list(_advisories(side, database)) for side in (before, after))
-    unchecked = tuple(finding for finding in are if finding.rule == UNCHECKED)
+    lists = [[one for one in side.inventory() if are_alike or not one.tool] for side in (old, new)]
+    earlier, later = (look_up(components, database) for components in lists)
+    were, are = earlier.findings, later.findings
+    unchecked = [finding for finding in are if finding.rule == UNCHECKED]
+    for omission in later.omissions if database else ():
+        if omission.weight is not Weight.LISTED and omission.kind != PYTHON_PACKAGE:
+            unchecked.append(Finding(UNCHECKED, f"{omission.kind} {some_of(omission.names)}: {omission.reason}"))
     was, now = ({_identity(finding): finding for finding in side if finding.is_advisory} for side in (were, are))
     # A flaw is not fixed just because the new entry cannot be looked up.
     unknown = {finding.package for finding in unchecked}
@@ -103,27 +107,44 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
         new.path,
         tuple(changes),
         unchanged,
-        _size(old.packages),
-        _size(new.packages),
+        _total_size(old),
+        _total_size(new),
         database,
         fixed=tuple(finding for key, finding in was.items() if key not in now and finding.package not in unknown),
         brought_in=tuple(finding for key, finding in now.items() if key not in was),
         remaining=tuple(finding for key, finding in now.items() if key in was),
-        unchecked=unchecked,
+        unchecked=tuple(unchecked),
     )
 
 
-def _others(subject: Subject) -> dict[str, list[Asset]]:
-    found: dict[str, list[Asset]] = {}
-    for item in subject.cargo.items:
-        found.setdefault(f"{label_of(item)} ({item.kind})", []).append(item)
+def _others(subject: Subject) -> dict[str, list[Component]]:
+    """Group what is not a Python package by name. A model is compared file by file."""
+    found: dict[str, list[Component]] = {}
+    for component in subject.inventory():
+        whole, asset = component.whole, component.asset
+        if whole and component.is_data:
+            found.setdefault(f"{whole.name}/{component.name} ({whole.kind})", []).append(component)
+        elif asset and not whole and not (asset.parts and all(part.role == "file" for part in asset.parts)):
+            found.setdefault(f"{component.name} ({component.kind})", []).append(component)
     return found
 
 
-def _other_side(items: list[Asset] | None) -> Side | None:
-    versions = tuple(dict.fromkeys(asset.version or f"sha256:{asset.sha256[:12]}" for asset in items or ()))
-    licence = ", ".join(dict.fromkeys(asset.licence for asset in items or () if asset.licence)) or None
-    return Side(versions, licence, sum({asset.path: asset.size for asset in items}.values())) if items else None
+def _contents(components: list[Component]) -> set[str]:
+    return {text for component in components for text in component.hashes or [component.release]}
+
+
+def _other_side(components: list[Component] | None) -> Side | None:
+    if not components:
+        return None
+    owners = [component.whole or component for component in components]
+    versions = (owner.version or min(owner.hashes, default="")[:19] for owner in owners)
+    licences = (owner.asset.licence for owner in owners if owner.asset and owner.asset.licence)
+    return Side(tuple(dict.fromkeys(versions)), ", ".join(dict.fromkeys(licences)) or None, _size(components))
+
+
+def _total_size(subject: Subject) -> int | None:
+    packages = _size(subject.packages)
+    return None if packages is None else packages + subject.cargo.size
 
 
 def _projects(subject: Subject) -> dict[tuple[bool, str], list[Component]]:
@@ -170,11 +191,10 @@ def _size(components: list[Component]) -> int | None:
     )
 
 
-def _advisories(projects: dict[tuple[bool, str], list[Component]], database: Database | None) -> Iterator[Finding]:
-    for components in projects.values():
-        for component in components:
-            yield from vulnerabilities(component, database) if database else ()
-
-
 def _identity(finding: Finding) -> tuple[object, ...]:
-    return finding.tool, finding.package, min((finding.id, *finding.aliases))
+    return finding.tool, finding.kind, finding.part_of.partition("@")[0], finding.package, _flaw(finding)
+
+
+def _flaw(finding: Finding) -> str:
+    """Two advisories of a distribution can share a CVE."""
+    return finding.id if finding.causes else min((finding.id, *finding.aliases))

@@ -33,9 +33,9 @@ def fix_command(subject: Subject, fixes: Mapping[str, str], database: Path | Non
     if subject.kind == "lock":
         if not closures or _is_renamed(path, closures):
             return None
-        return _typed(["lock", *loosened, "--add", "-o", str(path if path.is_dir() else path.parent), *ending])
+        return typed(["lock", *loosened, "--add", "-o", str(path if path.is_dir() else path.parent), *ending])
     named = [] if closures else [word for target in targets for word in ("-t", target)]
-    return _typed(["bundle", *loosened, *named, "--since", str(path), "--add", *ending, "-o", _new_name(path)])
+    return typed(["bundle", *loosened, *named, "--since", str(path), "--add", *ending, "-o", _new_name(path)])
 
 
 def _is_renamed(path: Path, closures: Sequence[Closure]) -> bool:
@@ -69,7 +69,8 @@ def _loosened(package: Package, fixes: Mapping[str, str]) -> str | None:
     return f"{package.name}{extras and f'[{extras}]'}>={package.version.partition('+')[0]}"
 
 
-def _typed(words: list[str]) -> str:
+def typed(words: list[str]) -> str:
+    """Return the wheelhouse command with these arguments, safe to paste into this system's shell."""
     if os.name != "nt":
         return shlex.join(["wheelhouse", *words])
     return " ".join(["wheelhouse", *(f'"{word}"' if set(word) & set(" <>&|^,;()") else word for word in words)])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wheelhouse.assets.descriptions import asset_rows
 from wheelhouse.auditing.advisories.osv import page_of
-from wheelhouse.auditing.findings import Finding
+from wheelhouse.auditing.findings import Finding, Omission
 from wheelhouse.auditing.reports.markup import Markup, tag
 from wheelhouse.auditing.reports.picture import MAX_NODES, draw_graph
 from wheelhouse.auditing.reports.report import AuditReport, Standing
@@ -31,6 +31,7 @@ def render_page(*reports: AuditReport) -> str:
 def _body(report: AuditReport) -> Iterator[Markup]:
     yield tag("h1", f"Audit of {report.path.name or report.path}")
     yield tag("p", report.verdict, class_=f"verdict {report.status}")
+    yield from _coverage(report)
     facts = {
         report.kind.capitalize(): str(report.path),
         "Digest": report.digest and tag("code", f"sha256:{report.digest}"),
@@ -54,7 +55,8 @@ def _body(report: AuditReport) -> Iterator[Markup]:
                     else [report.fix_advice]
                 ),
             )
-        rows = (_standing_row(row, checked=row.component.key not in report.unchecked) for row in report.standings())
+        unchecked = set(report.unchecked)
+        rows = (_standing_row(row, checked=row.component.key not in unchecked) for row in report.standings())
         yield _table("standings", ("Package", "Worst finding", "Version that fixes all", "Licence"), rows)
     for title, findings in report.sections():
         yield tag("h2", f"{title} ({len(findings)})")
@@ -67,7 +69,6 @@ def _body(report: AuditReport) -> Iterator[Markup]:
     if native := [(one.release, ", ".join(one.library_names)) for one in report.packages if one.libraries]:
         yield tag("h2", "Native libraries inside wheels")
         yield _table("licences", ("Package", "Libraries"), native)
-        yield tag("small", "The advisories cover Python packages only. These libraries were not checked.")
     tools = [component for component in report.components if component.tool]
     for title, components in (("About each package", report.packages), ("Carried tools", tools)):
         if components:
@@ -83,7 +84,31 @@ def _body(report: AuditReport) -> Iterator[Markup]:
             (_noted(name, f"sha256:{sha256}"), _noted(kind, path), size) for kind, name, size, sha256, path in others
         ]
         yield _table("packages", ("Name", "Kind", "Size"), cells)
+    if report.omissions:
+        yield tag("h2", "Everything that was not checked")
+        reasons = [(_noted(one.reason, one.kind), ", ".join(one.names)) for one in report.omissions]
+        yield _table("licences", ("Why not", "Components"), reasons)
     yield tag("div", *(tag("span", label) for label in ("Approved by", "Date", "Signature")), class_="signature")
+
+
+def _coverage(report: AuditReport) -> Iterator[Markup]:
+    """Show what was not checked, before anything else."""
+    rows = []
+    for count, omissions in report.coverage_rows():
+        missed = tag("span", str(count.not_looked_up), class_="severity medium") if omissions else "0"
+        rows.append((tag("b", count.kind), str(count.looked_up), missed, tag("div", *map(_reason, omissions))))
+    if rows:
+        yield _table("coverage", ("Kind", "Looked up", "Not checked", "Why not"), rows)
+    if others := [omission for omission in report.omissions if not omission.kind]:
+        yield tag("div", tag("b", "Also not checked"), *map(_reason, others), class_="omitted")
+    if report.gaps:
+        yield tag("p", f"{counted(len(report.gaps), 'check')} could not be made, for example: {report.gaps[0].message}")
+    if report.update_command:
+        yield tag("p", "To fetch the advisories that the database lacks: ", tag("code", report.update_command))
+
+
+def _reason(omission: Omission) -> Markup:
+    return _noted(omission.reason[:1].upper() + omission.reason[1:], some_of(omission.names, 3))
 
 
 def _table(kind: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:
@@ -127,7 +152,7 @@ def _finding_row(finding: Finding) -> Sequence[str]:
         _noted(
             _badge(finding), f"CVSS {finding.score}" if finding.score else "", "" if finding.fails else "does not fail"
         ),
-        _noted(finding.release, f"via {' → '.join(finding.chain[:-1])}" if len(finding.chain) > 1 else ""),
+        _noted(finding.label, f"via {' → '.join(finding.chain[:-1])}" if len(finding.chain) > 1 else ""),
         _noted(name, *finding.aliases[:6]),
         _noted(finding.message, tag("b", remedy) if remedy else finding.place, waiver),
     )

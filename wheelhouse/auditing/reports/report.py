@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from wheelhouse.auditing.advisories.database import Database
-from wheelhouse.auditing.findings import PYTHON_PACKAGE, UNCHECKED, Finding
+from wheelhouse.auditing.coverage import KindCount
+from wheelhouse.auditing.findings import PYTHON_PACKAGE, UNCHECKED, Finding, Omission, Weight
 from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.contents.assets import Assets
@@ -47,9 +48,9 @@ class AuditReport:
     digest: str | None
     targets: tuple[str, ...]
     made: datetime
-    components: tuple[Component, ...]
+    components: tuple[Component, ...]  # the Python packages and tools
     findings: tuple[Finding, ...]  # the worst first
-    unchecked: tuple[str, ...]  # the packages for which the advisories gave no answer
+    unchecked: tuple[str, ...]  # the components for which the advisories gave no answer
     database: Database | None
     policy: Policy
     checks: tuple[str, ...]
@@ -59,6 +60,11 @@ class AuditReport:
     signer: str | None = None  # only where `signers` were given
     fixes: Mapping[str, BestFix] = dataclasses.field(default_factory=dict)  # by release
     fix_command: str | None = None
+    checked: int = 0  # like `unchecked`, it leaves out tools, data and what is inside wheels
+    inventory: tuple[Component, ...] = ()  # of every kind
+    coverage: tuple[KindCount, ...] = ()
+    omissions: tuple[Omission, ...] = ()  # the weightiest first
+    update_command: str | None = None  # fetches the ecosystems that the database lacks
 
     def of_unread(self, path: Path, reason: str) -> "AuditReport":
         """For another subject of the same run, which could not be opened."""
@@ -70,10 +76,6 @@ class AuditReport:
         return [component for component in self.components if not component.tool]
 
     @property
-    def checked(self) -> int:
-        return len(self.packages) - len(self.unchecked)
-
-    @property
     def size(self) -> int:
         return sum(component.size or 0 for component in self.packages)
 
@@ -83,14 +85,21 @@ class AuditReport:
 
     @property
     def status(self) -> str:
-        """One of "failed", "incomplete", "passed", or "partial" for a pass with no advisories."""
+        """One of "failed", "incomplete", "passed", or "partial" for no failure in as much as was checked."""
         if any(finding.fails for finding in self.findings):
             return "failed"
-        return "incomplete" if self.gaps else "passed" if self.database and self.checked else "partial"
+        if self.gaps:
+            return "incomplete"
+        is_whole = all(omission.weight is Weight.LISTED for omission in self.omissions)
+        return "passed" if self.database and self.checked and is_whole else "partial"
 
     @property
     def exit_status(self) -> int:
-        return {"failed": 1, "incomplete": 2}.get(self.status, 0)
+        if self.status == "failed":
+            return 1
+        is_strict = self.policy.fail_on is not None or self.policy.max_database_age is not None
+        lacks_database = any(omission.weight is Weight.REQUIRED for omission in self.omissions)
+        return 2 if self.gaps or (is_strict and lacks_database) else 0
 
     @property
     def ok(self) -> bool:
@@ -111,13 +120,25 @@ class AuditReport:
             counts.append(f"{waived} waived")
         if self.gaps:
             counts.append(f"{counted(len(self.gaps), 'check')} that could not be made")
-        coverage = f"{counted(self.checked, 'package')} checked for vulnerabilities, {len(self.unchecked)} unchecked."
         status = self.status.upper()
         if self.database and self.database.is_stale:
             status += f" on advisories {self.database.age} days old" if self.database.age else " on undated advisories"
+        return f"{status}: {', '.join(counts)}. {self._extent}"
+
+    @property
+    def _extent(self) -> str:
+        """Say how much was checked."""
         if self.database is None:
-            coverage = "Vulnerabilities were not checked: there is no advisory database."
-        return f"{status}: {', '.join(counts)}. {coverage}"
+            return "Vulnerabilities were not checked: there is no advisory database."
+        noun = "package" if self.checked + len(self.unchecked) == len(self.packages) else "component"
+        text = f"{counted(self.checked, noun)} checked for vulnerabilities"
+        weighty = [omission for omission in self.omissions if omission.weight is not Weight.LISTED]
+        if self.unchecked or not weighty:
+            text += f", {len(self.unchecked)} unchecked"
+        if kinds := dict.fromkeys(omission.kind for omission in weighty if omission.kind not in ("", PYTHON_PACKAGE)):
+            text += f". Not all were checked of these kinds: {', '.join(kinds)}"
+        others = [f" Not checked: {some_of(one.names, 3)} ({one.reason})." for one in weighty if not one.kind]
+        return f"{text}.{''.join(others)}"
 
     @property
     def signature(self) -> str:
@@ -144,6 +165,10 @@ class AuditReport:
         places = {release: number for number, release in enumerate(found)}
         packages = sorted(self.packages, key=lambda component: places.get(component.release, len(places)))
         return [Standing(one, tuple(found.get(one.release, ())), self.fixes.get(one.release)) for one in packages]
+
+    def coverage_rows(self) -> list[tuple[KindCount, list[Omission]]]:
+        """Return each kind's counts, with the reasons why some were not looked up."""
+        return [(count, [one for one in self.omissions if one.kind == count.kind]) for count in self.coverage]
 
     def sections(self) -> list[tuple[str, list[Finding]]]:
         """The findings under their headings, without the empty ones."""
@@ -174,6 +199,9 @@ class AuditReport:
             "verdict": self.verdict,
             "checked": self.checked,
             "unchecked": list(self.unchecked),
+            "coverage": [*map(dataclasses.asdict, self.coverage)],
+            "not_checked": [{**dataclasses.asdict(one), "weight": one.weight.name.lower()} for one in self.omissions],
+            "components": [*map(_inventory_json, self.inventory)],
             "database": self.database and self.database.as_json(),
             "policy": str(self.policy),
             "policy_sha256": self.policy.sha256,
@@ -207,6 +235,16 @@ def finding_json(finding: Finding) -> dict[str, Any]:
     return record
 
 
+def _inventory_json(component: Component) -> dict[str, Any]:
+    return {
+        "kind": component.kind,
+        "name": component.name,
+        "version": component.version,
+        "purl": str(component.purl),
+        "part_of": component.whole and str(component.whole.purl),
+    }
+
+
 def _standing_json(row: Standing) -> dict[str, Any]:
     worst = {"id": row.findings[0].id, "severity": row.findings[0].severity} if row.findings else None
     return {**_component_json(row.component), "worst": worst, "fix": row.fix and dataclasses.asdict(row.fix)}
@@ -217,6 +255,7 @@ def _component_json(component: Component) -> dict[str, Any]:
     return {
         "name": component.name,
         "version": component.version,
+        "purl": str(component.purl),
         "summary": description.summary if description else "",
         "licence": {"text": licence.text, "source": licence.source, "spdx": licence.spdx},
         "third_party_licences": list(description.third_party_licences) if description else [],

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from wheelhouse.auditing.advisories.osv import page_of
-from wheelhouse.auditing.findings import RULES, Finding
+from wheelhouse.auditing.findings import RULES, Finding, Omission, Weight
 from wheelhouse.auditing.policy_file import repository_root
 from wheelhouse.auditing.reports.report import AuditReport
+from wheelhouse.host.text import some_of
 from wheelhouse.version import __version__
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -39,10 +40,16 @@ def render_sarif(*reports: AuditReport) -> dict[str, Any]:
 def _invocation(report: AuditReport) -> dict[str, Any]:
     notice = {"level": "note" if report.status in ("passed", "failed") else "warning", "message": _text(report.verdict)}
     return {
-        "executionSuccessful": not report.gaps,
+        "executionSuccessful": not report.gaps and report.exit_status != 2,
         "exitCode": report.exit_status,
-        "toolExecutionNotifications": [notice],
+        "toolExecutionNotifications": [notice, *map(_omission, report.omissions)],
     }
+
+
+def _omission(omission: Omission) -> dict[str, Any]:
+    what = " ".join(filter(None, [omission.kind, some_of(omission.names)]))
+    level = "note" if omission.weight is Weight.LISTED else "warning"
+    return {"level": level, "message": _text(f"Not checked: {what}: {omission.reason}")}
 
 
 def _text(text: str) -> dict[str, str]:
@@ -69,8 +76,10 @@ def _rule(finding: Finding) -> dict[str, Any]:
 
 
 def _result(finding: Finding, subject: Path, root: Path) -> dict[str, Any]:
-    sentence = ": ".join(filter(None, [finding.release, finding.message]))
+    sentence = ": ".join(filter(None, [finding.label, finding.message]))
     identity = f"{finding.id} {finding.package} {finding.tool} {'' if finding.is_advisory else finding.message}"
+    if finding.part_of:  # two wheels may hold the same library
+        identity += f" {finding.part_of.partition('@')[0]}"
     fingerprint = hashlib.sha256(identity.encode("utf-8", "replace")).hexdigest()
     result: dict[str, Any] = {
         "ruleId": finding.id,

@@ -4,10 +4,11 @@ import contextlib
 import dataclasses
 import functools
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from wheelhouse.auditing.findings import Finding
+from wheelhouse.assets.kinds import with_details
+from wheelhouse.auditing.findings import Finding, Omission, Weight
 from wheelhouse.auditing.subjects.sdists import add_sdist
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Selection, Subject, request_for
 from wheelhouse.auditing.subjects.wheels import add_wheels
@@ -26,24 +27,34 @@ _MACHINE = ("implementation_name", "python_version", "platform_system", "platfor
 
 @contextlib.contextmanager
 def bundle_subject(
-    contents: BundleContents, bases: Sequence[Contents], signers: str | None, *, deep: bool
+    contents: BundleContents,
+    bases: Sequence[Contents],
+    signers: str | None,
+    *,
+    deep: bool,
+    also: Callable[[str], bool] | None = None,
 ) -> Iterator[Subject]:
     """Every file is checked against SHA256SUMS and, with `deep`, every wheel against its RECORD.
 
-    What a delta leaves out is read from `bases`.
+    What a delta leaves out is read from `bases`. `also` chooses further members to have in `Subject.files`.
     """
+    lists = {system.index for system in contents.assets.systems}
+
+    def is_read(name: str) -> bool:
+        return _is_read(name) or name in lists or bool(also and also(name))
+
     path, bundle = contents.path, contents.bundle
     found = bundle.check()
     intact = bundle.sums.keys() - {*found.missing, *found.changed}
-    wanted = [name for name in bundle.members.names if name in intact and _is_read(name)]
-    omitted = {
-        name: sha256 for name, sha256 in (bundle.delta.omitted if bundle.delta else {}).items() if _is_read(name)
-    }
+    wanted = [name for name in bundle.members.names if name in intact and is_read(name)]
+    omitted = {name: sha256 for name, sha256 in (bundle.delta.omitted if bundle.delta else {}).items() if is_read(name)}
     with bundle.unpacked(wanted) as place, _borrowed(omitted, bases) as borrowed:
         files = {name: Path(place, name) for name in bundle.whole if Path(place, name).is_file()} | borrowed
         subject, owners = _read(contents, bundle.digest, files, deep=deep)
         subject.folders = [*dict.fromkeys(file.parent for name, file in files.items() if name.startswith("wheels/"))]
         subject.advisories = files[ADVISORIES] if ADVISORIES in {*intact, *borrowed} else None
+        subject.files = {name: file for name, file in files.items() if name in intact or name in borrowed}
+        subject.cargo = with_details(subject.cargo, subject.files)
         subject.is_signed = SIGNATURE in bundle.members.sizes
         try:
             subject.signer = bundle.authenticate(signers=signers)
@@ -51,12 +62,17 @@ def bundle_subject(
             text = "; ".join([failure.summary, *failure.problems])
             subject.findings.append(Finding("signature", text, place=str(path)))
         subject.findings += _file_faults(path, found, owners)
-        subject.findings += _unaudited(path, bundle.sums.keys(), owners)
+        listed = {item.path for item in subject.cargo.items} | set(subject.cargo.lists)
+        subject.findings += _unaudited(path, bundle.sums.keys() - listed, owners)
         subject.checks.insert(0, f"{counted(found.files, 'file')} against {SUMS}")
         if unread := sum(name.endswith(".whl") for name in omitted.keys() - borrowed.keys()):
             text = f"this delta leaves out {counted(unread, 'wheel')}, whose contents and licences were not read"
             text += "; pass its base bundle to --base"
             subject.findings.append(Finding("missing-file", text, place=str(path), severity="note"))
+            names = tuple(
+                name.rpartition("/")[2] for name in sorted(omitted.keys() - borrowed.keys()) if name.endswith(".whl")
+            )
+            subject.omissions.append(Omission("what is inside the wheels of the base bundle", names, Weight.LISTED))
         yield subject
 
 
@@ -107,6 +123,8 @@ def _read(
             component.from_index |= package.source.kind == "sdist" if package.source else file.index is not None
             component.targets.append(bundled.closure.target.name)
             component.hashes.add(f"sha256:{file.sha256}")
+            if package.source and package.source.kind == "sdist" and package.source.sha256:
+                component.source_hashes.add(f"sha256:{package.source.sha256}")
             component.is_built_there |= package.build is not None
             if not is_tool:
                 component.requires |= {keys[name] for name in package.requires if name in keys} - {component.key}

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from wheelhouse.assets.kind import AssetComponent, Purl
 from wheelhouse.assets.kinds import components_of
-from wheelhouse.auditing.findings import PYTHON_PACKAGE, Finding
+from wheelhouse.auditing.findings import PYTHON_PACKAGE, Finding, Omission
 from wheelhouse.auditing.licences import UNREAD, Licence, stated_licence
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.listing import covering_roots
@@ -44,6 +44,7 @@ class Artifact:
     path: Path | None = None  # where it can be read
     description: Description | None = None
     libraries: tuple[CarriedLibrary, ...] = ()
+    declared: tuple[AssetComponent, ...] = ()  # in its own SBOMs
 
 
 @dataclass(slots=True)
@@ -61,6 +62,7 @@ class Component:
     lists_files: bool = True  # False: other files of the release may do, beside its artifacts
     artifacts: list[Artifact] = field(default_factory=list)
     hashes: set[str] = field(default_factory=set)  # "sha256:..."
+    source_hashes: set[str] = field(default_factory=set)  # of the sdists that its wheels were built from
     targets: list[str] = field(default_factory=list)
     requires: set[str] = field(default_factory=set)  # the keys of other components
     description: Description | None = None
@@ -147,6 +149,7 @@ class Component:
     def add(self, artifact: Artifact) -> None:
         if all(artifact.filename != known.filename for known in self.artifacts):
             self.artifacts.append(artifact)
+            self.declared += artifact.declared
             self.description = self.description or artifact.description
             if artifact.size is not None:
                 self.size = (self.size or 0) + artifact.size
@@ -185,8 +188,10 @@ class Subject:
     signer: str | None = None  # once the signature has been checked
     markers: Mapping[str, str] | None = None  # an environment's
     folders: list[Path] = field(default_factory=list)  # where its wheels or installed files are
+    files: dict[str, Path] = field(default_factory=dict)  # the members of a bundle that can be read
     advisories: Path | None = None  # the database that a bundle carries
     findings: list[Finding] = field(default_factory=list)  # met while reading it
+    omissions: list[Omission] = field(default_factory=list)  # what could not be looked at
     checks: list[str] = field(default_factory=list)  # what was looked at, in words
     cargo: Assets = field(default_factory=Assets)  # what a bundle carries besides wheels
     others: list[AssetComponent] = field(default_factory=list)  # what is neither among its packages nor in `cargo`

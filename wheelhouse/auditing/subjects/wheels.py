@@ -10,6 +10,7 @@ from typing import IO
 
 from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.licences import read_licence, third_party_files
+from wheelhouse.auditing.subjects.inner_sboms import SBOM_MEMBER, read_inner_sbom
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Description, Subject
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted, some_of
@@ -42,7 +43,7 @@ def describe(raw: bytes, filename: str, members: Iterable[str]) -> Description:
 
 def read_wheel(path: Path, owner: Component, sha256: str | None, *, deep: bool) -> tuple[Artifact, list[Finding]]:
     """With `deep`, every member is unpacked and compared with RECORD."""
-    description, libraries = None, []
+    description, libraries, declared = None, [], []
     problems: list[tuple[str, str, str]] = []  # rule, message, severity
     try:
         with open_wheel(path, path.name) as wheel:
@@ -53,6 +54,9 @@ def read_wheel(path: Path, owner: Component, sha256: str | None, *, deep: bool) 
                 problems.append(("bad-wheel", f"it is named {own.name} {own.version}", ""))
             problems += _startup_members(wheel.archive)
             libraries = carried_libraries(wheel)
+            for member in filter(SBOM_MEMBER.fullmatch, wheel.archive.namelist()):
+                with wheel.archive.open(member) as content:
+                    declared += read_inner_sbom(content, member, owner.name)
             if deep:
                 problems += (("record", text, "") for text in _record_faults(wheel))
     except (BadWheelError, OSError, RuntimeError, ValueError) as error:
@@ -61,7 +65,8 @@ def read_wheel(path: Path, owner: Component, sha256: str | None, *, deep: bool) 
         owner.finding(rule, text if path.name in text else f"{path.name}: {text}", place=str(path), severity=severity)
         for rule, text, severity in problems
     ]
-    return Artifact(path.name, sha256, path.stat().st_size, path, description, tuple(libraries)), findings
+    size = path.stat().st_size
+    return Artifact(path.name, sha256, size, path, description, tuple(libraries), tuple(declared)), findings
 
 
 def startup_code(name: str, content: IO[bytes]) -> tuple[str, str] | None:

@@ -23,21 +23,25 @@ def advisories() -> None:
 
 
 @advisories.command()
+@click.argument("subjects", nargs=-1, metavar="[SUBJECT]...")
 @options_from(UpdateOptions, only=["url", "output", *options_of(NetworkOptions)])
 @reporting()
-def update(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
+def update(subjects: tuple[str, ...], style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     """Download the database, or import one from a file.
+
+    Name a bundle, mirror or environment to get the advisories for its system packages and its Python too.
 
     \b
     Examples:
       wheelhouse advisories update -o advisories.zip
+      wheelhouse advisories update bundle
       wheelhouse advisories update --url /media/usb/advisories.zip
     """
     from wheelhouse.api.advisories import update_advisories
     from wheelhouse.cli.render.progress import progress
 
     with progress(quiet=quiet, verbose=verbose) as observer:
-        database = update_advisories(observer=observer, **given(options))
+        database = update_advisories(subjects, observer=observer, **given(options))
     if style == "json" or not quiet:
         _describe(database, style)
 
@@ -66,4 +70,4 @@ def _describe(database: "Database", style: str) -> None:
     if style == "json":
         say_json(database.as_json())
     else:
-        say(str(database))
+        say(f"{database}\nEcosystems: {', '.join(database.families)}")

@@ -17,6 +17,8 @@ def report_text(report: AuditReport, *, quiet: bool, verbose: bool) -> str:
     """The verdict comes last, where the eye lands. With `quiet`, only what fails stands above it."""
     gaps = set(report.gaps)
     blocks = [] if quiet else [_facts(report)]
+    if not quiet:
+        blocks.append(_coverage(report, verbose=verbose))
     if not quiet and (rows := [_standing_row(row) for row in report.standings() if row.findings]):
         headings = "Package", "Worst finding", "Findings", "Version that fixes all"
         blocks.append(f"Packages with findings ({len(rows)})\n" + table([headings, *rows], right=(2,), indent="  "))
@@ -29,7 +31,7 @@ def report_text(report: AuditReport, *, quiet: bool, verbose: bool) -> str:
         (one.release, some_of(one.library_names, 1000 if verbose else 6)) for one in report.packages if one.libraries
     ]
     if not quiet and native:
-        blocks.append("Native libraries inside wheels, not checked for vulnerabilities\n" + table(native, indent="  "))
+        blocks.append("Native libraries inside wheels\n" + table(native, indent="  "))
     if not quiet and (parts := licence_table(report.cargo)):
         blocks.append(parts)
     if not quiet and report.cargo.items:
@@ -38,7 +40,19 @@ def report_text(report: AuditReport, *, quiet: bool, verbose: bool) -> str:
         blocks.append(
             f"To fix the vulnerabilities:\n  {report.fix_command}" if report.fix_command else report.fix_advice
         )
+    if report.update_command and (not quiet or report.exit_status == 2):
+        blocks.append(f"To fetch the advisories that the database lacks:\n  {report.update_command}")
     return "\n\n".join([*blocks, report.verdict])
+
+
+def _coverage(report: AuditReport, *, verbose: bool) -> str:
+    rows = [(count.kind, str(count.looked_up), str(count.not_looked_up)) for count in report.coverage]
+    lines = ["Coverage", table([("Kind", "Looked up", "Not looked up"), *rows], right=(1, 2), indent="  ")]
+    for omission in report.omissions:
+        what = f"{omission.kind} ({len(omission.names)})" if omission.kind else str(len(omission.names))
+        lines += _wrapped(f"Not checked, {what}: {omission.reason}", "  ")
+        lines += _wrapped(some_of(omission.names, len(omission.names) if verbose else 8), "      ")
+    return "\n".join(lines)
 
 
 def _standing_row(row: Standing) -> tuple[str, ...]:
@@ -51,7 +65,7 @@ def finding_lines(findings: Sequence[Finding], *, verbose: bool, judged: bool = 
     rows = [
         (
             f"{finding.severity} {finding.score or ''}".strip(),
-            finding.release,
+            finding.label,
             finding.id,
             "; ".join(
                 filter(
