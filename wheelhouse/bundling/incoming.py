@@ -6,109 +6,82 @@ Afterwards both would take seconds, with the link idle. Whatever goes wrong here
 import contextlib
 import itertools
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+from wheelhouse.bundling.wheel_scans import WheelScans
 from wheelhouse.model.records import DistFile
 from wheelhouse.network.transfer import Echo
-from wheelhouse.wheels.scan import Scanned, scan_early
 
 LARGE = 4 * 2**20
-_BATCH = 2**18  # the scan wakes once for so many bytes, not for each small member
 
 
 class IncomingWheels:
-    def __init__(self, drafts: Path) -> None:
-        self._drafts = drafts
-        self._by_url: dict[str, Incoming] = {}
+    def __init__(self, drafts: Path, scans: WheelScans) -> None:
+        self._drafts, self._scans = drafts, scans
+        self._by_url: dict[str, _Incoming] = {}
         self._names = map(str, itertools.count())
 
     def expect(self, file: DistFile) -> Echo | None:
         if not file.is_wheel or (file.size or LARGE) < LARGE:
             return None
         if abandoned := self._by_url.get(file.url):
-            abandoned.abandon()
-        self._by_url[file.url] = Incoming(self._drafts / next(self._names))
-        return self._by_url[file.url].echo
+            abandoned.finish(None)
+        # Of a wheel with no listed size, only the download shows whether it is large.
+        incoming = _Incoming(self._drafts / next(self._names), self._scans, follow_from=0 if file.size else LARGE // 2)
+        self._by_url[file.url] = incoming
+        return incoming.echo
 
-    def take(self, file: DistFile, size: int) -> tuple[Path | None, Scanned]:
-        """The copy, if it is whole, and what has been read of it."""
+    def copy_of(self, file: DistFile, size: int) -> Path | None:
+        """Return the copy of a wheel that has arrived, if it is whole."""
+        incoming = self._by_url.get(file.url)
+        return incoming.finish(size) if incoming else None
+
+    def take(self, file: DistFile, size: int) -> Path | None:
+        """Return that copy for the last time, since the caller moves it."""
         incoming = self._by_url.pop(file.url, None)
-        return (incoming.path, incoming.scanned) if incoming and incoming.finish() == size > 0 else (None, {})
+        return incoming.finish(size) if incoming else None
 
     def close(self) -> None:
         while self._by_url:
-            self._by_url.popitem()[1].abandon()
+            self._by_url.popitem()[1].finish(None)
 
 
-class Incoming:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.scanned: Scanned = {}
-        self._changed = threading.Condition()
+class _Incoming:
+    def __init__(self, path: Path, scans: WheelScans, follow_from: int) -> None:
+        self._path, self._scans, self._follow_from = path, scans, follow_from
+        self._lock = threading.Lock()
         self._file: IO[bytes] | None = None
         self._held: int | None = 0  # None once this is of no use
-        self._is_whole = False
-        self._scanner = threading.Thread(target=self._scan, daemon=True)
+        self._is_followed = self._is_finished = False
 
     def echo(self, offset: int, chunk: bytes) -> None:
         """Only one unbroken pass counts: any other may not be the one whose hash was checked."""
-        with self._changed:
-            unbroken, self._held = offset == self._held and not self._is_whole, None
-            if unbroken:
-                with contextlib.suppress(OSError):
-                    self._append(chunk)
-                    self._held = offset + len(chunk)
-            self._changed.notify()
-
-    def finish(self) -> int | None:
-        """Waits for the scan, after which nothing has the file open. Returns how much of the file it holds."""
-        with self._changed:
-            self._is_whole = True
-            self._changed.notify()
-        if self._file:
-            self._scanner.join()
+        with self._lock:
+            is_unbroken, self._held = offset == self._held and not self._is_finished, None
+            if not is_unbroken:
+                return
             with contextlib.suppress(OSError):
-                self._file.close()
-                return self._held
-        return None
+                self._file = self._file or self._path.open("wb")
+                self._file.write(chunk)
+                self._file.flush()
+                self._held = offset + len(chunk)
+            if not self._is_followed and self._held and self._held > self._follow_from:
+                self._is_followed = True
+                self._scans.follow(self._path)
 
-    def abandon(self) -> None:
-        with self._changed:
-            self._held = None
-        self.finish()
-
-    def _append(self, chunk: bytes) -> None:
-        if self._file is None:
-            self._file = self.path.open("wb")
-            self._scanner.start()
-        self._file.write(chunk)
-        self._file.flush()
-
-    def _scan(self) -> None:
-        with contextlib.suppress(OSError), self.path.open("rb", 2**16) as file:
-            self.scanned = scan_early(_Growing(file, self._wait_for))
-
-    def _wait_for(self, size: int) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._held is None or self._held >= size or self._is_whole)
-            if self._held is None:
-                raise EOFError
-
-
-class _Growing:
-    """A file whose reads wait for their bytes."""
-
-    def __init__(self, file: IO[bytes], wait_for: Callable[[int], None]) -> None:
-        self._file, self._wait_for, self._offset, self._arrived = file, wait_for, 0, 0
-
-    def seek(self, offset: int, /) -> None:
-        self._offset = self._file.seek(offset)
-
-    def read(self, size: int, /) -> bytes:
-        self._offset += size
-        if self._offset > self._arrived:
-            self._arrived = self._offset + _BATCH
-            self._wait_for(self._arrived)
-        return self._file.read(size)
+    def finish(self, size: int | None) -> Path | None:
+        """Return the copy if it has this size. If not, it is given up."""
+        with self._lock:
+            self._is_finished = True
+            try:
+                if self._file:
+                    self._file.close()
+            except OSError:
+                self._held = None
+            if size and self._held == size:
+                return self._path
+            if self._is_followed:
+                self._is_followed = False
+                self._scans.unfollow(self._path)
+            return None

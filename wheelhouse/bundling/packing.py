@@ -1,6 +1,7 @@
 """Fills a staging folder with wheels, and proves them."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from wheelhouse.bundling.wheel_scans import WheelScans
 from wheelhouse.contents.layout import BundledTarget, carried, tool_member
 from wheelhouse.errors import BundleError
 from wheelhouse.model.records import Closure, DistFile, Fetched
+from wheelhouse.model.url import local_path
 from wheelhouse.planning.downloads import arrivals, with_measures
 from wheelhouse.planning.tools import refused_wheels
 from wheelhouse.resolve.catalog import Catalog
@@ -24,6 +26,7 @@ class Packer:
         self._fetched: dict[str, Fetched] = {}  # by URL
         self.wheels: dict[str, proof.WheelInfo] = {}  # by file name
         self._scan, self._incoming = scan, incoming
+        self._repository.watch_guesses(self._arrived)
 
     def stage(self, closures: Iterable[Closure], tools: Iterable[Closure]) -> None:
         """Make the staged wheels exactly these, reading each as soon as it has arrived."""
@@ -34,26 +37,42 @@ class Packer:
             members.setdefault(file.url, set()).add(member)
         for member in self._staging.sums.keys() - {member for member, _ in wanted}:
             self._staging.discard(member)
+        staged: dict[DistFile, Path] = {}
         for file, fetched in arrivals(self._repository, (file for _, file in wanted)):
             self._fetched[file.url] = fetched
-            draft, early = self._incoming.take(file, fetched.size)
-            for member in members[file.url]:
+            self._arrived(file, fetched)
+            for member in sorted(members[file.url]):
                 if member not in self._staging.sums:
-                    if draft:
-                        staged = self._staging.adopt(member, draft, fetched.sha256)
-                        draft = None  # it has moved, so a second member is copied
-                    else:
-                        staged = self._staging.copy(member, fetched.path, fetched.sha256)
-                    self.wheels[file.filename] = self._wheel_info(file, fetched, staged)
+                    staged[file] = self._stage_one(member, file, fetched)
                 elif self._staging.sums[member] != fetched.sha256:
                     raise BundleError(f"two different files are both named {file.filename}")
-            self._scan.add(file, fetched, self.wheels[file.filename], early, self._repository.cache)
+        self._read(staged)
 
-    def _wheel_info(self, file: DistFile, fetched: Fetched, staged: Path) -> proof.WheelInfo:
+    def _arrived(self, file: DistFile, fetched: Fetched) -> None:
+        """Start to scan a download. A file in the user's own folder may change, so only its copy is scanned."""
+        if file.is_wheel and not local_path(file.url):
+            self._scan.add(file.filename, fetched, self._incoming.copy_of(file, fetched.size), self._repository.cache)
+
+    def _stage_one(self, member: str, file: DistFile, fetched: Fetched) -> Path:
+        if draft := self._incoming.take(file, fetched.size):
+            if os.name == "nt":  # which cannot rename a file that the scan has open
+                self._scan.reports([(file.filename, fetched.sha256)])
+            return self._staging.adopt(member, draft, fetched.sha256)
+        staged = self._staging.copy(member, fetched.path, fetched.sha256)
         proof.check_unchanged(file, fetched, staged)
-        if not file.is_wheel:
-            return proof.WheelInfo(b"", self._sources.project(file).metadata)
-        return proof.read_wheel_info(staged)
+        if file.is_wheel:
+            self._scan.add(file.filename, dataclasses.replace(fetched, path=staged), None, self._repository.cache)
+        return staged
+
+    def _read(self, staged: Mapping[DistFile, Path]) -> None:
+        reports = self._scan.reports(
+            (file.filename, self._fetched[file.url].sha256) for file in staged if file.is_wheel
+        )
+        for file, path in staged.items():
+            if file.is_wheel:
+                self.wheels[file.filename] = proof.wheel_info(reports[file.filename], path)
+            else:
+                self.wheels[file.filename] = proof.WheelInfo(b"", self._sources.project(file).metadata)
 
     def misdescribed(self, closures: Iterable[Closure]) -> list[DistFile]:
         """The wheels whose own metadata is not what their index said it was."""

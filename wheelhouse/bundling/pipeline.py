@@ -35,7 +35,7 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
     with (
         publisher.staging() as staging,
         closing(WheelScans()) as scans,
-        closing(IncomingWheels(staging.drafts)) as incoming,
+        closing(IncomingWheels(staging.drafts, scans)) as incoming,
         Repository(job.options, recorder, wants_wheels=True, echo_for=incoming.expect) as repository,
         Resolution(job, repository, recorder, pins_of(job.output, job.history), download=True) as resolution,
     ):

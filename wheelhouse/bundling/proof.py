@@ -1,10 +1,10 @@
 """The proof that a bundle will install. It trusts only the bundled wheels, not the index or the resolver."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from zipfile import ZipInfo
 
+from wheelhouse.bundling.wheel_report import WheelReport
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import carried
 from wheelhouse.errors import BundleError
@@ -28,7 +28,6 @@ class WheelInfo:
     metadata: Metadata
     files: Mapping[str, int] = field(default_factory=dict)  # what it installs, with checksums
     refusals: tuple[Refusal, ...] = ()
-    entries: Sequence[ZipInfo] = ()  # kept, since a large wheel's directory is slow to read again
 
 
 def check_unchanged(file: DistFile, fetched: Fetched, staged: Path) -> None:
@@ -40,12 +39,12 @@ def check_unchanged(file: DistFile, fetched: Fetched, staged: Path) -> None:
         )
 
 
-def read_wheel_info(path: Path) -> WheelInfo:
-    """Raises BadWheelError for a wheel that no pip would take. `faults` tells of those that only some refuse."""
+def wheel_info(report: WheelReport, path: Path) -> WheelInfo:
+    """Complete a wheel's report with the reasons why some pips refuse it. `faults` tells of those."""
+    if not report.has_refusals:
+        return WheelInfo(report.raw, report.metadata, report.files)
     with open_wheel(path, path.name) as wheel:
-        wheel.check_installable()
-        entries = wheel.archive.infolist()
-        return WheelInfo(wheel.raw_metadata, wheel.metadata, wheel.installed_files, refusals(wheel), entries)
+        return WheelInfo(report.raw, report.metadata, report.files, refusals(wheel))
 
 
 def faults(closure: Closure, rules: Rules, wheels: Mapping[str, WheelInfo]) -> list[str]:

@@ -1,46 +1,105 @@
-"""Scans wheels in the background while others still download, and remembers the results by hash."""
+"""Scans wheels in the background while others still download, and caches the results by hash."""
 
-from concurrent.futures import Future
+import contextlib
+import functools
+import sys
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from wheelhouse.bundling.libraries import outside_libraries
-from wheelhouse.bundling.proof import WheelInfo
+from wheelhouse.bundling.wheel_report import WheelReport, read_report, scanner_version
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.workers import Workers
-from wheelhouse.model.records import Closure, DistFile, Fetched, Library
-from wheelhouse.wheels.scan import Scanned, WheelScan, scan_wheel
+from wheelhouse.model.records import Closure, Fetched, Library
+from wheelhouse.wheels.scan import WheelScan
+
+if TYPE_CHECKING:
+    from wheelhouse.bundling.scan_process import ScanProcess
 
 _READERS = 2
-_CACHE_KEY = "scan-3:{}"  # raise the number when what is read changes
+_WORTH_A_PROCESS = 2**21  # bytes of wheels to scan. A smaller job is done before a process has started
 
 
 class WheelScans:
     def __init__(self) -> None:
         self._workers = Workers(_READERS)
-        self._scans: dict[str, Future[WheelScan]] = {}  # by file name
+        self._reports: dict[tuple[str, str], Future[WheelReport]] = {}  # by file name and hash
+        self._staged: dict[str, WheelScan] = {}  # by file name
+        self._lock = threading.Lock()
+        self._process: ScanProcess | None = None
+        self._may_start = bool(sys.executable) and not getattr(sys, "frozen", False)
+        self._bytes = 0
 
     def close(self) -> None:
         self._workers.close()
+        with self._lock:
+            self._may_start = False
+        if self._process:
+            self._process.close()
 
-    def add(self, file: DistFile, fetched: Fetched, info: WheelInfo, early: Scanned, cache: Cache) -> None:
-        def scan() -> WheelScan:
-            key = _CACHE_KEY.format(fetched.sha256)
-            if (found := cache.read_record("metadata", key, WheelScan)) is None:
-                found = scan_wheel(fetched.path, file.filename, info.entries, early)
-                cache.write_record("metadata", key, found)
-            return found
+    def follow(self, draft: Path) -> None:
+        """Start on a large wheel that is still arriving."""
+        if process := self._process_for(_WORTH_A_PROCESS):
+            process.follow(draft)
 
-        if file.is_wheel and file.filename not in self._scans:
-            self._scans[file.filename] = self._workers.submit(scan, urgency=fetched.size)
+    def unfollow(self, draft: Path) -> None:
+        if self._process:
+            self._process.unfollow(draft)
+
+    def add(self, filename: str, wheel: Fetched, draft: Path | None, cache: Cache) -> None:
+        """Start on a wheel, which may be only a guess. `draft` is the copy that was followed, if it is whole."""
+        with self._lock:
+            if (filename, wheel.sha256) not in self._reports:
+                read = functools.partial(self._report, filename, wheel, draft, cache)
+                self._reports[filename, wheel.sha256] = self._workers.submit(read, urgency=wheel.size)
+
+    def reports(self, wheels: Iterable[tuple[str, str]]) -> dict[str, WheelReport]:
+        """Wait for the wheels with these names and hashes. Raises BadWheelError if any is damaged."""
+        futures = {filename: self._reports[filename, sha256] for filename, sha256 in sorted(wheels)}
+        wait(futures.values())
+        errors = [future.exception() for future in futures.values()]
+        if len(damaged := [error for error in errors if isinstance(error, BadWheelError)]) > 1:
+            problems = sorted("; ".join([error.summary, *error.problems]) for error in damaged)
+            raise BadWheelError(f"{len(damaged)} wheels are damaged", problems, damaged[0].hint)
+        reports = {filename: future.result() for filename, future in futures.items()}
+        self._staged |= {filename: report.scan for filename, report in reports.items()}
+        return reports
 
     def of(self, closure: Closure) -> dict[str, WheelScan]:
-        """By project. Raises BadWheelError if any staged wheel is damaged."""
-        errors = [future.exception() for future in self._scans.values()]
-        if len(damaged := [error for error in errors if isinstance(error, BadWheelError)]) > 1:
-            problems = sorted(error.summary for error in damaged)
-            raise BadWheelError(f"{len(damaged)} wheels are damaged", problems, damaged[0].hint)
-        scans = {filename: future.result() for filename, future in self._scans.items()}
-        return {package.name: scans[package.file.filename] for package in closure.packages if package.file.is_wheel}
+        """Return the scans of a staged closure, by project."""
+        wheels = (package for package in closure.packages if package.file.is_wheel)
+        return {package.name: self._staged[package.file.filename] for package in wheels}
 
     def libraries(self, closure: Closure) -> tuple[tuple[Library, ...], tuple[Library, ...]]:
         return outside_libraries(closure, self.of(closure))
+
+    def _report(self, filename: str, wheel: Fetched, draft: Path | None, cache: Cache) -> WheelReport:
+        key = f"scan {scanner_version()} {filename} {wheel.sha256}"
+        if cached := cache.read_record("metadata", key, WheelReport):
+            if draft:
+                self.unfollow(draft)
+            return cached
+        process = self._process_for(wheel.size)
+        if process and (encoded := process.report(wheel.path, filename, draft)):
+            cache.write("metadata", key, encoded)
+            return msgspec.msgpack.decode(encoded, type=WheelReport)
+        report = read_report(wheel.path, filename, {})
+        cache.write_record("metadata", key, report)
+        return report
+
+    def _process_for(self, size: int) -> "ScanProcess | None":
+        with self._lock:
+            self._bytes += size
+            if self._may_start and self._bytes >= _WORTH_A_PROCESS:
+                from wheelhouse.bundling.scan_process import ScanProcess
+
+                self._may_start = False
+                with contextlib.suppress(OSError):
+                    self._process = ScanProcess()
+            return self._process

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -27,6 +28,21 @@ RUNS = "runs"  # a lock for each run in progress
 GATE = "gate.lock"  # held while a run begins, and for as long as pruning lasts
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_WORTH_A_STAMP = 2**20  # a smaller file is hashed as fast as a note about it is read
+_HOUR = 3600
+
+
+def _stamp(path: Path) -> bytes:
+    facts = path.stat()
+    return f"{facts.st_size} {facts.st_ino} {facts.st_mtime_ns} {facts.st_ctime_ns}".encode()
+
+
+def _new_stamp(path: Path) -> bytes:
+    """Mark the file as used, a moment ago. Any later write then changes its time, even where times are coarse."""
+    moment = time.time() - 3
+    with contextlib.suppress(OSError):
+        os.utime(path, (moment, moment))
+    return _stamp(path)
 
 
 def _mark_used(path: Path | str) -> None:
@@ -74,15 +90,30 @@ class Cache:
             yield
 
     def get(self, sha256: str) -> Fetched | None:
-        """The file with this hash, which is checked each time. None where it is absent or damaged."""
+        """Return the file with this hash, or None where it is absent or damaged.
+
+        It is hashed again, unless it is large and its size, inode, mtime and ctime are as when it was last hashed.
+        """
+        if not self.has(sha256):
+            return None
+        path = self._file(sha256)
         try:
-            found = measure(self._file(sha256)) if self.has(sha256) else None
+            facts = path.stat()
+            is_unchanged = facts.st_size >= _WORTH_A_STAMP and self.read("metadata", f"stamp {sha256}") == _stamp(path)
+            found = Fetched(path, sha256, facts.st_size)
+            if is_unchanged and time.time() - facts.st_mtime < _HOUR:
+                return found
+            stamp = _new_stamp(path)  # before the hash, so that a write during it shows next time
+            if not is_unchanged and measure(path) != found:
+                return None
         except OSError:
             return None
-        if found is None or found.sha256 != sha256:
-            return None
-        _mark_used(found.path)
+        self._keep_stamp(found, stamp)
         return found
+
+    def _keep_stamp(self, file: Fetched, stamp: bytes) -> None:
+        if file.size >= _WORTH_A_STAMP:
+            self.write("metadata", f"stamp {file.sha256}", stamp)
 
     def has(self, sha256: str) -> bool:
         """A quick guess: only `get` reads the file."""
@@ -94,7 +125,9 @@ class Cache:
         if kept.is_dir():
             shutil.rmtree(kept)
         replace(shutil.move(path, self.draft()), kept)
-        return Fetched(kept, kept.name, size)
+        added = Fetched(kept, kept.name, size)
+        self._keep_stamp(added, _new_stamp(kept))
+        return added
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:

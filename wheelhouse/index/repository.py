@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import threading
 from collections import Counter
@@ -59,6 +60,7 @@ class Repository:
         self._guesses: dict[Hashable, str] = {}
         self._guess_counts: Counter[Hashable] = Counter()
         self._settled = False
+        self._on_guess_arrived: Callable[[DistFile, Fetched], None] = lambda file, fetched: None
         # Queued before any listing, so that a listing that waits for them cannot starve them.
         links = {url: self._start_links(url) for url in dict.fromkeys(map(self._client.adopt, options.find_links))}
         self.router = Router(options, self._pages, links, self._client.adopt)
@@ -151,8 +153,17 @@ class Repository:
             self._guess_counts[slot] += earlier != file.url
             if self._guess_counts[slot] <= _MAX_GUESSES:
                 self._guesses[slot] = file.url
-                self._start_download(file)
+                if file.url not in self._downloads:
+                    self._start_download(file).add_done_callback(functools.partial(self._guess_ended, file))
             self._abandon([earlier] if earlier else [])
+
+    def watch_guesses(self, on_arrival: Callable[[DistFile, Fetched], None]) -> None:
+        """Tell of each file that `fetch_ahead` brings, from any thread."""
+        self._on_guess_arrived = on_arrival
+
+    def _guess_ended(self, file: DistFile, download: Future[Fetched]) -> None:
+        if not download.cancelled() and download.exception() is None:
+            self._on_guess_arrived(file, download.result())
 
     def drop_guesses(self) -> None:
         """Stop the downloads that `fetch` was never asked for."""
