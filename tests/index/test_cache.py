@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import wheelhouse
 from tests.index.driving import adding_headers, fetch, html_pages, lock, locked, noise, repository, served, versions
 from tests.support import tools
 from wheelhouse.api.cache import cache_info, prune_cache
+from wheelhouse.cache import store
 from wheelhouse.errors import FetchError, ResolutionError
 
 FRESH = {"Cache-Control": "public, max-age=600"}
@@ -168,3 +170,23 @@ def test_the_commands(index):
     }
     assert tools.wheelhouse("cache", "prune", "--all").stdout.startswith("Removed 5 kB from")
     assert cache_info().size == 0
+
+
+def test_a_large_file_is_hashed_again_only_after_a_change(monkeypatch):
+    cache, hashed, measure = store.Cache(Path("cache")), [], store.measure
+    monkeypatch.setattr(store, "measure", lambda path: hashed.append(path) or measure(path))
+    Path("large").write_bytes(noise(2**20))
+    added = cache.add(Path("large"))
+    assert cache.get(added.sha256) == added
+    assert not hashed
+    added.path.write_bytes(noise(2**20, seed=1))
+    assert cache.get(added.sha256) is None
+    added.path.write_bytes(noise(2**20))
+    assert cache.get(added.sha256) == added
+    assert len(hashed) == 2
+    if os.name == "posix":  # where ctime shows a change that hides behind the old mtime
+        before = added.path.stat()
+        time.sleep(0.02)
+        added.path.write_bytes(noise(2**20, seed=1))
+        os.utime(added.path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert cache.get(added.sha256) is None

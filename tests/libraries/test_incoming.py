@@ -9,7 +9,6 @@ import pytest
 
 import wheelhouse
 from tests.support.wheels import wheel_bytes, wheel_name
-from wheelhouse.bundling import wheel_scans
 from wheelhouse.bundling.incoming import LARGE
 
 pytestmark = pytest.mark.full
@@ -51,12 +50,10 @@ def check_bundle(content):
     return result.digest
 
 
-@pytest.mark.parametrize(("sink", "early"), [(io.BytesIO, True), (Unseekable, False)])
-def test_the_bundle_is_the_same_as_from_the_cache(index, compiled, monkeypatch, sink, early):
-    content, counts, scan_wheel = listed(index, compiled, sink), [], wheel_scans.scan_wheel
-    monkeypatch.setattr(wheel_scans, "scan_wheel", lambda *given: counts.append(len(given[-1])) or scan_wheel(*given))
+@pytest.mark.parametrize("sink", [io.BytesIO, Unseekable])
+def test_the_bundle_is_the_same_as_from_the_cache(index, compiled, sink):
+    content = listed(index, compiled, sink)
     digest = check_bundle(content)
-    assert max(counts) == (len(zipfile.ZipFile(io.BytesIO(content)).namelist()) if early else 0)
     for entry in Path("cache").glob("*/metadata/*"):
         entry.unlink()
     assert check_bundle(content) == digest

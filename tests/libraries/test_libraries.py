@@ -55,7 +55,7 @@ def test_each_place_names_what_the_server_must_have(vision):
 @pytest.mark.full
 def test_a_wheel_is_read_once(vision, monkeypatch):
     first = bundled("vision")
-    monkeypatch.setattr(wheel_scans, "scan_wheel", None)
+    monkeypatch.setattr(wheel_scans, "read_report", None)
     assert bundled("vision").digest == first.digest
 
 

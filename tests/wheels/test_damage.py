@@ -12,11 +12,11 @@ import pytest
 
 import wheelhouse
 from tests.wheels.odd import INFO, METADATA, NAME, ODD, odd
-from wheelhouse.bundling.proof import read_wheel_info
+from wheelhouse.bundling.wheel_report import read_report
 from wheelhouse.errors import BadWheelError
 from wheelhouse.targets.names import parse_target
 from wheelhouse.wheels.refusals import unwritable
-from wheelhouse.wheels.scan import scan_early, scan_wheel
+from wheelhouse.wheels.scan import scan_early
 
 METHODS = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
 FLAGS, METHOD, SIZE = 8, 10, 24  # places in a directory entry
@@ -24,7 +24,7 @@ FLAGS, METHOD, SIZE = 8, 10, 24  # places in a directory entry
 
 def read(content):
     Path(NAME).write_bytes(content)
-    return scan_wheel(Path(NAME), NAME, read_wheel_info(Path(NAME)).entries, scan_early(io.BytesIO(content)))
+    return read_report(Path(NAME), NAME, scan_early(io.BytesIO(content))).scan
 
 
 @contextlib.contextmanager

@@ -11,10 +11,10 @@ from tests.support.tools import carried_wheels, python, run, target_of
 from tests.wheels.odd import NAME, ODD, odd
 from wheelhouse.bundling import proof
 from wheelhouse.bundling.output.staging import Staging
+from wheelhouse.bundling.wheel_report import read_report
 from wheelhouse.errors import BadWheelError, BundleError
 from wheelhouse.targets.names import parse_target
 from wheelhouse.wheels.refusals import unwritable
-from wheelhouse.wheels.scan import scan_wheel
 
 TRY_EACH = """
 import json, os, sys
@@ -34,8 +34,7 @@ UNSAFE = {"script outside"}
 
 def is_refused(path, target):
     try:
-        info = proof.read_wheel_info(path)
-        scan_wheel(path, path.name, info.entries, {})
+        info = proof.wheel_info(read_report(path, path.name, {}), path)
     except BadWheelError:
         return True
     clashes = list(unwritable(dict.fromkeys(info.files, "odd"), target))
