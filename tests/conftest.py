@@ -13,7 +13,7 @@ def _no_host_settings(tmp_path_factory):
     """Nothing of this machine's pip, uv or proxy reaches a test, and the default index leads nowhere."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.upper().startswith(("PIP_", "UV_", "WHEELHOUSE_")) or name.lower().endswith("_proxy"):
+            if name.upper().startswith(("PIP_", "UV_", "WHEELHOUSE_", "COVERAGE_")) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
         nowhere = tmp_path_factory.mktemp("empty-index").as_uri()
         patch.setenv("PIP_CONFIG_FILE", os.devnull)

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+# scripts/coverage sets this. Only wheelhouse and its installer get it, since it would slow pip and uv down.
+_COVERAGE = os.environ.get("COVERAGE_PROCESS_START")
 
 
 def lacking(what):
@@ -60,10 +62,11 @@ def _downloaded():
 
 def run(*command, status=0, cwd=None, env=None, stdin=None):
     """Run a command, and insist on its exit status (None: any) and on there being no traceback."""
+    words = [os.fspath(part) for part in command]
     done = subprocess.run(
-        [os.fspath(part) for part in command],
+        words,
         cwd=cwd,
-        env={**os.environ, **(env or {})},
+        env={**os.environ, **_coverage_settings(words), **(env or {})},
         input=stdin,
         capture_output=True,
         encoding="utf-8",
@@ -73,6 +76,13 @@ def run(*command, status=0, cwd=None, env=None, stdin=None):
     assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     assert "Traceback (most" not in done.stderr or status is None, done.stderr
     return done
+
+
+def _coverage_settings(words):
+    is_ours = words[1:3] == ["-m", "wheelhouse"] or any(word.endswith("install.py") for word in words[1:2])
+    if _COVERAGE and is_ours and words[0] == sys.executable:
+        return {"COVERAGE_PROCESS_START": _COVERAGE}
+    return {}
 
 
 def wheelhouse(*arguments, **options):
