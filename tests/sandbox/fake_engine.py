@@ -32,15 +32,15 @@ def arguments():
         for flag in values:
             added.add_argument(flag, action="append", default=[])
 
-    verb("image", "inspect", "image")
+    verb("image", "inspect", "image", values=["--format"])
     verb("pull", "image")
     verb("load", values=["--input"])
     verb("import", "file", "image", values=["--change"])
-    verb("create", "image", values=["--entrypoint"])
+    verb("create", "image", values=["--entrypoint", "--name"])
     verb("export", "container", values=["--output"])
-    verb("rm", "container", switches=["--force"])
+    verb("rm", "container", switches=["--force", "--volumes"])
     verb("rmi", "image")
-    values = ["--name", "--network", "--user", "--security-opt", "--entrypoint", "--mount"]
+    values = ["--name", "--network", "--user", "--security-opt", "--entrypoint", "--mount", "--hostname", "--add-host"]
     verb("run", "image", switches=["--rm", "--interactive"], values=values)
     return parser.parse_args()
 
@@ -79,7 +79,7 @@ elif given.verb == "load":
 elif given.verb == "import":
     unpack(given.file, given.image)
 elif given.verb == "create":
-    print(shutil.copytree(image(given.image), HOME / "containers/c0ffee", symlinks=True).name)
+    print(shutil.copytree(image(given.image), HOME / "containers" / given.name[0], symlinks=True).name)
 elif given.verb == "export":
     with tarfile.open(given.output[0], "w") as packing:
         packing.add(HOME / "containers" / given.container, ".")

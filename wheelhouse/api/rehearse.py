@@ -51,7 +51,8 @@ def rehearse(
         folder = stack.enter_context(whole_folder(contents, settled.base, cache))
         stand_in: StandIn
         if settled.like:
-            stand_in = stack.enter_context(open_stand_in(settled.like, cache, recorder))
+            targets = [bundled.closure.target for bundled in contents.targets]
+            stand_in = stack.enter_context(open_stand_in(settled.like, cache, recorder, targets=targets))
         else:
             stand_in = host_for(contents, cache)
         rehearsals = rehearse_folder(folder, stand_in, checks, recorder)

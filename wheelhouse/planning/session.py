@@ -1,11 +1,12 @@
 """Opens a job: its options and inputs, its scratch folder, and the stand-in that --like names."""
 
 import dataclasses
+import functools
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from wheelhouse.assets.kinds import promised_by
 from wheelhouse.cache.store import Cache
@@ -16,6 +17,10 @@ from wheelhouse.job.precedence import Precedence
 from wheelhouse.observer import Observer
 from wheelhouse.planning.adding import base_options
 from wheelhouse.planning.job import Job, read_bases, read_job
+from wheelhouse.targets.target import Target
+
+if TYPE_CHECKING:
+    from wheelhouse.sandbox.stand_in import StandIn
 
 R = TypeVar("R", bound=LockOptions)
 
@@ -26,24 +31,35 @@ def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -
     stated = precedence.stated()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wheelhouse-")))
-        stand_in = probed = None
-        if stated.like:
+        read = functools.partial(read_job, record, given, observer, scratch)
+        if not stated.like:
+            job = read(None)
+        elif stated.targets:
+            job = read(None)
+            job = dataclasses.replace(job, stand_in=stack.enter_context(_open_like(stated, job.targets, observer)))
+        else:
             from wheelhouse.sandbox.probing import probe_target
-            from wheelhouse.sandbox.stand_in import open_stand_in
 
-            cache = Cache.temporary() if stated.no_cache_dir else Cache(stated.cache_folder)
-            stand_in = stack.enter_context(open_stand_in(stated.like, cache, observer, offline=stated.offline))
-            if not stated.targets:
-                observer.stage(f"Probing {stand_in.name}")
-                stated = precedence.stated(base_options(read_bases(stated))) if stated.add else stated
-                probed = probe_target(stand_in, promised_by(stated).python)
-        job = dataclasses.replace(read_job(record, given, observer, scratch, probed), stand_in=stand_in)
+            bases = read_bases(stated) if stated.add else []
+            earlier = [bundled.closure.target for base in latest(bases) for bundled in base.targets]
+            stand_in = stack.enter_context(_open_like(stated, earlier, observer))
+            observer.stage(f"Probing {stand_in.name}")
+            stated = precedence.stated(base_options(bases)) if stated.add else stated
+            job = dataclasses.replace(read(probe_target(stand_in, promised_by(stated).python)), stand_in=stand_in)
         try:
             yield job
         except ResolutionError as error:
             if job.options.add:
                 error.hint = f"{error.hint}\n{_advice_on_adding(job)}".strip()
             raise
+
+
+def _open_like(stated: LockOptions, targets: Sequence[Target], observer: Observer) -> AbstractContextManager["StandIn"]:
+    from wheelhouse.sandbox.stand_in import open_stand_in
+
+    assert stated.like
+    cache = Cache.temporary() if stated.no_cache_dir else Cache(stated.cache_folder)
+    return open_stand_in(stated.like, cache, observer, offline=stated.offline, targets=targets)
 
 
 def _advice_on_adding(job: Job[LockOptions]) -> str:

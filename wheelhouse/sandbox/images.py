@@ -5,7 +5,7 @@ import os
 import platform
 import tarfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -19,10 +19,11 @@ from wheelhouse.offline.system.trees import is_folder, remove
 from wheelhouse.sandbox.layers import unpack_layer
 from wheelhouse.sandbox.shell import SHELL, SandboxError
 from wheelhouse.targets.root import resolve_in
+from wheelhouse.targets.target import Target
 
 OCI_INDEX, DOCKER_INDEX = "index.json", "manifest.json"
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
-_MAX_JSON_BYTES = 16 * 2**20
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm", "loongarch64": "loong64"}
+MAX_JSON_BYTES = 16 * 2**20
 _MAX_INDEX_DEPTH = 4
 _FORMS = "Specify a root file system (a folder or tar file), an archive from `docker save` or skopeo, or an image name."
 
@@ -73,13 +74,29 @@ class _Config(msgspec.Struct):
     config: _Settings | None = None
 
 
+def architecture_for(targets: Iterable[Target]) -> str | None:
+    """Return the CPU to ask for, as images name it. This machine's own goes first, because it needs no emulator."""
+    wanted = [_architecture(target.cpu) for target in targets if target.is_linux]
+    if own_architecture() in wanted:
+        return own_architecture()
+    return next(iter(wanted), None)
+
+
+def own_architecture() -> str:
+    return _architecture(platform.machine().lower())
+
+
+def _architecture(cpu: str) -> str:
+    return _ARCHITECTURES.get(cpu, cpu)
+
+
 def is_image_folder(path: Path) -> bool:
     return (path / "oci-layout").is_file()
 
 
 def is_image_archive(path: Path) -> bool:
     """False for the tar of a root."""
-    with _readable(path), path.open("rb") as file:
+    with readable_image(path), path.open("rb") as file:
         if not tarfile.is_tarfile(file):  # zstd, or no tar at all
             return False
         with tarfile.open(fileobj=file) as archive:
@@ -95,7 +112,7 @@ def read_root(path: Path, cache: Cache) -> Root:
         if not _has_shell(path.resolve()):
             raise SandboxError(f"{path} is not a root file system: it has no {SHELL}", hint=_FORMS)
         return Root(path)
-    with _readable(path):
+    with readable_image(path):
         key = sha256_of(path / OCI_INDEX if path.is_dir() else path)
     return cached_root(key, cache) or unpack_root(path, key, cache, str(path))
 
@@ -113,7 +130,7 @@ def cached_root(key: str, cache: Cache) -> Root | None:
 
 def unpack_root(path: Path, key: str, cache: Cache, label: str) -> Root:
     place = cache.root / "roots" / key
-    with _readable(label), cache.scratch() as scratch:
+    with readable_image(label), cache.scratch() as scratch:
         draft = scratch / "draft"
         (draft / "root").mkdir(parents=True)
         env = _unpack(path, draft / "root")
@@ -155,7 +172,7 @@ def _unpack(path: Path, root: Path) -> dict[str, str]:
 def _unpack_image(opener: Opener, root: Path, *, is_oci: bool) -> dict[str, str]:
     def text(name: str) -> bytes:
         with opener(name) as file:
-            return file.read(_MAX_JSON_BYTES)
+            return file.read(MAX_JSON_BYTES)
 
     images = _oci_images(text, OCI_INDEX) if is_oci else msgspec.json.decode(text(DOCKER_INDEX), type=list[_Image])
     if len({image.config for image in images}) != 1:
@@ -171,7 +188,7 @@ def _oci_images(text: Callable[[str], bytes], name: str, depth: int = 0) -> list
     document = msgspec.json.decode(text(name), type=_OciDocument)
     if document.config:
         return [_Image(document.config.member, [layer.member for layer in document.layers])]
-    own = _ARCHITECTURES.get(platform.machine(), platform.machine())
+    own = own_architecture()
     listed = document.manifests if depth < _MAX_INDEX_DEPTH else []
     fitting = [
         entry for entry in listed if len(listed) == 1 or not entry.platform or entry.platform.architecture == own
@@ -180,7 +197,7 @@ def _oci_images(text: Callable[[str], bytes], name: str, depth: int = 0) -> list
 
 
 @contextlib.contextmanager
-def _readable(label: Path | str) -> Iterator[None]:
+def readable_image(label: Path | str) -> Iterator[None]:
     try:
         yield
     except (tarfile.TarError, msgspec.DecodeError, zlib.error, zstd.ZstdError, EOFError, OSError) as error:

@@ -8,7 +8,7 @@ from wheelhouse.cache.store import Cache
 from wheelhouse.errors import OfflineError
 from wheelhouse.model.url import is_loopback
 from wheelhouse.observer import Observer
-from wheelhouse.sandbox.images import Root, cached_root, unpack_root
+from wheelhouse.sandbox.images import Root, cached_root, own_architecture, unpack_root
 from wheelhouse.sandbox.shell import SandboxError
 
 _PART = r"[a-z0-9]+(?:[._-]+[a-z0-9]+)*"
@@ -22,25 +22,28 @@ def is_image_name(text: str) -> bool:
     return bool(match and (match["host"] or match["tag"] or match["digest"]))
 
 
-def pull(name: str, cache: Cache, observer: Observer, *, offline: bool) -> Root:
+def pull(name: str, cache: Cache, observer: Observer, *, offline: bool, architecture: str | None = None) -> Root:
     """The registry is asked each time which image the name stands for, and the image is fetched once."""
+    # An image for this machine's own CPU is cached under its plain name.
+    cpu = [] if architecture in (None, own_architecture()) else [f"--override-arch={architecture}"]
+    label = " ".join([name, *cpu])
     if offline:
-        known = cache.read("images", name)
+        known = cache.read("images", label)
         if not (root := known and cached_root(known.decode(), cache)):
             raise OfflineError(f"the image {name}")
         return root
     # Docker, too, speaks plain HTTP to a registry on this machine.
     plain = ["tls-verify=false"] if "/" in name and is_loopback(name.partition("/")[0]) else []
     source = "docker://" + re.sub(r":[^/:@]+@", "@", name)  # skopeo takes a tag or a digest, not both
-    key = hashlib.sha256(_skopeo(name, "inspect", "--raw", *(f"--{flag}" for flag in plain), source)).hexdigest()
+    listing = _skopeo(name, "inspect", "--raw", *(f"--{flag}" for flag in plain), source)
+    key = hashlib.sha256(listing + "".join(cpu).encode()).hexdigest()
     if not (root := cached_root(key, cache)):
         observer.stage(f"Downloading the image {name}")
         with cache.scratch() as scratch:
-            _skopeo(
-                name, "copy", "--quiet", *(f"--src-{flag}" for flag in plain), source, "oci:image", cwd=str(scratch)
-            )
+            flags = ["--quiet", *(f"--src-{flag}" for flag in plain)]
+            _skopeo(name, *cpu, "copy", *flags, source, "oci:image", cwd=str(scratch))
             root = unpack_root(scratch / "image", key, cache, name)
-    cache.write("images", name, key.encode())
+    cache.write("images", label, key.encode())
     return root
 
 

@@ -6,7 +6,7 @@ import platform
 import shutil
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +15,10 @@ from wheelhouse.cache.store import Cache
 from wheelhouse.errors import OfflineError, UsageError
 from wheelhouse.observer import Observer
 from wheelhouse.sandbox import linux, registry
-from wheelhouse.sandbox.engine import Engine, find_engine
-from wheelhouse.sandbox.images import Root, read_root
+from wheelhouse.sandbox.engine import Engine, Image, find_engine
+from wheelhouse.sandbox.images import Root, architecture_for, read_root
 from wheelhouse.sandbox.shell import SHELL, Bind, Sandbox, SandboxError
+from wheelhouse.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class RootStandIn(StandIn):
 @dataclass(frozen=True)
 class EngineStandIn(StandIn):
     engine: Engine
-    image: str
+    image: Image
 
     def enter(self, binds: Sequence[Bind] = (), *, changes_system: bool = False) -> AbstractContextManager[Sandbox]:
         return self.engine.enter(self.image, binds)
@@ -71,8 +72,13 @@ class EngineStandIn(StandIn):
 
 
 @contextlib.contextmanager
-def open_stand_in(name: str | Path, cache: Cache, observer: Observer, *, offline: bool = False) -> Iterator[StandIn]:
-    """`name` is a root file system in a folder or a tar, an image archive, or an image's name."""
+def open_stand_in(
+    name: str | Path, cache: Cache, observer: Observer, *, offline: bool = False, targets: Iterable[Target] = ()
+) -> Iterator[StandIn]:
+    """`name` is a root file system in a folder or a tar, an image archive, or an image's name.
+
+    An image that is given by name is taken for the CPU of `targets`.
+    """
     path = Path(name) if os.path.exists(name) else None
     name = str(name).removeprefix("docker://")
     if not (path or registry.is_image_name(name)):
@@ -81,22 +87,26 @@ def open_stand_in(name: str | Path, cache: Cache, observer: Observer, *, offline
             hint="Specify a root folder or tar file, an image archive, or an image name with a tag, such as "
             "rockylinux:8.",
         )
-    engine = find_engine()
+    architecture = architecture_for(targets)
     with cache.in_use(), contextlib.ExitStack() as stack:
         try:
-            stand_in: StandIn = RootStandIn(name, cache, _root(name, path, cache, observer, offline=offline))
+            root = _root(name, path, cache, observer, architecture, offline=offline)
+            stand_in: StandIn = RootStandIn(name, cache, root)
         except OfflineError:
-            if not engine:
+            if not (engine := find_engine(name)):
                 raise
-            stand_in = EngineStandIn(name, cache, engine, engine.pulled(name, offline=True))
+            stand_in = EngineStandIn(name, cache, engine, engine.pulled(name, architecture, offline=True))
         except SandboxError as error:
             # An engine may have an image that was built here and is in no registry. It reads a file no better.
-            if not engine or (path and not isinstance(error, linux.NoWayError)):
+            if path and not isinstance(error, linux.NoWayError):
+                raise
+            if not (engine := find_engine(None if path else name)):
                 raise
             try:
-                image = (
-                    stack.enter_context(engine.loaded(path, cache)) if path else engine.pulled(name, offline=offline)
-                )
+                if path:
+                    image = stack.enter_context(engine.loaded(path, cache))
+                else:
+                    image = engine.pulled(name, architecture, offline=offline)
             except SandboxError as refusal:
                 if sys.platform != "linux":  # where the engine is the only way
                     raise
@@ -106,7 +116,9 @@ def open_stand_in(name: str | Path, cache: Cache, observer: Observer, *, offline
         yield stand_in
 
 
-def _root(name: str, path: Path | None, cache: Cache, observer: Observer, *, offline: bool) -> Root:
+def _root(
+    name: str, path: Path | None, cache: Cache, observer: Observer, architecture: str | None, *, offline: bool
+) -> Root:
     if sys.platform != "linux":
         hint = "Install Podman or Docker Desktop, and start it."
         raise linux.NoWayError(f"running {name} on this system requires a container engine", hint=hint)
@@ -117,4 +129,4 @@ def _root(name: str, path: Path | None, cache: Cache, observer: Observer, *, off
     if not shutil.which("skopeo"):
         hint = "Install skopeo, podman or docker, or use an archive of the image."
         raise SandboxError(f"the image {name} cannot be downloaded without skopeo or a container engine", hint=hint)
-    return registry.pull(name, cache, observer, offline=offline)
+    return registry.pull(name, cache, observer, offline=offline, architecture=architecture)

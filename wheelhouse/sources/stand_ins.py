@@ -48,7 +48,9 @@ class BuildSandboxes:
         from wheelhouse.sandbox.stand_in import open_stand_in
         from wheelhouse.sources.in_sandbox import sites_in
 
-        opening = named and open_stand_in(named, self._cache, self._observer, offline=self._options.offline)
+        opening = named and open_stand_in(
+            named, self._cache, self._observer, offline=self._options.offline, targets=self._targets
+        )
         stand_in = self._cleanup.enter_context(opening) if opening else self._like
         assert stand_in
         archives = {target.name: self._pythons.get(target.name) for target in self._targets if target.is_linux}

@@ -121,6 +121,7 @@ class RpmLoader:
                 )
             )
             signatures.add(package, header)
+        signatures.refuse_unsigned()
         folder.keys |= {f"keys/{sha256(key.encode()).hexdigest()[:16]}.asc": key for key in signatures.key_texts()}
         folder.modules[catalog.modules.render(packages, catalog.streams)] = None
         folder.requests.append(_Request(target.name, tuple(wanted), tuple(signatures.unchecked), tuple(asked)))

@@ -7,7 +7,7 @@ from wheelhouse.assets.rpm.dependencies import parse
 from wheelhouse.assets.rpm.header import Header
 from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.repository import RpmRepository
-from wheelhouse.errors import InputError
+from wheelhouse.errors import FetchError, InputError
 from wheelhouse.host.text import some_of
 from wheelhouse.model.url import Url, local_path
 from wheelhouse.observer import Observer
@@ -19,14 +19,17 @@ class SignatureCheck:
         self._catalog, self._named, self._observer = catalog, named, observer
         self._homes = {named: None}
         self._problems: defaultdict[str, list[str]] = defaultdict(list)  # each warning, with its packages
+        self._refused: list[str] = []
         self.unchecked: list[str] = []
         system = {package.name for package in catalog.pool.providers(parse("(system-release or glibc)"))}
         self._own_vendors = {package.vendor for package in catalog.homes if package.name in system}
 
     def add(self, package: Rpm, header: Header) -> None:
         home = self._catalog.homes.get(package)
-        if home and not home.source.gpgcheck:
+        if home and home.source.gpgcheck is False:
             self._skip(package, f"{home.source.name} has gpgcheck=0")
+        elif home and home.source.gpgcheck and not header.is_signed:
+            self._refused.append(f"{package}, from {home.source.name}")
         elif not header.is_signed:
             self._skip(package, f"{home.source.name} has unsigned packages" if home else "a local rpm is unsigned")
         elif home and _keys_here(home):
@@ -36,6 +39,12 @@ class SignatureCheck:
             self._problems[
                 f"the server will reject these unless it has the key of {signer}; if unsure, add --rpm-key FILE|URL"
             ].append(package.name)
+
+    def refuse_unsigned(self) -> None:
+        """Refuse what dnf itself would refuse from that repository."""
+        if self._refused:
+            hint = "Ask the repository's owner for signed packages. If you trust these, set gpgcheck=0 in a .repo file."
+            raise FetchError("these rpms are not signed, and their repository has gpgcheck=1", self._refused, hint)
 
     def key_texts(self) -> list[str]:
         found = []

@@ -40,7 +40,7 @@ class RpmSource:
     baseurls: tuple[str, ...] = field(default=(), repr=False)
     mirrorlist: str = field(default="", repr=False)  # or a metalink
     gpgkeys: tuple[str, ...] = ()
-    gpgcheck: bool = True
+    gpgcheck: bool | None = None  # None where nothing says, as for a folder or a URL
     module_hotfixes: bool = False
     priority: int = 99
     includepkgs: tuple[str, ...] = ()
@@ -115,9 +115,9 @@ def _public(distribution: str, release: RpmRelease) -> Iterator[RpmSource]:
             "cpus", [release.arch]
         ):
             for url in (filled(written, release) for written in entry.get("repositories", ())):
-                yield RpmSource(url, (url,), is_foreign=is_foreign)
+                yield RpmSource(url, (url,), gpgcheck=True, is_foreign=is_foreign)
             for url in (filled(written, release) for written in entry.get("mirror_lists", ())):
-                yield RpmSource(url, mirrorlist=url, is_foreign=is_foreign)
+                yield RpmSource(url, mirrorlist=url, gpgcheck=True, is_foreign=is_foreign)
             return
 
 
@@ -163,7 +163,7 @@ def _section(section: configparser.SectionProxy, path: Path, release: RpmRelease
         tuple(map(as_url, baseurls)),
         lists[0] if lists else "",
         words("gpgkey"),
-        section.getboolean("gpgcheck", True),
+        section.getboolean("gpgcheck", section.parser.getboolean("main", "gpgcheck", fallback=None)),
         section.getboolean("module_hotfixes", False),
         section.getint("priority", 99),
         words("includepkgs"),
@@ -172,10 +172,20 @@ def _section(section: configparser.SectionProxy, path: Path, release: RpmRelease
     )
 
 
+def _releasever(address: str, release: RpmRelease) -> str:
+    """RHEL 7 adds its edition, as in 7Server. Its rebuilds do not."""
+    if release.version != "7":
+        return release.version
+    if edition := re.search(r"/rhel/(server|workstation|client)/", address):
+        return "7" + edition[1].capitalize()
+    is_rhel = release.distribution == "rhel" and not re.search(r"(?i)centos|oracle", address)
+    return "7Server" if is_rhel else "7"
+
+
 def filled(text: str, release: RpmRelease) -> str:
     """With dnf's variables filled in. Any other ${NAME} is left for the environment, as in an index's address."""
     known = {
-        "releasever": release.version,
+        "releasever": _releasever(text, release),
         "releasever_major": release.version,
         "releasever_minor": release.minor,
         "arch": release.arch,

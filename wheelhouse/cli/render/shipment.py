@@ -1,7 +1,7 @@
 """What `bundle` says of the form that a bundle took, and the commands to type on the server."""
 
+import re
 import shlex
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -64,7 +64,7 @@ def _start(result: BundleResult, target: Target) -> str:
 
     def word(text: str) -> str:
         text = f"./{text}" if text.startswith("-") else text
-        return subprocess.list2cmdline([text.replace("/", "\\")]) if on_windows else shlex.quote(text)
+        return _quoted_for_cmd(text.replace("/", "\\")) if on_windows else shlex.quote(text)
 
     name, into, (listing, joiner) = word(path.name), word(folder), companions(path.name)
     steps = []
@@ -88,3 +88,10 @@ def _start(result: BundleResult, target: Target) -> str:
             source = f"cat {name}.[0-9]* | tar -xf -" if volumes and not on_windows else f"tar -xf {name}"
             steps += [f"mkdir {into}", f"{source} -C {into}"]
     return " && ".join([*steps, " ".join([*runner, word(f"{folder}/{script}")])])
+
+
+def _quoted_for_cmd(path: str) -> str:
+    if re.fullmatch(r"[\w.\\-]+", path):
+        return path
+    # cmd fills in %NAME% also between quotes, so each % stands outside them, with a ^ before it.
+    return "^%".join(f'"{part}"' for part in path.split("%"))

@@ -12,6 +12,7 @@ from ..bundle.names import place_in
 from ..system.failure import Failure
 from ..system.filenames import to_bytes
 from .package_managers import NEEDS_ROOT, PROBE_HINT, fitting, run
+from .rpm_keys import keys_in, signers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ def install_rpms(bundle, assets, say, dry_run):
         bundle.require_members([system["index"]] + system["metadata"])
         folder = tempfile.mkdtemp(prefix="wheelhouse-rpm-")
         try:
-            manager = _offer(name, bundle.path, system, folder)
+            link = os.path.join(folder, "repository")  # the bundle's own path may have a space or a $ in it
+            os.symlink(place_in(os.path.abspath(bundle.path), _root(system)), link)
+            _write_repo_file(system, folder, [])
+            manager = _command(name, folder)
             status, said = run(manager + ["--assumeno", "install"] + system["wanted"])
             _check_access(status, said)
             planned = re.findall(_ROW, said)
@@ -54,6 +58,9 @@ def install_rpms(bundle, assets, say, dry_run):
             bundle.require_members([rpm["path"] for rpm in taken if rpm["path"].startswith(root)])
             if planned and not dry_run:
                 say("Installing %d system packages" % len(planned))
+                names = {row[0] for row in planned}
+                members = [rpm["path"] for rpm in rpms if rpm["name"] in names and rpm["path"].startswith(root)]
+                _write_repo_file(system, folder, _signing_keys(bundle.path, system, members, folder))
                 _install(manager + ["--assumeyes", "install"] + system["wanted"])
             return {
                 "wanted": system["wanted"],
@@ -72,14 +79,25 @@ def _root(system):
     return str(posixpath.dirname(posixpath.dirname(system["index"])))
 
 
-def _offer(name, bundle, system, folder):
-    # type: (str, str, dict[str, Any], str) -> list[str]
-    """Returns the start of a command that sees this repository alone, and leaves the server's cache as it is."""
-    link = os.path.join(folder, "repository")  # the bundle's own path may have a space or a $ in it
-    os.symlink(place_in(os.path.abspath(bundle), _root(system)), link)
-    keys = [link + member[len(_root(system)) :] for member in system["metadata"] if member.endswith(".asc")]
+def _signing_keys(bundle, system, members, folder):
+    # type: (str, dict[str, Any], list[str], str) -> list[str]
+    """Write out the keys that signed these rpms. dnf imports for good all that it gets, and stops at a bad one."""
+    paths = [place_in(bundle, member) for member in members]
+    wanted = {signer for path in paths if os.path.isfile(path) for signer in signers(path)}
+    places = [place_in(bundle, member) for member in system["metadata"] if member.endswith(".asc")]
     # A new server has its distribution's keys on disk, and imports them at its first install.
-    keys += [path for path in sorted(glob.glob(SERVER_KEYS)) if _is_release_key(path)]
+    places += [path for path in sorted(glob.glob(SERVER_KEYS)) if _is_release_key(path)]
+    written = []
+    for number, key in enumerate(sorted({key for place in places for key in keys_in(place, wanted)})):
+        written.append(os.path.join(folder, "key-%d.asc" % number))
+        with open(written[-1], "wb") as file:
+            file.write(key)
+    return written
+
+
+def _write_repo_file(system, folder, keys):
+    # type: (dict[str, Any], str, list[str]) -> None
+    link = os.path.join(folder, "repository")
     unchecked = " ".join(system.get("unchecked", ()))
     sections = [(_CHECKED, "gpgcheck=1", "gpgkey=" + " ".join("file://" + key for key in keys), "exclude=" + unchecked)]
     if unchecked:
@@ -90,6 +108,11 @@ def _offer(name, bundle, system, folder):
             # The bundle's hashes vouch for the metadata, and the host has already chosen among the modules' streams.
             lines += ["repo_gpgcheck=0", "skip_if_unavailable=0", "module_hotfixes=1"]
             file.write(to_bytes("\n".join(lines) + "\n\n"))
+
+
+def _command(name, folder):
+    # type: (str, str) -> list[str]
+    """Returns the start of a command that sees this repository alone, and leaves the server's cache as it is."""
     settings = ["reposdir=" + folder, "cachedir=" + os.path.join(folder, "cache"), "keepcache=1"]
     if name == "dnf":
         settings += ["install_weak_deps=0", "best=0", "strict=1"]
@@ -101,10 +124,7 @@ def _offer(name, bundle, system, folder):
 
 def _is_release_key(path):
     # type: (str) -> bool
-    if not os.path.isfile(path) or re.search(r"(?i)beta|test|debug|\s", os.path.basename(path)):
-        return False
-    with open(path, "rb") as file:
-        return b"BEGIN PGP PUBLIC KEY BLOCK" in file.read(2**20)
+    return os.path.isfile(path) and not re.search(r"(?i)beta|test|debug", os.path.basename(path))
 
 
 def _removals(said, planned):
