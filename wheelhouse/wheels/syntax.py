@@ -25,7 +25,7 @@ _SIGNS_OF_NEWER = [
     re.compile(pattern)
     for pattern in (
         rb":=",
-        rb"/(?:\s*[,)])",
+        rb"/\s*[,):]",
         rb"__future__ import[^\n]*(?:annotations|\()",
         rb"=(?:\}|![rsa]|:)",
         rb" case .*:",

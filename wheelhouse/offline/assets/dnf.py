@@ -39,11 +39,13 @@ def install_rpms(bundle, assets, say, dry_run):
         raise Failure("the bundle's system packages are rpms, and this system has neither dnf nor yum")
     for system in fitting(assets["systems"], platform.machine().replace("armv7l", "armv7hl")):
         bundle.require_members([system["index"]] + system["metadata"])
+        root = _root(system) + "/"
+        rpms = [item for item in assets["items"] if item["kind"] == "rpm" and item["path"].startswith(root)]
         folder = tempfile.mkdtemp(prefix="wheelhouse-rpm-")
         try:
             link = os.path.join(folder, "repository")  # the bundle's own path may have a space or a $ in it
             os.symlink(place_in(os.path.abspath(bundle.path), _root(system)), link)
-            _write_repo_file(system, folder, [])
+            _write_repo_file(system, folder, _signing_keys(bundle.path, system, rpms, folder))
             manager = _command(name, folder)
             status, said = run(manager + ["--assumeno", "install"] + system["wanted"])
             _check_access(status, said)
@@ -52,15 +54,10 @@ def install_rpms(bundle, assets, say, dry_run):
             if refusal:
                 refusals += refusal
                 continue
-            rpms = [item for item in assets["items"] if item["kind"] == "rpm"]
-            root = _root(system) + "/"
             taken = [rpm for rpm in rpms if (rpm["name"], rpm["architecture"], rpm["version"]) in planned]
-            bundle.require_members([rpm["path"] for rpm in taken if rpm["path"].startswith(root)])
+            bundle.require_members([rpm["path"] for rpm in taken])
             if planned and not dry_run:
                 say("Installing %d system packages" % len(planned))
-                names = {row[0] for row in planned}
-                members = [rpm["path"] for rpm in rpms if rpm["name"] in names and rpm["path"].startswith(root)]
-                _write_repo_file(system, folder, _signing_keys(bundle.path, system, members, folder))
                 _install(manager + ["--assumeyes", "install"] + system["wanted"])
             return {
                 "wanted": system["wanted"],
@@ -79,10 +76,10 @@ def _root(system):
     return str(posixpath.dirname(posixpath.dirname(system["index"])))
 
 
-def _signing_keys(bundle, system, members, folder):
-    # type: (str, dict[str, Any], list[str], str) -> list[str]
+def _signing_keys(bundle, system, rpms, folder):
+    # type: (str, dict[str, Any], list[dict[str, Any]], str) -> list[str]
     """Write out the keys that signed these rpms. dnf imports for good all that it gets, and stops at a bad one."""
-    paths = [place_in(bundle, member) for member in members]
+    paths = [place_in(bundle, rpm["path"]) for rpm in rpms]
     wanted = {signer for path in paths if os.path.isfile(path) for signer in signers(path)}
     places = [place_in(bundle, member) for member in system["metadata"] if member.endswith(".asc")]
     # A new server has its distribution's keys on disk, and imports them at its first install.
