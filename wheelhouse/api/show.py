@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from wheelhouse.assets.kinds import by_kind
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import BundleContents, FolderContents
 from wheelhouse.contents.listing import chains_to, described, listed_packages
@@ -87,16 +88,17 @@ def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -
     """For each target that has the package: the shortest chain through each package that needs it."""
     wanted, found = canonicalize_name(name), []
     overview = show(path, target=target)
-    by_target = {closure.target.name: closure.packages for closure in overview.closures}
-    by_target[overview.target or ""] = overview.packages
-    for label, listed in by_target.items():
-        packages = {package.name: package for package in listed}
-        if wanted in packages:
-            found.append(Reasons(label, packages[wanted], chains_to(wanted, listed)))
+    groups = [(closure.target.name, closure.packages) for closure in overview.closures]
+    for label in [label for label, _ in groups]:
+        groups += [(label, tuple(kind.packages(own))) for kind, own in by_kind(overview.cargo.for_target(label))]
+    groups.append((overview.target or "", overview.packages))
+    for label, listed in groups:
+        if package := next((one for one in reversed(listed) if canonicalize_name(one.name) == wanted), None):
+            found.append(Reasons(label, package, chains_to(package.name, listed)))
     if not found:
         import difflib
 
-        close = difflib.get_close_matches(wanted, {package.name for listed in by_target.values() for package in listed})
+        close = difflib.get_close_matches(wanted, {package.name for _, listed in groups for package in listed})
         raise BundleError(
             f"{path} has no package {wanted}", hint=f"Did you mean {' or '.join(close)}?" if close else ""
         )

@@ -3,9 +3,11 @@
 import dataclasses
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from wheelhouse.contents.assets import Asset, Assets, System
 from wheelhouse.model.records import Fetched
+from wheelhouse.targets.target import Target
 
 _UNPORTABLE = re.compile(
     r'[\x00-\x1f\x7f<>:"\\|?*]|[. ](?=/|$)|(?i:(?<=/)(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)).)'
@@ -28,6 +30,8 @@ class AssetSet:
     items: list[Asset] = field(default_factory=list)
     systems: list[System] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
+    moved: dict[str, Target] = field(default_factory=dict)  # by name, each target with the Python that was chosen
+    builders: dict[str, Path] = field(default_factory=dict)  # by target, a packed Python that is only for builds
     _by_hash: dict[str, str] = field(default_factory=dict)
     libraries: dict[str, dict[str, str]] = field(default_factory=dict)
     _taken: dict[str, str] = field(default_factory=dict)  # in lower case, to the member or folder as it is spelt

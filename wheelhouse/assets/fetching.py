@@ -47,6 +47,9 @@ class Fetcher:
         """What a base, or the bundle that is being replaced, carried for this."""
         return None if self._upgrade else self._earlier.get(pin)
 
+    def all_earlier(self) -> list[Asset]:
+        return [] if self._upgrade else [*self._earlier.values()]
+
     def held(self, pin: str, field: str = "sha256") -> str:
         """What a base, or the bundle that is being replaced, has pinned. With --offline, else what was last seen."""
         if earlier := self.earlier(pin):

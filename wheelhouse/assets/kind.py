@@ -10,6 +10,7 @@ from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.contents.forms import Contents
 from wheelhouse.job.inheritance import Inheritance
 from wheelhouse.job.options import BundleOptions
+from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
 from wheelhouse.targets.target import Target
 
@@ -32,6 +33,7 @@ class AssetJob:
     kept: Assets = field(default_factory=Assets)  # what --add takes over from them
     inheritance: Inheritance = field(default_factory=Inheritance)
     avoided: Collection[Path] = ()  # the job's own output, which no folder may bring along
+    has_packages: bool = False  # whether the job has Python requirements
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Promised:
 
     python: str | None = None  # its version
     system_packages: frozenset[str] = frozenset()
+    environments: tuple[str, ...] = ()  # conda's, whose pip packages are requirements of the job
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,8 @@ class Provided:
     system_packages: frozenset[str] = frozenset()
     data: tuple[Asset, ...] = ()
     hub_repositories: frozenset[str] = frozenset()
+    is_starter: bool = False  # the archive of `python` only runs the installer, and cannot build a source
+    upgradable: frozenset[str] = frozenset()  # the names that -P takes for these assets
 
 
 class Purl(NamedTuple):
@@ -117,6 +122,8 @@ class MirroredFile(Protocol):
     def filename(self) -> str: ...
     @property
     def place(self) -> str: ...
+    @property
+    def carried(self) -> bool: ...
     def copy_to(self, path: Path) -> str | None: ...
 
 
@@ -125,6 +132,7 @@ class MirrorStore(Protocol):
     drafts: Path
 
     def write(self, place: str, content: str) -> None: ...
+    def link(self, source: str, place: str) -> None: ...
     def move_in(self, draft: Path, place: str) -> None: ...
 
 
@@ -183,6 +191,10 @@ class Kind:
         """`assets` are those of one target."""
         return Provided()
 
+    def packages(self, assets: Assets) -> Sequence[Package]:
+        """Return what `why` explains: one target's packages, each with those that it needs."""
+        return ()
+
     def needs_environment(self, assets: Assets) -> bool:
         """Whether the installer needs --venv for these."""
         return False
@@ -219,6 +231,10 @@ class Kind:
 
     def update_repository(self, store: MirrorStore, folder: str, files: Sequence[MirroredFile]) -> None:
         """List these files, which the mirror has already, in its repository `folder`."""
+
+    def repository_lines(self, folders: Sequence[str], address: str) -> Iterable[str]:
+        """Say how to use these repositories of the mirror at `address`."""
+        return ()
 
     def mirror_settings(self, places: Mapping[Asset, str], address: str) -> str:
         """The configuration that sends a tool to the mirror at `address`, where each item has that place."""

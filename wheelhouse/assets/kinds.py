@@ -45,6 +45,7 @@ def promised_by(options: LockOptions) -> Promised:
     return Promised(
         next((one.python for one in promises if one.python), None),
         frozenset(name for one in promises for name in one.system_packages),
+        tuple(value for one in promises for value in one.environments),
     )
 
 
@@ -59,6 +60,8 @@ def provided_by(assets: Assets, target: str) -> Provided:
             system_packages=found.system_packages | one.system_packages,
             data=found.data + one.data,
             hub_repositories=found.hub_repositories | one.hub_repositories,
+            is_starter=found.is_starter or one.is_starter,
+            upgradable=found.upgradable | one.upgradable,
         )
     return found
 

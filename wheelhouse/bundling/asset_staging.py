@@ -5,6 +5,7 @@ import dataclasses
 import functools
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheelhouse.assets.asset_set import AssetSet
@@ -39,9 +40,9 @@ class AssetStaging:
             self.advisories = advisories_to_carry(job.options, observer)
         self._kept = assets_of(latest(job.history)) if job.options.add else Assets()
         avoided = [job.output, *archive_files(job.output), work_folder(job.output)]
-        self.auto = AutoPackages(
-            AssetJob(job.options, job.targets, observer, job.scratch, job.history, self._kept, job.inheritance, avoided)
-        )
+        facts = job.options, job.targets, observer, job.scratch, job.history, self._kept, job.inheritance, avoided
+        self._asset_job = AssetJob(*facts, has_packages=job.has_packages)
+        self.auto = AutoPackages(self._asset_job)
         self._carrier = AssetCarrier(self.auto.job)
         self._early = AssetSet()
 
@@ -51,24 +52,37 @@ class AssetStaging:
         return tuple(line for kind in KINDS for line in kind.preview(self.auto.job))
 
     def fetch_early(self) -> Job[BundleOptions]:
-        """Returns the job with the carried Pythons, and with their patch levels in its targets."""
-        job = self._job
+        """Return the job with the bundled Pythons, and with their versions in its targets."""
         self._early = self._carrier.fetch_early(self._earlier)
-        known = self._early.cargo + self._kept
-        carried = {target.name: provided_by(known, target.name).python for target in job.targets}
-        pythons = {name: self._packed(python) for name, python in carried.items() if python}
+        if self._early.moved:
+            self._move_targets()
+        job, early = self._job, self._early.cargo
+        known = sum((kind.kept(kind.select(self._kept), kind.select(early)) for kind in KINDS), early)
+        provided = {target.name: provided_by(known, target.name) for target in job.targets}
+        pythons = {name: one.python for name, one in provided.items() if one.python}
         if not pythons:
             return job
+        packed = {name: self._packed(python) for name, python in pythons.items() if not provided[name].is_starter}
         if job.stand_in or job.options.build_in:  # a source must be built with the Python that will run it
-            fetch_kept(job.history, {python.path: python.asset.sha256 for python in pythons.values()})
+            fetch_kept(job.history, {python.path: python.asset.sha256 for python in packed.values()})
+        packed |= {name: PackedPython(pythons[name], path) for name, path in self._early.builders.items()}
         targets = tuple(
-            target.at_patch(Version(pythons[target.name].asset.version).micro) if target.name in pythons else target
+            target.at_patch(Version(pythons[target.name].version).micro) if target.name in pythons else target
             for target in job.targets
         )
-        upgrades = tuple(name for name in job.options.upgrade_packages if name != "python")
+        taken = {canonicalize_name(name) for one in provided.values() for name in one.upgradable}
+        upgrades = tuple(name for name in job.options.upgrade_packages if canonicalize_name(name) not in taken)
         options = dataclasses.replace(job.options, upgrade_packages=upgrades)
-        present = {name: python for name, python in pythons.items() if python.path.exists()}
+        present = {name: python for name, python in packed.items() if python.path.exists()}
         return dataclasses.replace(job, options=options, targets=targets, pythons=present)
+
+    def _move_targets(self) -> None:
+        """Give the job, and the kinds that are still to come, the targets with the Python that was chosen."""
+        moved = (self._early.moved.get(target.name, target) for target in self._job.targets)
+        targets = tuple({target.name: target for target in moved}.values())
+        self._job = dataclasses.replace(self._job, targets=targets)
+        self.auto = AutoPackages(dataclasses.replace(self._asset_job, targets=targets))
+        self._carrier = AssetCarrier(self.auto.job)
 
     def stage(self, repository: Repository, staging: Staging) -> Assets:
         """With the system packages that `auto` has found so far. Of what --add keeps, only the hashes are staged."""

@@ -19,6 +19,32 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
+class Distribution:
+    """A Python package inside a conda package, as its own metadata describes it."""
+
+    name: str
+    version: str
+    requires: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CondaFacts:
+    """What the solver and the installer need to know of a conda package."""
+
+    build: str = ""
+    build_number: int = 0
+    depends: tuple[str, ...] = ()  # the channel's, which may have been corrected since the package was built
+    constrains: tuple[str, ...] = ()
+    noarch: str = ""  # "python" or "generic"
+    site_packages: str = ""  # of a Python that does not have it in the usual place
+    distributions: tuple[Distribution, ...] = ()
+    post_link: str = ""  # "local" or "downloads", if it has such a script
+    unpacked_size: int = 0
+    requested: tuple[str, ...] = ()  # the user's own specs for it
+    is_locked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Asset:
     """A file that is no wheel: the user's own, Bazel's, a system package, one of a model's, or a packed Python."""
 
@@ -43,6 +69,7 @@ class Asset:
     licence: str = ""  # of a model, as the hub names it, of a Python or of an rpm
     source_package: str = ""  # of a deb or an rpm, as "openssl" or, with a version of its own, "openssl@3.0.7-2"
     vendor: str = ""  # of an rpm
+    conda: CondaFacts | None = None
     parts: tuple[Part, ...] = ()  # of a Python
     libraries: tuple[str, ...] = ()  # those that a Python brings, which wheels find before the server's
     private: bool = False  # only its owner could read it, and so it stays

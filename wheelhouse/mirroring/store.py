@@ -151,6 +151,15 @@ class Store:
             os.fsync(file.fileno())
         replace(draft, path)
 
+    def link(self, source: str, place: str) -> None:
+        """Give a file of the mirror a second place."""
+        if not (self.root / place).is_file():
+            try:
+                os.link(self.root / source, self.drafts / "link")
+            except OSError:  # the file system has no hard links
+                shutil.copyfile(self.root / source, self.drafts / "link")
+            self.move_in(self.drafts / "link", place)
+
     def _delete(self, place: str) -> None:
         """With its folder, if nothing else is in that."""
         with contextlib.suppress(FileNotFoundError):

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +34,7 @@ class MirrorResult:
     warnings: tuple[str, ...] = ()
     kept_out: tuple[str, ...] = ()  # the releases that were not added because --remove took them out before
     restored: tuple[str, ...] = ()  # those that may now be added again
+    repository_lines: tuple[str, ...] = ()  # how dnf, conda and the like use the mirror
 
 
 def update_mirror(paths: Sequence[Path], chosen: MirrorOptions, recorder: Recorder) -> MirrorResult:
@@ -84,11 +85,18 @@ def update_mirror(paths: Sequence[Path], chosen: MirrorOptions, recorder: Record
         "".join(settings),
         tuple(removed),
         tuple(needed),
-        repositories,
+        tuple(folder for folder in repositories if folder.startswith("rpms/")),
         recorder.warnings,
         tuple(f"{name} {version}" for name, version in sorted(kept_out)),
         tuple(f"{name} {version}" for name, version in sorted(restored)),
+        tuple(_repository_lines(repositories, (chosen.url or _EXAMPLE).rstrip("/"))),
     )
+
+
+def _repository_lines(repositories: Sequence[str], address: str) -> Iterator[str]:
+    for top, kind in REPOSITORY_KINDS.items():
+        if folders := [folder for folder in repositories if folder.startswith(f"{top}/")]:
+            yield from kind.repository_lines(folders, address)
 
 
 def _restored(root: Path, patterns: Sequence[str], observer: Observer) -> set[Release]:

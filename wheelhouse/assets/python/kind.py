@@ -33,6 +33,8 @@ class PythonKind(Kind):
 
     def prepare(self, job: AssetJob) -> Fetch | None:
         options = job.options
+        if job.inheritance.record.get("conda"):  # Python is then one of the conda packages
+            return None
         if options.python_from and not options.with_python:
             raise UsageError("--python-from needs the version too, as --with-python 3.12")
         if not options.with_python or self._is_kept(job):
@@ -66,13 +68,13 @@ class PythonKind(Kind):
         return launcher_texts(targets, assets)
 
     def provides(self, assets: Assets) -> Provided:
-        return Provided(assets.items[0], assets.items[0].libraries)
+        return Provided(assets.items[0], assets.items[0].libraries, upgradable=frozenset(["python"]))
 
     def needs_environment(self, assets: Assets) -> bool:
         return True
 
     def component(self, item: Asset, assets: Assets) -> AssetComponent:
-        parts = tuple(_part_component(part, item.path) for part in item.parts)
+        parts = tuple(part_component(part, item.path) for part in item.parts)
         return dataclasses.replace(super().component(item, assets), role="platform", parts=parts)
 
     def summary(self, assets: Assets, bundle: str) -> Iterable[str]:
@@ -81,7 +83,7 @@ class PythonKind(Kind):
             yield f"Python {python.version} for {', '.join(python.targets)}: {human_size(python.size)}{made_of}"
 
 
-def _part_component(part: Part, whole: str) -> AssetComponent:
+def part_component(part: Part, whole: str) -> AssetComponent:
     subdir = part.file.rpartition("/")[0]
     return AssetComponent(
         "part of Python",

@@ -23,7 +23,7 @@ _IS_WHOLE = (
 )
 
 
-def launcher_texts(targets: Sequence[Target], assets: Assets) -> Iterator[tuple[str, str]]:
+def launcher_texts(targets: Sequence[Target], assets: Assets, *, is_starter: bool = False) -> Iterator[tuple[str, str]]:
     pythons: dict[str, dict[Asset, Target]] = {}
     for target in sorted(targets, key=lambda target: target.system_version or ()):
         for python in assets.for_target(target.name).items:
@@ -36,6 +36,7 @@ def launcher_texts(targets: Sequence[Target], assets: Assets) -> Iterator[tuple[
             .read_text(encoding="utf-8")
             .replace("@SETTLE@", _SETTLE)
             .replace("@IS_WHOLE@", _IS_WHOLE)
+            .replace("@IS_STARTER@", "1" if is_starter else "")
         )
         yield name, text.replace("@PYTHONS@", "\n".join(choices)).replace("\n", newline)
 

@@ -90,42 +90,51 @@ def _standalone(given: str, fetcher: Fetcher) -> tuple[Standalone, _Choice]:
 
 def _from_channel(place: str, target: Target, options: BundleOptions, fetcher: Fetcher) -> _Choice:
     try:
-        from wheelhouse.assets.python.conda import Channel
+        from wheelhouse.assets.python.conda import PythonChannel
     except ImportError:
         raise UsageError(
             "a Python from a conda channel needs py-rattler, which is not installed",
             hint='Run `pip install "py-rattler<0.31"`, or use --python-from with a python-build-standalone archive.',
         ) from None
-    channel = Channel(place, fetcher)
+    pythons = PythonChannel(place, fetcher, isolated=options.isolated)
+    channel = pythons.channel
     asked = options.with_python, target.system, target.system_version, target.cpu, channel.source
     pin = pin_of(" ".join(map(str, asked)))
     earlier = None if "python" in options.upgrade_packages else fetcher.earlier(pin)
-    is_pinned = earlier and earlier.parts and channel.may_have(earlier.parts)
-    parts = earlier.parts if earlier and is_pinned else channel.solve(target, options.exclude_newer)
-    return _Choice(parts, functools.partial(channel.entries, parts), channel.source, pin)
+    is_pinned = earlier and earlier.parts and channel.may_have(part.file for part in earlier.parts)
+    parts = earlier.parts if earlier and is_pinned else pythons.solve(target, options.exclude_newer)
+    return _Choice(parts, functools.partial(pythons.entries, parts), channel.source, pin)
+
+
+def pack_archive(
+    purpose: str, parts: Sequence[Part], entries: Callable[[], Iterator[Entry]], cache: Cache, suffix: str = ".tar.gz"
+) -> tuple[Fetched, list[str]]:
+    """Pack the entries that these parts give, unless the cache has that archive. Also return its libraries."""
+    key = " ".join([f"{purpose} {_LAYOUT}{suffix}", *(part.sha256 for part in parts)])
+    packed = cache.read_record("metadata", key, _Packed) or _Packed("", [])
+    if fetched := cache.get(packed.sha256):
+        return fetched, packed.libraries
+    draft, libraries = cache.draft(), set[str]()
+
+    def watched() -> Iterator[Entry]:
+        for entry, content in entries():
+            libraries.update(_LIBRARY.findall(entry.name))
+            yield entry, content
+
+    write = write_cabinet if suffix == ".cab" else write_tar
+    try:
+        with _reading(parts[0].file):
+            write(draft, watched())
+        fetched = cache.add(draft)
+    finally:
+        draft.unlink(missing_ok=True)
+    cache.write_record("metadata", key, _Packed(fetched.sha256, sorted(libraries)))
+    return fetched, sorted(libraries)
 
 
 def _pack(choice: _Choice, target: Target, targets: tuple[str, ...], cache: Cache) -> PackedPython:
-    parts = choice.parts
-    suffix, write = (".cab", write_cabinet) if target.system == "windows" else (".tar.gz", write_tar)
-    key = " ".join([f"python {_LAYOUT}{suffix}", *(part.sha256 for part in parts)])
-    packed = cache.read_record("metadata", key, _Packed) or _Packed("", [])
-    if not (fetched := cache.get(packed.sha256)):
-        draft, libraries = cache.draft(), set[str]()
-
-        def watched() -> Iterator[Entry]:
-            for entry, content in choice.entries():
-                libraries.update(_LIBRARY.findall(entry.name))
-                yield entry, content
-
-        try:
-            with _reading(parts[0].file):
-                write(draft, watched())
-            fetched = cache.add(draft)
-        finally:
-            draft.unlink(missing_ok=True)
-        packed = _Packed(fetched.sha256, sorted(libraries))
-        cache.write_record("metadata", key, packed)
+    parts, suffix = choice.parts, ".cab" if target.system == "windows" else ".tar.gz"
+    fetched, libraries = pack_archive("python", parts, choice.entries, cache, suffix)
     version = re.sub(r"[^\w.]", "_", parts[0].version)
     asset = Asset(
         "python",
@@ -140,7 +149,7 @@ def _pack(choice: _Choice, target: Target, targets: tuple[str, ...], cache: Cach
         pin=choice.pin,
         licence=parts[0].licence,
         parts=parts,
-        libraries=tuple(packed.libraries),
+        libraries=tuple(libraries),
     )
     return PackedPython(asset, fetched.path)
 

@@ -78,6 +78,9 @@ class RpmKind(SystemPackageKind):
     def is_repository_list(self, member: str) -> bool:
         return member.split("/")[2:3] == ["repodata"]
 
+    def repository_lines(self, folders: Sequence[str], address: str) -> Iterator[str]:
+        return (f"For dnf or yum: baseurl={address}/{folder}/" for folder in folders)
+
     def update_repository(self, store: MirrorStore, folder: str, files: Sequence[MirroredFile]) -> None:
         from wheelhouse.assets.rpm.mirroring import update_repository
 

@@ -1,8 +1,6 @@
 """A repository for dnf or yum in the mirror, for each release, with the rpms of every bundle so far."""
 
-import os
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,9 +18,9 @@ def update_repository(store: MirrorStore, root: str, offers: Sequence[MirroredFi
     modules = [_text(store.root / root / _MODULES)]
     for offer in offers:
         if offer.filename.endswith(".rpm"):
-            _link(store, offer.place, f"{root}/Packages/{offer.sha256}/{offer.filename}")
+            store.link(offer.place, f"{root}/Packages/{offer.sha256}/{offer.filename}")
         elif offer.member.startswith(f"{root}/keys/"):
-            _link(store, offer.place, offer.member)
+            store.link(offer.place, offer.member)
         elif offer.member.endswith(_MODULES):
             if fault := offer.copy_to(store.drafts / "modules"):
                 raise BundleError("a bundle is damaged, so its rpms were not added", [fault], "Copy it again.")
@@ -33,15 +31,6 @@ def update_repository(store: MirrorStore, root: str, offers: Sequence[MirroredFi
         headers[path.relative_to(store.root / root).as_posix()] = read_header(file, path)
     for place, text in render_repodata(headers, _joined(modules)).items():  # repomd.xml comes last
         store.write(f"{root}/{place}", text)
-
-
-def _link(store: MirrorStore, source: str, place: str) -> None:
-    if not (store.root / place).is_file():
-        try:
-            os.link(store.root / source, store.drafts / "link")
-        except OSError:  # the file system has no hard links
-            shutil.copyfile(store.root / source, store.drafts / "link")
-        store.move_in(store.drafts / "link", place)
 
 
 def _text(path: Path) -> str:

@@ -97,8 +97,7 @@ def _closing(result: "MirrorResult", options: dict[str, Any]) -> Iterator[str]:
         yield "Nothing was changed."
         return
     yield f"It lists {counted(result.projects, 'project')}. Serve it with `wheelhouse serve`, or see --nginx."
-    for place in result.rpm_repositories:
-        yield f"For dnf or yum: baseurl={(options['url'] or 'http://mirror.example.com:8080').rstrip('/')}/{place}/"
+    yield from result.repository_lines
     if result.bazel:
         yield "\nFor Bazel" + (":" if options["url"] else " (give --url to have this server's address in it):")
         yield result.bazel.rstrip()

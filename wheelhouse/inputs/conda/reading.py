@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from wheelhouse.inputs.conda.environment import Environment, Spec, locked_package
@@ -13,6 +14,7 @@ from wheelhouse.inputs.conda.prefix import is_prefix, read_prefix
 from wheelhouse.inputs.document import Document, parsing, read_document
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.model.url import scheme_of
+from wheelhouse.observer import Observer
 
 _FILE_NAME = re.compile(r"[^#]*\.(ya?ml|lock|txt)(#[\w-]+)?", re.IGNORECASE)
 _PACKAGE_FILE = re.compile(r"(.*\.(?:conda|tar\.bz2))(?:#(?:sha256[:=])?([0-9a-f]{64}))?")
@@ -50,6 +52,15 @@ def read_conda_value(value: str, reader: Reader) -> Environment:
         path, _, fragment = value.rpartition("#")
     document = read_document(Path(path).expanduser(), reader)
     return read_conda_document(dataclasses.replace(document, fragment=fragment), reader)
+
+
+def python_pinned_by(values: Iterable[str]) -> str | None:
+    """Return the version of Python that the values of --conda pin. Their faults are reported later."""
+    reader, found = Reader(Observer()), None
+    for value in values:
+        with reader.at(value):
+            found = pinned_python(read_conda_value(value, reader)) or found
+    return found
 
 
 def pinned_python(environment: Environment) -> str | None:

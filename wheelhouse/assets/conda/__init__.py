@@ -1,0 +1,1 @@
+"""Conda packages: `--conda`, and the channels that a bundled Python comes from."""
