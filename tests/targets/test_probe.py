@@ -74,7 +74,7 @@ def test_it_tells_nothing_of_the_host_or_the_user(script):
     private = {"HOME": "/home/zebulon", "USER": "zebulon", "LOGNAME": "zebulon", "LD_LIBRARY_PATH": "/home/zebulon"}
     text = run(sys.executable, script, "-", env=private).stdout
     assert json.loads(text)["python_packages"]["pytest"] == pytest.__version__
-    assert not any(word in text for word in ("zebulon", "/", f'"{socket.gethostname()}"'))
+    assert not any(word in text for word in ("zebulon", sys.prefix, f'"{socket.gethostname()}"'))
 
 
 @linux

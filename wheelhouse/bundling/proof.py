@@ -66,7 +66,7 @@ def faults(closure: Closure, rules: Rules, wheels: Mapping[str, WheelInfo]) -> l
         f"{name} would be installed before {need.name}"
         for name, needs in reach.needs.items()
         for need in needs
-        if layers.get(need.name, 0) > layers[name]
+        if name in layers and layers.get(need.name, 0) > layers[name]
     ]
     return [f"{closure.target.name}: {fault}" for fault in found]
 

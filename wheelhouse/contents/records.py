@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from wheelhouse.model.records import Closure, DistFile, Package, Provenance, ServerBuild
+from wheelhouse.model.reliance import Footing, Relied
 from wheelhouse.model.url import scheme_of
 from wheelhouse.targets.target import LAST_PATCH, Target, patch_ranges
 
@@ -53,6 +54,9 @@ class ClosureRecord(Struct, kw_only=True):
     no_deps: bool
     replacements: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
     conditional: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    relies_on: tuple[Relied, ...] | msgspec.UnsetType = msgspec.UNSET
+    supplied: tuple[Relied, ...] | msgspec.UnsetType = msgspec.UNSET
+    footing: Footing | msgspec.UnsetType = msgspec.UNSET
 
     def closure(self, packages: Sequence[Package]) -> Closure:
         """Raises ValueError where a package needs one that is not there."""
@@ -63,7 +67,17 @@ class ClosureRecord(Struct, kw_only=True):
         patches = tuple(patch for low, high in self.patches for patch in range(low, high + 1))
         steering = self.excluded, self.overrides, self.no_deps
         replacements, conditional = self.replacements or {}, self.conditional or ()
-        return Closure(target, tuple(packages), patches, *steering, replacements=replacements, conditional=conditional)
+        return Closure(
+            target,
+            tuple(packages),
+            patches,
+            *steering,
+            replacements=replacements,
+            conditional=conditional,
+            relies_on=self.relies_on or (),
+            supplied=self.supplied or (),
+            footing=self.footing or Footing(),
+        )
 
 
 def closure_fields(closure: Closure) -> dict[str, Any]:
@@ -76,6 +90,9 @@ def closure_fields(closure: Closure) -> dict[str, Any]:
         "no_deps": closure.no_deps,
         "replacements": dict(closure.replacements) or msgspec.UNSET,
         "conditional": closure.conditional or msgspec.UNSET,
+        "relies_on": closure.relies_on or msgspec.UNSET,
+        "supplied": closure.supplied or msgspec.UNSET,
+        "footing": msgspec.UNSET if closure.footing == Footing() else closure.footing,
     }
 
 

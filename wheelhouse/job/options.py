@@ -439,6 +439,16 @@ class RehearseOptions(CacheOptions, RehearsalOptions):
 
 @option_group
 class LockOptions(IndexOptions, SourceOptions, ResolveOptions, StandInOptions, InputOptions, OutputOptions):
+    since: tuple[Path, ...] = many(
+        values.path,
+        "--since OLD",
+        "Include only what OLD lacks: a probe, a pip freeze or an environment, or for a bundle also an earlier"
+        " bundle, lock or mirror.",
+        scope=Scope.UNRECORDED,
+    )
+    system_site_packages: bool = switch(
+        "--system-site-packages", "Build on the packages that the probed Python has. -P NAME includes a copy anyway."
+    )
     add: bool = switch(
         "--add",
         "Keep the requirements and options of the lock files in -o, and add to them.",
@@ -449,12 +459,6 @@ class LockOptions(IndexOptions, SourceOptions, ResolveOptions, StandInOptions, I
 
 @option_group
 class BundleOptions(LockOptions, RehearsalOptions, AssetOptions, PackingOptions):
-    since: tuple[Path, ...] = many(
-        values.path,
-        "--since OLD",
-        "Include only what this bundle, lock file or mirror does not have.",
-        scope=Scope.UNRECORDED,
-    )
     add: bool = switch(
         "--add",
         "Keep the requirements, options, targets and files of the --since bundle, and add to them.",

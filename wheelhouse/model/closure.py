@@ -9,7 +9,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wheelhouse.model.records import Line, Request
-from wheelhouse.model.specifiers import lenient_specifier
+from wheelhouse.model.specifiers import installed_version, lenient_specifier
+from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
 from wheelhouse.wheels.metadata import Metadata, dependencies
 
@@ -30,6 +31,10 @@ class Need:
         return self.name + (f"[{','.join(self.extras)}]" if self.extras else "") + str(self.specifier)
 
 
+def installed_metadata(package: InstalledPackage) -> Metadata:
+    return Metadata(package.name, str(installed_version(package.version)), "", package.requires or (), frozenset())
+
+
 class Rules:
     """A request as it reads on one target."""
 
@@ -39,7 +44,11 @@ class Rules:
         self.markers = target.markers()
         self._replacements = {old: Requirement(new) for old, new in request.replacements.items()}
         self.overrides = self._by_name(request.overrides)
-        self.constraints = self._by_name(request.constraints)
+        self.installed = {name: installed_metadata(package) for name, package in request.installed.items()}
+        # Wheels have to agree with an excluded package that is installed. The user's own pins of it do not.
+        self._left_out = request.excluded - self.installed.keys()
+        held = request.excluded - self._left_out
+        self.constraints = self._by_name(tuple(line for line in request.constraints if line.name not in held))
         self.places = {
             source.name: source
             for source in reversed(request.places)
@@ -77,9 +86,9 @@ class Rules:
         needs = (
             self._need(dependency.requirement, url=dependency.requirement.url, repaired_from=dependency.repaired_from)
             for dependency in found
-            if canonicalize_name(dependency.requirement.name) not in self.request.excluded
+            if canonicalize_name(dependency.requirement.name) not in self._left_out
         )
-        return [need for need in needs if need.name not in self.request.excluded]
+        return [need for need in needs if need.name not in self._left_out]
 
     def _taken_for(self, name: str) -> str:
         return canonicalize_name(self._replacements[name].name) if name in self._replacements else name
@@ -130,7 +139,7 @@ def walk(rules: Rules, packages: Mapping[str, Metadata]) -> Reach:
     queue = deque((need.origin, need) for need in rules.roots)
     while queue:
         asker, need = queue.popleft()
-        found = packages.get(need.name)
+        found = packages.get(need.name) or rules.installed.get(need.name)
         if found is None:
             reach.faults.append(Fault(f"{asker} needs {need}, which is missing", need.name))
             continue

@@ -12,6 +12,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from wheelhouse.model.job_record import RecordedLine
+from wheelhouse.model.reliance import Footing, Relied
+from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import Target
 
 StrPath = str | os.PathLike[str]
@@ -70,6 +72,7 @@ class Request:
     base: "Request | None" = None  # what --add keeps: its lines hold for each project that no root here names
     places: tuple[Source, ...] = ()  # where a project comes from if anything needs it; the first that applies holds
     only_where: tuple[Line, ...] = ()  # uv's overrides: a project is left out where none of its lines applies
+    installed: Mapping[str, InstalledPackage] = field(default_factory=dict, hash=False)  # no other version may be taken
 
 
 @dataclass(frozen=True, slots=True)
@@ -251,6 +254,9 @@ class Closure:
     replacements: Mapping[str, str] = field(default_factory=dict)  # as in a Request
     fixes: tuple[Fix, ...] | None = field(default=None, kw_only=True)  # None without --fix
     conditional: tuple[str, ...] = field(default=(), kw_only=True)  # the user's requirements that have a marker
+    relies_on: tuple[Relied, ...] = field(default=(), kw_only=True)  # what the server must have
+    supplied: tuple[Relied, ...] = field(default=(), kw_only=True)  # what is needed of the bundle's other assets
+    footing: Footing = field(default_factory=Footing, kw_only=True)
 
     @property
     def size(self) -> int:

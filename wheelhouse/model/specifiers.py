@@ -72,6 +72,12 @@ def parse_version(text: str | None) -> Version | None:
         return None
 
 
+def installed_version(text: str) -> Version:
+    """Read an installed package's version. A distribution's own spelling, such as 0.23ubuntu1, gives its numbers."""
+    numbers = _LEADING_VERSION.match(text[:_MAX_DIGITS])
+    return parse_version(text[:_MAX_DIGITS]) or Version(numbers[1] if numbers else "0")
+
+
 def same_version(one: str | None, other: str | None) -> bool:
     parsed = parse_version(one)
     return one == other or (parsed is not None and parsed == parse_version(other))

@@ -57,8 +57,11 @@ def _parser(verb):
     if not verifying:
         add = parser.add_argument_group("where").add_argument
         add("--venv", metavar="DIR", help="into this virtual environment, new or not")
+        add("--target", metavar="DIR", help="into this plain folder, for example for a Lambda layer")
         add("--python", metavar="EXE", help="into this Python; with --venv, make DIR from it")
         add("--user", action="store_true", help="into the user's own site-packages")
+        add("--system-site-packages", action="store_true", help="let the --venv see the packages of its base Python")
+        add("--relocatable", action="store_true", help="make the --venv run at any path, so that it can be packed")
         add("--break-system-packages", action="store_true", help="even into a Python that the system manages")
         add("--files-to", metavar="DIR", help="put the bundle's other files, and Bazel's archives, in this folder")
         add("--models-to", metavar="DIR", help="put the models in this cache, which several environments can share")
@@ -100,6 +103,7 @@ def _options(parser, arguments):
             "home",
             "models_to",
             "venv",
+            "target",
             "python",
             "user",
             "rollback",
@@ -112,10 +116,10 @@ def _options(parser, arguments):
             parser.error("--verify installs nothing, so it takes no destination; an install verifies by itself")
         return options
     others = options.files_to or options.system_packages
-    if not (options.venv or options.python or options.user) and (
+    if not (options.venv or options.target or options.python or options.user) and (
         not others or options.check_import or (options.sync and not options.files_to)
     ):
-        parser.error("say where to install, with --venv DIR, --python EXE or --user (or --files-to, --system-packages)")
+        parser.error("say where to install, with --venv DIR, --python EXE, --user or --target DIR (or --files-to DIR)")
     if options.history and (options.system_packages or options.rollback or options.sync or options.check_import):
         parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE, --user or --files-to DIR")
     if options.rollback and options.system_packages:
@@ -124,6 +128,12 @@ def _options(parser, arguments):
         parser.error("--home and --models-to need an environment; name it with --venv DIR, --python EXE or --user")
     if options.venv and options.user:
         parser.error("--venv and --user are two different places; give one")
+    if options.target and (options.venv or options.user):
+        parser.error("--target is a place of its own, and does not go with --venv or --user")
+    if (options.relocatable or options.system_site_packages) and not options.venv:
+        parser.error("--relocatable and --system-site-packages are for a virtual environment; name it with --venv DIR")
+    if options.relocatable and os.name == "nt":
+        parser.error("--relocatable does not work on Windows, where an environment names its own path; use --target")
     if options.rollback and options.sync:
         parser.error("--rollback does not go with --sync")
     words = [word for group in options.check_import or [] for word in group]
@@ -136,6 +146,7 @@ def _resolve_links(options):
     # type: (argparse.Namespace) -> None
     """Scripts get the environment's real path, so that they still run it after a link such as `current` moves."""
     options.files_to = options.files_to and os.path.abspath(options.files_to)
+    options.target = options.target and os.path.realpath(options.target)
     if options.venv:
         given = os.path.abspath(options.venv)
         options.venv = real_path(given)
@@ -210,7 +221,7 @@ def _install(bundle, options):
 
 def _history(options):
     # type: (argparse.Namespace) -> int
-    from .environment.destination import STATE, Destination
+    from .environment.destination import STATE, Destination, target_state
     from .environment.history import read_history
     from .environment.pythons import locate
     from .placing.entry import folder_area
@@ -220,6 +231,8 @@ def _history(options):
     python = locate(options.python) if options.python else sys.executable
     if options.venv:
         state = os.path.join(options.venv, STATE)
+    elif options.target:
+        state = target_state(options.target)
     elif options.python or options.user:
         state = Destination(python, options.user).state
     else:

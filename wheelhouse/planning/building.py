@@ -14,6 +14,7 @@ from wheelhouse.index.repository import Repository
 from wheelhouse.job.input_settings import build_cutoff
 from wheelhouse.job.options import BundleOptions, LockOptions
 from wheelhouse.model.records import Closure, Line, Package, Request
+from wheelhouse.model.specifiers import installed_version
 from wheelhouse.observer import Observer
 from wheelhouse.planning.downloads import arrivals, with_measures
 from wheelhouse.planning.job import Job
@@ -58,7 +59,11 @@ class ClosureBuilder:
     def realise(self, closure: Closure, catalog: Catalog, site: "Site | None" = None) -> Closure:
         """With `site`, the closure is for a build there, and not for the server."""
         packages, errors = [], []
-        versions = {package.name: package.version for package in closure.packages}
+        relied = {
+            one.name: installed_version(one.version) for one in (*closure.relies_on, *closure.supplied) if one.version
+        }
+        versions = {name: version.public for name, version in relied.items()}
+        versions |= {package.name: package.version for package in closure.packages}
         for package in closure.packages:
             try:
                 if package.file.is_wheel:

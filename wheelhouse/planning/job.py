@@ -11,7 +11,7 @@ from wheelhouse.assets.kinds import asks_for_assets, promised_by
 from wheelhouse.contents.assets import PackedPython
 from wheelhouse.contents.forms import Contents, pylocks_in
 from wheelhouse.contents.history import latest, read_history
-from wheelhouse.contents.paths import open_contents
+from wheelhouse.contents.paths import kind_of, open_contents
 from wheelhouse.errors import FetchError, UsageError, WheelhouseError
 from wheelhouse.inputs.document import MAX_BYTES
 from wheelhouse.inputs.gathering import Gathering, GroupSelection
@@ -21,6 +21,7 @@ from wheelhouse.inputs.markers import names
 from wheelhouse.inputs.paths import bare_name, is_override_file
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.request import read_request
+from wheelhouse.inputs.snapshots import Snapshot, read_snapshot
 from wheelhouse.job import pip_config
 from wheelhouse.job.inheritance import Inheritance
 from wheelhouse.job.input_settings import is_default_index, options_set_by
@@ -36,6 +37,8 @@ from wheelhouse.planning.adding import base_job, base_lines, base_options, base_
 from wheelhouse.planning.base_files import with_base_files
 from wheelhouse.planning.base_targets import kept_targets
 from wheelhouse.planning.foreign_hosts import foreign_origins
+from wheelhouse.planning.grounds import grounds_of
+from wheelhouse.planning.installed_facts import Ground
 from wheelhouse.planning.older_jobs import NOT_RECORDED
 from wheelhouse.targets.reading import read_targets
 from wheelhouse.targets.target import Target
@@ -62,6 +65,7 @@ class Job(Generic[R]):
     inheritance: Inheritance = field(default_factory=Inheritance)
     stand_in: "StandIn | None" = None  # what --like names, while it is open
     pythons: Mapping[str, PackedPython] = field(default_factory=dict)  # those that are carried, by target
+    grounds: Mapping[str, Ground] = field(default_factory=dict)  # what each target has already, by its name
 
     @property
     def has_packages(self) -> bool:
@@ -75,10 +79,11 @@ def read_job(
     """`probed` is the stand-in's target, where the options name no other."""
     precedence = Precedence(record, given, observer, [record])
     stated = precedence.stated()
+    snapshots = _snapshots(stated, observer)
     history = read_bases(stated)
     recorded = base_options(history) if stated.add else {}
     inherited = precedence.stated(recorded)
-    targets = _targets(inherited, history, probed)
+    targets = _targets(inherited, history, probed, snapshots)
     reader = Reader(
         observer,
         lambda url, variables: _fetch(Url(url), precedence.settle({}, variables), observer),
@@ -112,8 +117,17 @@ def read_job(
     options = _with_tokens_masked(precedence.settle(from_inputs, reader.variables, recorded), reading.request)
     inputs = _input_names(stated, reading.locks)
     job = Job(options, reading.request, targets, stated.output, scratch, build_constraints, inputs, history)
-    job = dataclasses.replace(job, inheritance=precedence.inheritance)
-    return _added_to_bases(job, precedence.own_places, observer) if stated.add else job
+    unversioned = {name for snapshot in snapshots for name in snapshot.unversioned}
+    job = dataclasses.replace(
+        job,
+        options=dataclasses.replace(options, since=tuple(_bundles_among(options.since))),
+        request=dataclasses.replace(job.request, excluded=job.request.excluded | unversioned),
+        inheritance=precedence.inheritance,
+        grounds=grounds_of(
+            options, job.request, targets, snapshots, history, _own_locks(stated.requirement_files), probed
+        ),
+    )
+    return _added_to_bases(job, precedence.own_places, observer) if stated.add and history else job
 
 
 def read_bases(stated: LockOptions) -> list[Contents]:
@@ -123,7 +137,12 @@ def read_bases(stated: LockOptions) -> list[Contents]:
             raise UsageError(
                 "--add needs an earlier bundle or lock file", hint="Specify the earlier bundle with --since."
             )
-        return read_history(stated.since)
+        return read_history(_bundles_among(stated.since))
+    if bundles := _bundles_among(stated.since):
+        raise UsageError(
+            f"--since {bundles[0]} is not a probe, the output of `pip freeze` or an environment",
+            hint="`lock --since` takes only those. To keep the versions of earlier locks, give -o their folder.",
+        )
     if not stated.add:
         return []
     if not (stated.output and pylocks_in(stated.output)):
@@ -132,6 +151,21 @@ def read_bases(stated: LockOptions) -> list[Contents]:
             hint="Use -o with the folder that contains the earlier lock files.",
         )
     return read_history([stated.output], "-o")
+
+
+def _snapshot(path: Path, reader: Reader) -> Snapshot | None:
+    return read_snapshot(path, reader) if kind_of(path) in ("lock", "folder") else None
+
+
+def _snapshots(stated: LockOptions, observer: Observer) -> list[Snapshot]:
+    reader = Reader(observer)
+    found = [snapshot for path in stated.since if (snapshot := _snapshot(path, reader))]
+    reader.finish("--since cannot be read")
+    return found
+
+
+def _bundles_among(since: Iterable[Path]) -> list[Path]:
+    return [path for path in since if not _snapshot(path, Reader(Observer()))]
 
 
 def _added_to_bases(job: Job[R], own_places: Sequence[str], observer: Observer) -> Job[R]:
@@ -174,28 +208,40 @@ def _listed(texts: Iterable[str]) -> frozenset[str]:
     return names(part.strip() for text in texts for part in text.split(",") if part.strip())
 
 
-def _targets(stated: LockOptions, history: Sequence[Contents], probed: Target | None) -> tuple[Target, ...]:
+def _targets(
+    stated: LockOptions, history: Sequence[Contents], probed: Target | None, snapshots: Sequence[Snapshot]
+) -> tuple[Target, ...]:
     python = promised_by(stated).python
     names = names_with_python(stated.targets, python) if python else stated.targets
     targets = read_targets(names) if names else (probed,) if probed else ()
+    if not names:
+        targets = tuple(snapshot.target for snapshot in snapshots if snapshot.target) or targets
     if stated.add:
         targets = kept_targets(history, with_python(targets, python) if python else targets)
-    targets = targets or _default_targets(stated.requirement_files)
+    if not targets:
+        targets = _default_targets(stated.requirement_files)
+        for snapshot in snapshots:  # an environment of this machine may have another Python than the one that runs
+            if snapshot.python and not any(map(snapshot.describes, targets)):
+                targets = with_python(targets, snapshot.python)
     return with_python(targets, python) if python else targets
 
 
-def _default_targets(files: Iterable[str]) -> tuple[Target, ...]:
+def _default_targets(files: Sequence[str]) -> tuple[Target, ...]:
     """Those that wheelhouse's own locks were made for, where only such locks are given; else this machine."""
-    targets: list[Target] = []
+    locks = _own_locks(files)
+    if not locks or len(locks) < len(files):
+        return read_targets(())
+    return tuple(dict.fromkeys(bundled.closure.target for lock in locks for bundled in lock.targets))
+
+
+def _own_locks(files: Iterable[str]) -> list[Contents]:
+    locks = []
     for path in map(Path, files):
-        own = []
         if path.match("pylock.*.toml"):
             with contextlib.suppress(WheelhouseError), open_contents(path) as contents:  # its faults are told later
-                own = [bundled.closure.target for bundled in contents.targets]
-        if not own:
-            return read_targets(())
-        targets += own
-    return tuple(dict.fromkeys(targets)) or read_targets(())
+                if contents.targets:
+                    locks.append(contents)
+    return locks
 
 
 def _fetch(url: Url, options: IndexOptions, observer: Observer) -> bytes:

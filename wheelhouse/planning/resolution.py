@@ -100,7 +100,7 @@ class Resolution:
 
     def _plan(self, target: Target, request: Request, policy: Preferences) -> TargetPlan:
         listener = DownloadAhead(self._repository, target) if self._download else None
-        return TargetPlan(self.builder.sources, request, target, policy, listener)
+        return TargetPlan(self.builder.sources, request, target, policy, listener, self._job.grounds.get(target.name))
 
     def _solve(self, *, build: bool) -> list[Closure]:
         closures: list[Closure] = []
@@ -196,7 +196,7 @@ def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> Non
     """Name each way in which a right answer may still fall short on the server."""
     request, target = catalog.rules.request, closure.target
     metadata = catalog.metadata_in(closure)
-    if not closure.packages:
+    if not (closure.packages or closure.relies_on or closure.supplied):
         observer.warn(f"no requirement applies to {target.name}")
     if request.no_deps:
         for fault in walk(Rules(dataclasses.replace(request, no_deps=False), target), metadata).faults:

@@ -8,6 +8,7 @@ from wheelhouse.model.closure import Rules
 from wheelhouse.model.records import Closure, Package, Request
 from wheelhouse.observer import Observer
 from wheelhouse.planning.downloads import with_measures
+from wheelhouse.planning.installed_facts import Ground, InstalledFacts
 from wheelhouse.planning.obstacles import as_one
 from wheelhouse.planning.placing import Placer
 from wheelhouse.planning.relisted import Relisted
@@ -33,6 +34,8 @@ class _HeldWarnings(Observer):
 class TargetPlan:
     """Starts fetching when it is made. `catalog` is the one that the last `solve` ended with."""
 
+    catalog: Catalog
+
     def __init__(
         self,
         sources: SourceRepository,
@@ -40,11 +43,13 @@ class TargetPlan:
         target: Target,
         policy: Preferences,
         listener: ChoiceListener | None = None,
+        ground: Ground | None = None,
     ) -> None:
         self._sources = sources.checking(Catalog(sources, Rules(request, target), policy).hashes, policy.pinned_files)
         self._target, self._policy, self._listener = target, policy, listener
         self._supplements: Counter[str] = Counter()  # by project, how many supplemental indexes are heard
         self._placer = Placer(self._sources, target)
+        self._facts = InstalledFacts(ground or Ground(), target, self._sources)
         self._start(self._placer.in_lines(request))
         self._obstacles = list(self._placer.obstacles)
 
@@ -57,14 +62,13 @@ class TargetPlan:
     def attempt(self, observer: Observer) -> tuple[Closure | None, list[WheelhouseError]]:
         """The closure; or every obstacle, with a closure of whatever they leave, where there is one."""
         while True:
-            request = self.catalog.rules.request
+            request = self._request
             try:
-                if closure := self._round(observer):
-                    return closure, list(self._obstacles)
+                return self._with_fewest_moves(observer), list(self._obstacles)
             except (ResolutionError, SourceError) as error:
                 self._obstacles.append(error)
                 blocking = error.blocking if isinstance(error, UnmetError | SourceError) else frozenset()
-                if blocking <= request.excluded:
+                if blocking <= request.excluded or not blocking.isdisjoint(self.catalog.rules.installed):
                     return None, list(self._obstacles)
                 self._start(dataclasses.replace(request, excluded=request.excluded | blocking))
             except WheelhouseError:
@@ -72,13 +76,44 @@ class TargetPlan:
                     raise
                 return None, list(self._obstacles)  # what is already known must still be told
 
+    def _with_fewest_moves(self, observer: Observer) -> Closure:
+        """Solve with every installed package held, but for those that have to move."""
+        facts, held = self._facts, _HeldWarnings(observer)
+        while True:
+            try:
+                closure = self._answer(held)
+                break
+            except UnmetError as error:
+                if not facts.release(error.limited, error.limiting):
+                    error.hint = "\n".join([*facts.advice(error), error.hint]).strip()
+                    raise
+                self._start(self._request)
+        for name in sorted(facts.released):  # a conflict names more packages than have to move
+            catalog, again = self.catalog, _HeldWarnings(observer)
+            facts.released.remove(name)
+            self._start(self._request)
+            try:
+                closure, held = self._answer(again), again
+            except (UnmetError, SourceError):
+                facts.released.add(name)
+                self.catalog = catalog
+        closure = facts.describe(closure, self.catalog)
+        for warning in (*held.warnings, *facts.warnings(closure)):
+            observer.warn(warning)
+        return closure
+
+    def _answer(self, observer: Observer) -> Closure:
+        while True:
+            if closure := self._round(observer):
+                return closure
+
     def _round(self, observer: Observer) -> Closure | None:
         """None where it has found a further place to look, and has started afresh."""
         held = _HeldWarnings(observer)
         try:
             closure = self._solver.solve(held)
         except UrlNeededError as needed:
-            request = self.catalog.rules.request
+            request = self._request
             line = self._placer.constraint_for(self.catalog.rules, needed.asker, needed.need)
             self._start(dataclasses.replace(request, constraints=(*request.constraints, line)))
             return None
@@ -87,6 +122,9 @@ class TargetPlan:
                 return None
             raise
         if self._supplement():
+            return None
+        if self._facts.learn_extras(self.catalog, closure):
+            self._start(self._request)
             return None
         for warning in held.warnings:
             observer.warn(warning)
@@ -98,14 +136,16 @@ class TargetPlan:
         lacking = [name for name in self._solver.unlisted() if self._supplements[name] < most] if most else []
         if lacking:
             self._supplements.update(lacking)
-            self._start(self.catalog.rules.request)
+            self._start(self._request)
         return bool(lacking)
 
     def _start(self, request: Request) -> None:
         repository: PackageProvider = self._sources
         if supplements := self._supplements.copy():
             repository = Relisted(repository, lambda name: self._sources.listing(name, supplements[name]))
-        self.catalog = Catalog(repository, Rules(request, self._target), self._policy)
+        self._request = request
+        rules = Rules(self._facts.apply(request), self._target)
+        self.catalog = Catalog(repository, rules, self._facts.prefer(self._policy))
         self._solver = Solver(self.catalog, self._listener)
 
     def _with_provenance(self, closure: Closure, observer: Observer) -> Closure:

@@ -16,6 +16,7 @@ _ALIKE = 0.8  # a slip of a letter or two, and not opencv-python beside opencv-p
 
 def unused_replacements(given: Iterable[tuple[str, str]], closures: Sequence[Closure]) -> Iterator[str]:
     taken = {package.name for closure in closures for package in closure.packages}
+    taken |= {one.name for closure in closures for one in (*closure.relies_on, *closure.supplied)}
     for old, new in given:
         if canonicalize_name(Requirement(new).name) not in taken:
             yield f"--replace {old}={new} has no effect: no package named {old} is needed"
@@ -28,7 +29,7 @@ def misspelt_exclusions(request: Request, answers: Iterable[tuple[Catalog, Closu
     taken, asked = set[str](), {canonicalize_name(source.name or "") for source in request.sources}
     for catalog, closure in answers:
         metadata = catalog.metadata_in(closure)
-        rules = Rules(dataclasses.replace(catalog.rules.request, excluded=frozenset()), closure.target)
+        rules = Rules(dataclasses.replace(catalog.rules.request, excluded=frozenset(), installed={}), closure.target)
         asked.update(canonicalize_name(fault.needed) for fault in walk(rules, metadata).faults)
         taken.update(metadata)
     for name in sorted(request.excluded - asked):

@@ -14,11 +14,12 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheelhouse.errors import BuildError, FetchError, UsageError, WheelhouseError
+from wheelhouse.host.workers import settled
 from wheelhouse.model.closure import Need, Rules, python_rejection, runs_on
 from wheelhouse.model.graph import discoverers, path_to
-from wheelhouse.model.records import Closure, DistFile, Listing
+from wheelhouse.model.records import Closure, DistFile, FileList, Listing
 from wheelhouse.model.specifiers import all_of, pins_exactly
-from wheelhouse.resolve.releases import Kind, Release, Releases
+from wheelhouse.resolve.releases import INSTALLED, Kind, Release, Releases
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.wheels.metadata import Metadata
 
@@ -126,6 +127,9 @@ class Catalog:
         return bool(self.rules.request.sealed_by) and name not in self._bounds
 
     def request_listing(self, name: str) -> Future[Listing]:
+        if name in self.rules.installed:  # no index is asked: the name may be private
+            file = self._installed_file(name)
+            return settled(Listing(name, [FileList([file.filename], lambda _: file)]))
         if name in self.urls or self.outside_lock(name):
             return self.repository.listing_of(name, self.urls.get(name, ()))
         return self.repository.listing(name)
@@ -177,6 +181,8 @@ class Catalog:
                 return
 
     def metadata(self, release: Release) -> Metadata:
+        if release.is_installed:
+            return self.rules.installed[release.name]
         try:
             return self.repository.metadata(release.file).result()
         except BuildError as error:  # never a reason to try an older release
@@ -239,7 +245,12 @@ class Catalog:
     def rank(self, file: DistFile) -> int | None:
         return self.ranking.rank(file.filename)
 
+    def _installed_file(self, name: str) -> DistFile:
+        return DistFile(f"{name.replace('-', '_')}-{self.rules.installed[name].version}-py3-none-any.whl", INSTALLED)
+
     def _best_file(self, name: str, version: Version) -> DistFile | None:
+        if name in self.rules.installed:
+            return self._installed_file(name)
         return self._best_wheel(name, version) or self._best_source(name, version)
 
     def _best_wheel(self, name: str, version: Version) -> DistFile | None:

@@ -22,6 +22,7 @@ class Explanation:
     hints: list[str]
     dead_ends: set[str]  # projects of which nothing that was asked for can be had
     clashes: set[str]  # projects of which no one release meets all that is asked
+    facts: list[Fact]
 
 
 def explain(catalog: Catalog, facts: list[Fact]) -> Explanation:
@@ -57,7 +58,7 @@ def explain(catalog: Catalog, facts: list[Fact]) -> Explanation:
         lines.append(f"but no release of {' or '.join(clashes[-3:])} satisfies all of these requirements")
     if clashes or not hints:
         hints.append(_loosening(facts, clashes))
-    return Explanation(list(dict.fromkeys(lines)), hints, dead_ends, set(clashes))
+    return Explanation(list(dict.fromkeys(lines)), hints, dead_ends, set(clashes), facts)
 
 
 def can_have(catalog: Catalog, name: str, specifier: SpecifierSet) -> bool:
@@ -129,6 +130,8 @@ def _steps(catalog: Catalog, facts: list[Fact]) -> Iterator[tuple[str, str]]:
 def _span(releases: list[Release], extra: str) -> str:
     name = releases[0].name + (f"[{extra}]" if extra else "")
     versions = sorted({release.version for release in releases})
+    if releases[0].is_installed:
+        return f"the installed {name} {versions[0]}"
     if len(versions) == 1:
         return f"{name} {versions[0]}"
     return f"each of {len(versions)} releases of {name}, {versions[0]} to {versions[-1]},"

@@ -56,13 +56,15 @@ class Prefetcher:
                     batch = itertools.islice(self._catalog.choices(release.name, (), older & ~fetched), lead - ahead)
                     for candidate in (release, *batch):
                         fetched |= releases.bit(candidate.version)
-                        if candidate.file.is_wheel:
+                        if candidate.file.is_wheel and not candidate.is_installed:
                             self._catalog.repository.metadata(candidate.file)
                 self._fetched[release.name] = fetched
 
     def _guess(self, need: Need) -> None:
         release = next(self._catalog.choices(need.name, [need.specifier]), None)
-        if release and release.file.is_wheel and self._first_time((release, need.extras)):
+        if release and release.is_installed:
+            self._expand(release, need.extras)
+        elif release and release.file.is_wheel and self._first_time((release, need.extras)):
             self._after(self._catalog.repository.metadata(release.file), self._expand, release, need.extras)
             self._on_guess(release)
 

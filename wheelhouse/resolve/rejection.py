@@ -22,6 +22,7 @@ class Rejection:
 
 
 _HINTS = {
+    "installed": "",  # the cure depends on why it is held
     "missing": "Check the spelling, and the index (-i) or folder (-f).",
     "lock": "Update the lock file for this target, with the tool that wrote it.",
     "version": "Choose one of the available versions.",
@@ -104,6 +105,8 @@ def _suits_python(python: str, abi: str, target: Target) -> bool:
 
 def why_none(catalog: Catalog, name: str, specifier: SpecifierSet) -> list[Rejection]:
     """Whole sentences on the releases that match and cannot be taken: the newest of each kind of trouble."""
+    if installed := catalog.rules.request.installed.get(name):
+        return [Rejection("installed", f"{name} {installed.version} is installed")]
     versions = catalog.listing(name).versions
     if catalog.outside_lock(name):
         return [Rejection("lock", f"{catalog.rules.request.sealed_by} lacks {name}")]

@@ -13,6 +13,7 @@ from packaging.version import Version
 
 from wheelhouse.model.records import DistFile
 
+INSTALLED = "installed:"  # the URL of the made-up wheel that stands for an installed package
 _Base = tuple[int, tuple[int, ...]]  # an epoch, and a release number without its last zeros
 
 
@@ -23,6 +24,10 @@ class Release:
     name: str
     version: Version
     file: DistFile
+
+    @property
+    def is_installed(self) -> bool:
+        return self.file.url == INSTALLED
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"

@@ -14,6 +14,8 @@ from wheelhouse.resolve.releases import Release
 
 def warnings(catalog: Catalog, chosen: Mapping[str, Release], reach: Reach) -> Iterator[str]:
     for name, release in chosen.items():
+        if release.is_installed:
+            continue
         if release.file.yanked is not None:
             yield f"{release} is yanked" + (f": {release.file.yanked[:200]}" if release.file.yanked else "")
         wanted = catalog.bounded(name, (need.specifier for need in reach.asked[name]))

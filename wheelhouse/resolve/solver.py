@@ -26,6 +26,8 @@ class UnmetError(ResolutionError):
     ) -> None:
         super().__init__(f"the requirements cannot be met on {catalog.rules.target.name}", problems, hint, dead_ends)
         self.catalog, self.blocking = catalog, frozenset(blocking)
+        self.limited: set[str] = set()  # the projects of which the conflicts ask something
+        self.limiting: set[str] = set()  # the projects that ask it, and the origins of the constraints that do
 
 
 class ChoiceListener:
@@ -43,7 +45,7 @@ class Solver:
 
     def __init__(self, catalog: Catalog, listener: ChoiceListener | None = None) -> None:
         listener = listener or ChoiceListener()
-        self.catalog, self._on_pin = catalog, listener.pinned
+        self.catalog, self._listener = catalog, listener
         self._prefetcher = Prefetcher(catalog, listener.guessed)
         self._prefetcher.follow(catalog.rules.roots)
 
@@ -64,6 +66,10 @@ class Solver:
         for warning in remarks.warnings(self.catalog, chosen, reach):
             observer.warn(warning)
         return self._closure(chosen, reach)
+
+    def _on_pin(self, release: Release) -> None:
+        if not release.is_installed:
+            self._listener.pinned(release)
 
     def _walk(self, chosen: Mapping[str, Release]) -> Reach:
         return walk(self.catalog.rules, {name: self.catalog.metadata(release) for name, release in chosen.items()})
@@ -112,7 +118,14 @@ class Solver:
         hints = [hint for explanation in found for hint in explanation.hints]
         hints += ways_around(self.catalog, dead_ends, self._prefetcher.tried)
         problems = ["\n".join(explanation.lines) for explanation in found]
-        raise UnmetError(self.catalog, problems, "\n".join(dict.fromkeys(hints)), dead_ends, waived)
+        error = UnmetError(self.catalog, problems, "\n".join(dict.fromkeys(filter(None, hints))), dead_ends, waived)
+        for fact in (fact for explanation in found for fact in explanation.facts):
+            error.limited.add(fact.name)
+            if fact.asker:
+                error.limiting.add(fact.asker.name)
+            elif fact.need and fact.kind == "constraint":
+                error.limiting.add(fact.need.origin)
+        raise error
 
     def unlisted(self) -> set[str]:
         """The projects that lack any version for some need that the solver has met with."""
@@ -136,12 +149,13 @@ class Solver:
                 file=chosen[name].file,
                 layer=layer,
                 extras=tuple(sorted(reach.extras[name] & metadata[name].extras)),
-                requires=requires[name],
+                requires={other: text for other, text in requires[name].items() if other not in rules.installed},
                 requested=tuple(sorted({str(need) for need in reach.asked[name] if need.origin})),
                 requires_python=metadata[name].requires_python,
             )
             for layer, names in enumerate(install_layers(requires))
             for name in names
+            if name not in rules.installed
         )
         return Closure(
             target=rules.target,

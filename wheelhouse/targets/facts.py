@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from wheelhouse.targets.installed import InstalledPackage
+
 Numbers = tuple[int, ...]  # a version
 
 
@@ -63,7 +65,7 @@ class Probe:
     compiler: str | None = None  # what the C compiler calls itself
     headers: bool = False  # whether Python.h is there
     libraries: frozenset[str] | None = None  # the names that the loader finds; None where they were not listed
-    python_packages: Mapping[str, str] = field(default_factory=dict, hash=False)  # project to version
+    python_packages: Mapping[str, InstalledPackage] = field(default_factory=dict, hash=False)  # by name
     package_manager: str | None = None  # "dpkg", "rpm" or "apk"
     system_packages: tuple[SystemPackage, ...] = ()
     module_streams: Mapping[str, str] = field(default_factory=dict, hash=False)  # dnf's enabled ones, by module
@@ -80,7 +82,11 @@ def common_probe(one: Probe, other: Probe) -> Probe:
         compiler=one.compiler and other.compiler,
         headers=one.headers and other.headers,
         libraries=listed[0] & listed[1] if len(listed) == 2 else None,
-        python_packages=dict(sorted(one.python_packages.items() & other.python_packages.items())),
+        python_packages={
+            name: package
+            for name, package in one.python_packages.items()
+            if name in other.python_packages and other.python_packages[name].version == package.version
+        },
         system_packages=tuple(package for package in same.system_packages if package in theirs),
         module_streams=dict(sorted(one.module_streams.items() & other.module_streams.items())),
         facts=_worse(one.facts, other.facts),

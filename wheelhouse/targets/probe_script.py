@@ -1,4 +1,4 @@
-"""Joins the server's probe.py and machine.py into one file that runs alone."""
+"""Joins the server's probe.py, and the modules that it imports, into one file that runs alone."""
 
 import ast
 import re
@@ -11,10 +11,11 @@ _TYPE_COMMENT = re.compile(r"\n *# type: .*|  # (?:type|noqa): .*")
 
 def probe_script() -> str:
     folder = Path(system.__file__).parent
-    probe, machine = ((folder / name).read_text(encoding="utf-8") for name in ("probe.py", "machine.py"))
+    sources = [(folder / name).read_text(encoding="utf-8") for name in ("machine.py", "packages.py", "probe.py")]
+    probe = sources[-1]
     head, *_, start = ast.parse(probe).body
-    imports = sorted({*_imports(machine), *_imports(probe)}, key=lambda line: (line.startswith("from"), line))
-    parts = [_lines(probe, head, head), "\n".join(imports), _body(machine), _body(probe), _lines(probe, start, start)]
+    imports = sorted({line for source in sources for line in _imports(source)}, key=lambda line: (line[0] == "f", line))
+    parts = [_lines(probe, head, head), "\n".join(imports), *map(_body, sources), _lines(probe, start, start)]
     return "#!/usr/bin/env python3\n" + _TYPE_COMMENT.sub("", "\n\n\n".join(parts)) + "\n"
 
 
@@ -31,7 +32,8 @@ def _body(source: str) -> str:
     """What stands between the imports for the type checker and the module's own start."""
     nodes = ast.parse(source).body
     conditions = {ast.unparse(node.test): n for n, node in enumerate(nodes) if isinstance(node, ast.If)}
-    return _lines(source, nodes[conditions["TYPE_CHECKING"] + 1], nodes[conditions["__name__ == '__main__'"] - 1])
+    end = conditions.get("__name__ == '__main__'", len(nodes))
+    return _lines(source, nodes[conditions["TYPE_CHECKING"] + 1], nodes[end - 1])
 
 
 def _lines(source: str, first: ast.stmt, last: ast.stmt) -> str:

@@ -7,11 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from packaging.utils import canonicalize_name, is_normalized_name
+
 from wheelhouse.errors import InputError, UsageError
 from wheelhouse.host.text import decode
 from wheelhouse.offline.system.probe import FORMAT, FORMAT_VERSION
 from wheelhouse.targets.described import described_target
 from wheelhouse.targets.facts import Facts, Gpu, Probe, SystemPackage, numbers_in
+from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.names import parse_target
 from wheelhouse.targets.target import Target
 
@@ -139,7 +142,7 @@ def _probe(fields: _Fields, system: str) -> Probe:
         compiler=fields.get("compiler", str, "") or None,
         headers=fields.get("headers", bool, False),
         libraries=frozenset(fields.get("libraries", list, [], of=str)) or None,
-        python_packages=fields.get("python_packages", dict, {}, of=str),
+        python_packages=_python_packages(fields),
         package_manager=fields.get("package_manager", str, "") or None,
         system_packages=_system_packages(fields),
         module_streams=fields.get("module_streams", dict, {}, of=str),
@@ -168,6 +171,22 @@ def _facts(fields: _Fields, system: str) -> Facts:
         nvidia_driver=numbers_in(fields.get("nvidia.driver", str, "")),
         gpus=gpus if fields.get("nvidia", dict, {}) else None,
     )
+
+
+def _python_packages(fields: _Fields) -> dict[str, InstalledPackage]:
+    """Version 1 has only names and versions."""
+    details = {row[0]: row[1:] for row in fields.rows("python_package_details", 5)}
+    found = {}
+    for written, version in fields.get("python_packages", dict, {}, of=str).items():
+        name: str = canonicalize_name(written)
+        if not is_normalized_name(name):
+            continue  # nothing can require it
+        found[name] = InstalledPackage(name, version)
+        if written in details:
+            folder, installer, source, requires = details[written]
+            lines = tuple(filter(None, requires.split(" | ")))
+            found[name] = InstalledPackage(name, version, lines, installer, folder, source)
+    return found
 
 
 def _system_packages(fields: _Fields) -> tuple[SystemPackage, ...]:

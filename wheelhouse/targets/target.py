@@ -87,6 +87,10 @@ class Target:
     def at_patch(self, patch: int) -> "Target":
         return dataclasses.replace(self, patch=patch)
 
+    def takes_packages_of(self, other: "Target") -> bool:
+        """Tell whether the two have the same kind of Python, on the same kind of machine."""
+        return (self.python, self.abi, self.system, self.cpu) == (other.python, other.abi, other.system, other.cpu)
+
     def patches_named(self, text: str) -> set[int]:
         """The patch levels of this Python that `text` mentions; a bare "3.9" is 3.9.0."""
         pattern = rf"(?<![\d.]){re.escape(self.minor_version)}(?!\d)(?:\.(\d{{1,3}}))?"

@@ -75,6 +75,8 @@ class Move(object):
             with open(self.config, "rb") as file:
                 self._text = from_bytes(file.read())
         home = "".join(re.findall(r"(?m)^home *= *(.*?)\r?$", self._text)[:1])
+        if self._text and not home:  # a relocatable environment names its Python only by a link
+            home = os.path.dirname(os.path.realpath(os.path.join(self._programs, "python")))
         self.old = home if os.name == "nt" else os.path.dirname(home)
 
     def is_needless(self):
@@ -103,7 +105,7 @@ class Move(object):
         # type: () -> list[tuple[str, str]]
         names = sorted(os.listdir(self._programs)) if os.name != "nt" else []
         links = filter(os.path.islink, (os.path.join(self._programs, name) for name in names))
-        ends = ((link, os.readlink(link)) for link in links)
+        ends = ((link, os.path.normpath(os.path.join(self._programs, os.readlink(link)))) for link in links)
         return [(link, end.replace(self.old, sys.prefix, 1)) for link, end in ends if end.startswith(self.old + os.sep)]
 
     def revive(self):

@@ -42,12 +42,21 @@ def _pair(value):
     return has_shape(value, [int]) and len(value) == 2
 
 
+def _requirements(value):
+    # type: (Any) -> bool
+    return isinstance(value, dict) and bool(value) and all(map(_text, list(value) + list(value.values())))
+
+
 _PACKAGE = {"name": _text, "version": _text, "path": _member, "sha256": _sha256, "layer": int}  # type: dict[str, Any]
 _PACKAGE.update(pip=(_text, NOTHING, ABSENT), build=({"compiles": bool, "requires": [_PACKAGE]}, NOTHING, ABSENT))
 _MACHINE = {"implementation": _text, "python": _pair, "abi": (_text, NOTHING), "system": _text, "cpu": _text}
 _NAME_IF_KNOWN = (_text, NOTHING, ABSENT)
 _LIBRARY = {"soname": _text, "needed_by": [_text], "debian": _NAME_IF_KNOWN, "rhel": _NAME_IF_KNOWN}
+_RELIED = {"name": _text, "version": (_text, ABSENT), "needed_by": _requirements}
 _TARGET = {
+    "relies_on": ([_RELIED], NOTHING),
+    "supplied": ([_RELIED], NOTHING),
+    "footing": ({"kind": (_text, ABSENT), "packages": (dict, ABSENT)}, NOTHING),
     "name": _text,
     "needs": dict(_MACHINE, system_version=(_pair, NOTHING), patches=[_pair]),
     "machine": dict(_MACHINE, system_version=(_pair, NOTHING), patch=(int, NOTHING)),

@@ -5,12 +5,24 @@ import re
 
 from ..system.failure import Failure
 from ..system.filenames import from_bytes, from_portable, is_within, rebased
-from ..system.interpreter import ask
+from ..system.interpreter import answer_in, ask, finish, script_command, start
+from ..system.mounts import Mounts
 
 STATE = ".wheelhouse"
 
 
+def search_path(python):
+    # type: (str) -> list[str]
+    """List where this Python looks for packages when a user starts it here, which is with PYTHONPATH."""
+    doing = "run " + python
+    command = script_command(python, "scripts/layout.py")
+    output = finish(start(command, doing, also_heard=("PYTHONPATH",)), doing)
+    return [from_portable(folder) for folder in answer_in(output, python, doing)["path"]]
+
+
 class Destination(object):
+    is_flat = False  # packages, scripts and data all lie in the root, as with --target
+
     def __init__(self, python, user=False):
         # type: (str, bool) -> None
         found = ask(python, "scripts/layout.py", "run " + python, "user" if user else "own")
@@ -60,6 +72,40 @@ class Destination(object):
             "Install with --venv DIR, which needs no further system package. "
             "To change this Python all the same, add --break-system-packages.",
         )
+
+
+class TargetFolder(Destination):
+    """The folder of --target."""
+
+    is_flat = True
+
+    def __init__(self, root, python):
+        # type: (str, str) -> None
+        if os.path.lexists(root) and not os.path.isdir(root):
+            raise Failure(root + " is not a folder", hint="Give --target a folder, new or not.")
+        if os.path.exists(os.path.join(root, "pyvenv.cfg")):
+            raise Failure(root + " is a virtual environment", hint="Name it with --venv, in place of --target.")
+        Destination.__init__(self, python)
+        self.virtual, self._notice = False, ""
+        self.root = self.anchor = root
+        self.scripts, self.sites, self.aliases = os.path.join(root, "bin"), [root], {}
+        self.path = [root] + self.path
+        self.state = target_state(root)
+
+
+def target_state(root):
+    # type: (str) -> str
+    """Choose the state folder of a --target, which holds the packages that --rollback brings back.
+
+    It lies beside the folder if it can: people zip all of the folder, and Airflow imports every file in it.
+    """
+    parent, name = os.path.split(root)
+    beside, inside = os.path.join(parent, "." + name + STATE), os.path.join(root, STATE)
+    if os.path.isdir(beside) or not os.path.isdir(root):
+        return beside
+    if os.path.isdir(inside) or not os.access(parent, os.W_OK) or root in Mounts(parent) or os.path.ismount(root):
+        return inside
+    return beside
 
 
 class PlainFolder(Destination):

@@ -4,7 +4,8 @@ import csv
 import os
 import re
 
-from ..system.filenames import from_bytes, rebased
+from ..system.filenames import from_bytes, native, rebased
+from ..system.packages import headers_of, metadata_places, named_by_path, requirements_of
 from .receipt import read_receipt
 from .record import read_rows
 
@@ -12,25 +13,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
-_METADATA = {".dist-info": "METADATA", ".egg-info": "PKG-INFO", ".egg": "EGG-INFO/PKG-INFO", ".egg-link": "PKG-INFO"}
-
-
-def normalized(name):
-    # type: (str) -> str
-    return re.sub(r"[-_.]+", "-", name).lower()
-
 
 class Distribution(object):
     def __init__(self, info):
         # type: (str) -> None
         self.info = info
         self.site = os.path.dirname(info)
-        stem, self._kind = os.path.splitext(os.path.basename(info))
-        # The name ends where the version starts: old tools left dashes in it.
-        parts = re.split(r"-(?=v?\d[^-]*(?:-py\d.*)?$)", stem, maxsplit=1)
-        parts = parts if len(parts) > 1 or self._kind != ".dist-info" else stem.split("-", 1)
-        self.name = normalized(parts[0])
-        self.version = (parts[1:] or self._headers("Version") or ["unknown"])[0].split("-py")[0]
+        self.name, version = named_by_path(info)
+        self.version = version or native(headers_of(info).get("Version", ["unknown"])[0])  # type: str
         self._files = None  # type: dict[str, str] | None
         self._hashes = {}  # type: dict[str, str]
 
@@ -64,23 +54,11 @@ class Distribution(object):
         # type: () -> bool
         """One of ours or pip's that has lost its list is damaged, and has to be replaceable."""
         owner = _lines(os.path.join(self.info, "INSTALLER"))
-        return bool(self.files()) or (self._kind == ".dist-info" and owner in ([], ["pip"], ["uv"]))
+        return bool(self.files()) or (self.info.endswith(".dist-info") and owner in ([], ["pip"], ["uv"]))
 
     def requirements(self):
         # type: () -> list[str]
-        found, marker = self._headers("Requires-Dist"), ""  # type: list[str], str | None
-        for line in [] if found else _lines(os.path.join(self.info, "requires.txt")):
-            if line.startswith("["):
-                marker = "; " + line[2:-1] if line.startswith("[:") else None
-            elif line and marker is not None:
-                found.append(line + marker)
-        return found
-
-    def _headers(self, key):
-        # type: (str) -> list[str]
-        path = os.path.join(self.info, _METADATA[self._kind]) if os.path.isdir(self.info) else self.info
-        lines = _lines(path) + [""]
-        return [line[len(key) + 1 :].strip() for line in lines[: lines.index("")] if line.startswith(key + ":")]
+        return list(native(requirements_of(self.info, headers_of(self.info))))
 
 
 def distributions(folders):
@@ -88,10 +66,7 @@ def distributions(folders):
     """In the order in which Python finds them."""
     found = []  # type: list[Distribution]
     for folder in folders:
-        entries = sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
-        # "~" marks what a killed pip left.
-        entries = [entry for entry in entries if os.path.splitext(entry)[1] in _METADATA and entry[0].isalnum()]
-        found += _without_contents([Distribution(os.path.join(folder, entry)) for entry in entries])
+        found += _without_contents([Distribution(info) for info in metadata_places(folder)])
     return found
 
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ..transaction.change import Change
     from ..transaction.moves import FileChange
     from .placements import Placements
+    from .reliance import Reliance
     from .report import Report
 
 
@@ -38,8 +39,8 @@ class AssetInstall(object):
         self._drafter = Drafter(bundle, [])
         self._earlier_python = ""
 
-    def plan(self, items, destination, locked_for):
-        # type: (list[dict[str, Any]], Destination | None, Destination | None) -> None
+    def plan(self, items, destination, locked_for, reliance=None):
+        # type: (list[dict[str, Any]], Destination | None, Destination | None, Reliance | None) -> None
         """`locked_for` is the destination whose lock is held, unless this only reports."""
         places, options = Places(destination, self._options, items), self._options
         if options.files_to and not any(map(is_placed, items)) and not (places.folder and Record(places.folder).exists):
@@ -50,6 +51,11 @@ class AssetInstall(object):
         wanted = wanted_of(items, places, options.dry_run)
         if wanted.entries:
             self._report.say("Checking the models and files")
+        if reliance and destination and places.environment:
+            wanted.entries += reliance.entries(places.environment, destination)
+        if destination and destination.is_flat and wanted.variables:
+            text = "Python sets %s only in a program that calls site.addsitedir() on the --target folder"
+            wanted.warnings.append(text % " and ".join(sorted(wanted.variables)))
         self._placements.plans = plans = [
             plan_area(area, [entry for entry in wanted.entries if entry.area is area], options.sync)
             for area in places.areas()
@@ -112,7 +118,8 @@ def reminders(manifest, options):
     # type: (dict[str, Any], argparse.Namespace) -> list[str]
     """What the bundle carries and nobody has asked for."""
     assets, found = manifest.get(ASSETS, {}), []
-    has_environment, items = options.venv or options.python or options.user, assets.get("items", [])
+    has_environment = options.venv or options.target or options.python or options.user
+    items = assets.get("items", [])
     if not options.system_packages and assets.get("systems"):
         found.append("This bundle also has system packages. Install them, as root, with --system-packages.")
     if not options.files_to and (for_files_to(items) if has_environment else any(map(is_placed, items))):

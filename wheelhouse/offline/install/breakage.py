@@ -3,9 +3,10 @@
 import json
 import re
 
-from ..environment.inventory import distributions, normalized
+from ..environment.inventory import distributions
 from ..system.failure import Failure
 from ..system.interpreter import answer_in, run, script_command
+from ..system.packages import normalized
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from ..environment.destination import Destination
     from ..environment.inventory import Distribution
     from .pips import Pips
+
+_DOING = "check the requirements of the packages that are there"
 
 
 def breakage(
@@ -33,30 +36,37 @@ def breakage(
     after = {dist.name: None for dist in outgoing}  # type: dict[str, str | None]
     after.update(incoming)
     staying = [visible[name] for name in sorted(visible) if name not in proved and name not in after]
-    cases, warnings = [], []
-    for need, line, name in _needs(staying):
+    cases, warnings = [], []  # type: list[list[str | None]], list[str]
+    for need, line, name in needs_of(staying):
         before = visible[name].version if name in visible else None
         if name in after and after[name] != before:
             cases.append([line, before, after[name]])
             fate = "installs %s %s" % (name, after[name]) if after[name] else "removes " + name
             warnings.append("%s, and this %s" % (need, fate))
     replaced = {dist.name: dist.version for dist in superseded if dist.name in visible}
-    for need, line, name in _needs(returning):
+    for need, line, name in needs_of(returning):
         if name in replaced:
             cases.append([line, replaced[name], visible[name].version])
             warnings.append("%s, and %s %s stays" % (need, name, visible[name].version))
-    if not cases:
-        return []
-    doing = "check the requirements of the packages that are there"
-    try:
-        command = script_command(destination.python, "scripts/requirements.py", pips.location())
-        broken = answer_in(run(command, doing, json.dumps(cases).encode("ascii")), destination.python, doing)
-    except (Failure, UnicodeError):
-        return ["\n  ".join(["cannot %s. These may break:" % doing] + warnings)]
+    broken = unmet(destination.python, pips, cases)
+    if broken is None:
+        return ["\n  ".join(["cannot %s. These may break:" % _DOING] + warnings)]
     return [warning for number, warning in enumerate(warnings) if broken[number]]
 
 
-def _needs(dists):
+def unmet(python, pips, cases):
+    # type: (str, Pips, list[list[str | None]]) -> list[bool] | None
+    """Judge each [requirement, version before, version after]. None if that cannot be done."""
+    if not cases:
+        return []
+    try:
+        command = script_command(python, "scripts/requirements.py", pips.location())
+        return list(answer_in(run(command, _DOING, json.dumps(cases).encode("ascii")), python, _DOING))
+    except (Failure, UnicodeError):
+        return None
+
+
+def needs_of(dists):
     # type: (Iterable[Distribution]) -> Iterator[tuple[str, str, str]]
     """Each requirement in words, as it is written, and by the name that it asks for."""
     for dist in dists:

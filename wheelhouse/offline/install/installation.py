@@ -10,13 +10,14 @@ from ..bundle.manifest import ASSETS, files_in
 from ..bundle.names import place_in
 from ..environment.access import Access
 from ..environment.creation import make_venv, python_in
-from ..environment.destination import Destination, PlannedVenv
+from ..environment.destination import Destination, PlannedVenv, TargetFolder
 from ..environment.history import HISTORY
 from ..environment.pythons import locate, target_for
 from ..environment.venv_folder import VenvFolder
 from ..system import trees
 from ..system.failure import Failure
-from ..system.filenames import is_within, shell_word
+from ..system.filenames import is_within, real_path, shell_word
+from ..system.interpreter import ask
 from ..transaction.applying import INSTALL, ROLLBACK, recover
 from ..transaction.change import Change
 from ..transaction.journal import JOURNAL
@@ -32,9 +33,12 @@ from .outcome import check_imports, check_visible, pythonpath_warnings
 from .overlaps import settle_overlaps
 from .pips import Pips, seed_for
 from .plan import Plan
+from .reliance import Reliance
+from .relocatable import is_relocatable, make_relocatable
 from .relocation import relocate
 from .rollback import roll_back
 from .staging import stage
+from .target_folder import refuse_to_replace_own_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,11 +63,14 @@ class Installation(object):
 
     def run(self):
         # type: () -> None
-        destination = None
+        destination = None  # type: Destination | None
         if self._venv:
             self._revive(self._venv)
             self._venv.refuse_if_foreign(is_bare)
             state = self._venv.state
+        elif self._options.target:
+            destination = TargetFolder(self._options.target, self._base)
+            state = destination.state
         else:
             destination = Destination(self._base, self._options.user)
             state = destination.state
@@ -95,6 +102,11 @@ class Installation(object):
         destination = self._venv.open() if self._venv else destination
         assert destination
         self._report.facts["python"] = destination.python
+        if destination.is_flat:
+            self._report.facts["folder"] = destination.root
+            if workspace and not os.path.isdir(destination.root):  # it was deleted, so there is nothing to go back to
+                for name in (PREVIOUS, JOURNAL):
+                    trees.remove(os.path.join(destination.state, name))
         with self._joining(destination, workspace) as access:
             resumed = recover(destination, self._report.warn) if workspace else None
             self._report.resumed(resumed)
@@ -104,7 +116,7 @@ class Installation(object):
             elif resumed not in ((INSTALL, False), (ROLLBACK, True)):
                 self._roll_back(destination, workspace, lambda: self._check_imports(destination))
             if destination.virtual:
-                relocate(destination, self._report, dry_run=not workspace)
+                self._settle_scripts(destination, dry_run=not workspace)
             if workspace:
                 self._assets.tell_of_restored_python(destination)
         return None
@@ -112,6 +124,7 @@ class Installation(object):
     def _update(self, destination, workspace, access, is_unchecked):
         # type: (Destination, Workspace | None, Access, bool) -> None
         """`is_unchecked`: the last install was cut short before its own check."""
+        self._check_reliance(destination)
         self._plan_assets(destination, workspace)
         plan = self._plan(destination.sites, destination.state, [])
         if plan.is_empty() and not self._assets.has_changes():
@@ -169,10 +182,30 @@ class Installation(object):
         self._tools = {role: place_in(self._bundle.path, tool["path"]) for role, tool in self._target["tools"].items()}
         self._report.facts.update(target=self._target["name"], packages=len(self._target["packages"]))
 
+    def _check_reliance(self, destination):
+        # type: (Destination) -> None
+        base, asked = self._base if destination.virtual else None, self._options.system_site_packages
+        relies = bool(self._target.get("relies_on"))
+        if base and not self._is_new() and (asked or relies):
+            is_itself = is_within(real_path(os.path.dirname(base)), destination.root)
+            if is_itself or ask(base, "system/machine.py", "run " + base)["abi"] != self._machine["abi"]:
+                base = os.path.realpath(destination.python)
+        self._reliance = Reliance(self._target, destination, base, asked, self._is_new())
+        if relies:
+            tools = stand_ins(self._target, self._tools, self._absent, destination.sites, destination.state)[0]
+            self._bundle.insist_intact({tool["path"] for tool in self._target["tools"].values()} - self._absent)
+            self._reliance.check(self._python, Pips(tools, [self._python, self._base]), self._report.warn)
+
+    def _settle_scripts(self, destination, dry_run):
+        # type: (Destination, bool) -> None
+        relocate(destination, self._report, dry_run)
+        if self._options.relocatable or is_relocatable(destination.state):
+            make_relocatable(destination, self._report, dry_run)
+
     def _plan_assets(self, destination, workspace):
         # type: (Destination, Workspace | None) -> None
         items = for_target(self._bundle.manifest, lambda: str(self._target["name"]))
-        self._assets.plan(items, destination, destination if workspace else None)
+        self._assets.plan(items, destination, destination if workspace else None, self._reliance)
 
     def _plan(self, sites, state, seed):
         # type: (list[str], str, list[dict[str, Any]]) -> Plan
@@ -206,7 +239,9 @@ class Installation(object):
         # type: (VenvFolder, Workspace | None) -> None
         seed = seed_for(self._target)
         self._report.facts.update(python=venv.python, changed=True)
-        self._plan_assets(PlannedVenv(venv.path, venv.python, self._machine["python"]), None)
+        planned = PlannedVenv(venv.path, venv.python, self._machine["python"])
+        self._check_reliance(planned)
+        self._plan_assets(planned, None)
         plan = self._plan([], venv.path, seed)
         if not workspace:
             return
@@ -225,7 +260,7 @@ class Installation(object):
                     self._apply(destination, plan, seed, workspace, access)
                 else:
                     self._check_imports(destination)
-                relocate(destination, self._report, dry_run=False)
+                self._settle_scripts(destination, dry_run=False)
                 self._assets.tell_of_restored_python(destination)
 
     def _apply(self, destination, plan, seed, workspace, access):
@@ -243,6 +278,9 @@ class Installation(object):
         if plan.install:
             report.say("Installing %d of %d packages" % (len(plan.install), len(self._target["packages"])))
         tree = stage(destination, wheels, pips, self._tools.get("uv"), work, report, not self._options.no_compile)
+        if destination.is_flat:
+            refuse_to_replace_own_files(destination, tree)
+            trees.make_folder(destination.root)
         for warning in settle_overlaps(destination, plan, tree):
             report.warn(warning)
         files = self._assets.stage(destination, work)
@@ -282,7 +320,7 @@ class Installation(object):
             self._report.warn(warning)
         if self._options.check_import:
             self._report.say("Importing " + ", ".join(self._options.check_import))
-        check_imports(destination.python, self._options.check_import)
+        check_imports(destination, self._options.check_import)
 
     def _pips(self, destination):
         # type: (Destination) -> Pips

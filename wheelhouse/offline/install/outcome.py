@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _IMPORT = (
     ISOLATION
     + """
+sys.path[:0] = sys.argv[1:]
 try:
     __import__(sys.argv[0])
 except BaseException:
@@ -33,6 +34,8 @@ except BaseException:
 def check_visible(destination, packages):
     # type: (Destination, list[dict[str, Any]]) -> None
     """A copy earlier on sys.path would make the install count for nothing."""
+    if destination.is_flat:  # whoever uses the folder puts it on the path
+        return
     first = {}  # type: dict[str, Distribution]
     for dist in distributions(Destination(destination.python, destination.user).path):
         first.setdefault(dist.name, dist)
@@ -82,13 +85,14 @@ def _modules_in(folder):
     return packages.union(name.partition(".")[0] for name in names if name.endswith((".py", ".so", ".pyd")))
 
 
-def check_imports(python, modules):
-    # type: (str, list[str]) -> None
+def check_imports(destination, modules):
+    # type: (Destination, list[str]) -> None
     """Each in a process of its own, so that one crash hides no other."""
     failed, causes = [], []
+    folders = destination.sites if destination.is_flat else []
     for module in modules:
         try:
-            run([python, "-B", "-c", _IMPORT, module], "import " + module)
+            run([destination.python, "-B", "-c", _IMPORT, module] + folders, "import " + module)
         except Failure as failure:
             failed.append(module)
             causes += ["import %s:" % module] + ["  " + line for line in failure.problems]

@@ -2,9 +2,10 @@
 
 import os
 
-from ..environment.inventory import distributions, normalized
+from ..environment.inventory import distributions
 from ..system.failure import Failure
 from ..system.filenames import is_within
+from ..system.packages import normalized
 from .overlaps import overwriter
 
 TYPE_CHECKING = False
@@ -30,6 +31,9 @@ class Plan(object):
                 sizes.setdefault(path, set()).add(size)
         wanted = {package["name"] for package in target["packages"]}
         spared = wanted.union(_KEPT_BY_SYNC, map(normalized, target.get("excluded", ())))
+        spared.update(one["name"] for one in target.get("relies_on", []) + target.get("supplied", []))
+        if target.get("footing", {}).get("kind"):  # the bundle adds to these
+            spared.update(target["footing"].get("packages", ()))
         unwanted = [dist for dist in present if sync and dist.name not in spared]
         # Two packages may own one file. The one that stays gets its own copy back.
         vacated = {path for dist in unwanted for path in dist.files()}

@@ -25,7 +25,7 @@ def relocate(destination, report, dry_run):
     paths = [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
     paths = [path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK) and not os.path.islink(path)]
     homes = {path: _other_home(interpreter_of(path), destination) for path in paths}
-    activators = {path: _read(path) for path in paths if os.path.basename(path).lower().startswith("activate")}
+    activators = {path: read_script(path) for path in paths if os.path.basename(path).lower().startswith("activate")}
     named = _ACTIVATED.findall(activators.get(os.path.join(folder, "activate"), b""))
     former = {home for home in map(from_bytes, named) if not _is_same(home, destination.root)}
     if not former and not any(homes.values()):
@@ -38,7 +38,7 @@ def relocate(destination, report, dry_run):
     for path, content in activators.items():
         if any(_mention(home).search(content) for home in former):
             contents[path] = _with_new_home(content, former, destination.root)
-    stuck = [path for path in sorted(contents) if not _rewrite(path, contents[path], owners.get(path), dry_run)]
+    stuck = [path for path in sorted(contents) if not rewrite_script(path, contents[path], owners.get(path), dry_run)]
     if len(stuck) < len(contents):
         words = "Would point" if dry_run else "Pointed", len(contents) - len(stuck), " or ".join(sorted(former))
         report.also("%s %d scripts at this environment, in place of %s." % words)
@@ -84,7 +84,7 @@ def _with_new_home(content, former, root):
     return content
 
 
-def _rewrite(path, content, info, dry_run):
+def rewrite_script(path, content, info, dry_run):
     # type: (str, bytes | None, str | None, bool) -> bool
     """As new files, since a copy may share the old ones with its original."""
     if content is None or dry_run:
@@ -101,7 +101,7 @@ def _rewrite(path, content, info, dry_run):
     return True
 
 
-def _read(path):
+def read_script(path):
     # type: (str) -> bytes
     with open(path, "rb") as file:
         return file.read()

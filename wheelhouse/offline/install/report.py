@@ -120,10 +120,15 @@ class Report(object):
         lines += listing(facts, verbose or facts["dry_run"] or bool(facts.get("rollback")), verbose)
         installed, tally = counted(len(facts["installed"])), _tally(facts)
         if facts.get("rollback"):
-            verb, place = "Would return" if facts["dry_run"] else "Returned", facts.get("python") or facts["folder"]
+            verb, place = "Would return" if facts["dry_run"] else "Returned", facts.get("folder") or facts["python"]
             return lines + ["%s %s to its previous state%s." % (verb, place, tally and ": " + tally)]
         if "python" not in facts:
             return lines
+        if "folder" in facts and facts["changed"]:
+            verb = "Would install" if facts["dry_run"] else "Installed"
+            return lines + ["%s %s into %s%s." % (verb, installed, facts["folder"], tally and ": " + tally)]
+        if "folder" in facts:
+            return lines + ["Nothing changed: %s already has the bundle's packages." % facts["folder"]]
         if not (tally or facts["packages"] or facts["changed"]):
             return lines + ["Nothing changed: %s already has everything in the bundle." % facts["python"]]
         if not (tally or facts["packages"]):

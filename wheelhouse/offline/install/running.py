@@ -31,7 +31,7 @@ def install_all(bundle, options, report, absent=frozenset()):
     try:
         with Placements(report) as placements:
             assets = AssetInstall(bundle, options, report, placements, system)
-            if options.venv or options.python or options.user:
+            if options.venv or options.target or options.python or options.user:
                 if options.python and not _is_there(options.python):  # it may be one of the system packages
                     assets.install_system_packages()
                 Installation(bundle, options, report, absent, assets, placements).run()

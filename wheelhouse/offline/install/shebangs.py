@@ -48,15 +48,50 @@ def started_by(script, destination):
     head = _HEAD.match(content)
     if not head:
         return _LAUNCHER.sub(lambda _: b'#!"' + path + b'"\nPK\3\4', content, count=1)
-    options, body = _command(head)[1], content[head.end() :]
     if not needs_shell(destination):
-        return b"#!" + path + options + b"\n" + body
+        return b"#!" + path + _command(head)[1] + b"\n" + content[head.end() :]
+    return _through_shell(head, _quoted(path))
+
+
+def started_beside(script, python):
+    # type: (str, str) -> bytes
+    """Give the script so that the Python of this name in its own folder runs it, also through a link."""
+    folder = b'"$(dirname -- "$(readlink -f -- "$0" 2>/dev/null || echo "$0")")"/'
+    return _through_shell(_head_of(script), folder + _quoted(to_bytes(python)))
+
+
+def started_from_path(script, python):
+    # type: (str, str) -> bytes
+    """Give the script so that the Python of this name on PATH runs it. A launcher for Windows stays as it is."""
+    head = _head_of(script)
+    if not head.group():
+        return head.string
+    return b"#!/usr/bin/env " + to_bytes(python) + b"\n" + head.string[head.end() :]
+
+
+def _head_of(script):
+    # type: (str) -> re.Match[bytes]
+    """Match a script's first lines. The match is empty if they name no program."""
+    with open(script, "rb") as file:
+        content = file.read()
+    head = _HEAD.match(content) or re.match(b"", content)
+    assert head
+    return head
+
+
+def _quoted(word):
+    # type: (bytes) -> bytes
+    return b"'" + word.replace(b"'", b"'\"'\"'") + b"'"
+
+
+def _through_shell(head, python):
+    # type: (re.Match[bytes], bytes) -> bytes
+    body = head.string[head.end() :]
     own = _CODING.match(body)
     coding = head.group("coding") or (own.group() if own else b"# -*- coding: utf-8 -*-\n")
     # Python skips a form feed, so for it the third line is a comment, and the script keeps its docstring and its
     # __future__ imports. The shell looks for a command of that name, finds none, and goes on to exec.
-    command = b"'" + path.replace(b"'", b"'\"'\"'") + b"'" + options
-    return b"#!/bin/sh\n" + coding + b"\f# 2>/dev/null; exec " + command + b' "$0" "$@"\n' + body
+    return b"#!/bin/sh\n" + coding + b"\f# 2>/dev/null; exec " + python + _command(head)[1] + b' "$0" "$@"\n' + body
 
 
 def _command(head):

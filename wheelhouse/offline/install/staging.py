@@ -19,6 +19,7 @@ from .bytecode import Compilers
 from .overlaps import separate
 from .pips import as_requirement
 from .shebangs import interpreter_of, needs_shell, started_by
+from .target_folder import adopt_unpacked
 from .uv import Uv
 
 TYPE_CHECKING = False
@@ -42,7 +43,9 @@ class _Batch(object):
         self._destination = destination
         self._sites = destination.sites + list(destination.aliases)
         self.wheels = wheels
-        if os.name == "nt" and not destination.user:  # --root would double the length of each path
+        if destination.is_flat:  # pip passes over what is in its --target already, such as our bytecode
+            place, self.tree = ["--target", folder + "-pip"], folder
+        elif os.name == "nt" and not destination.user:  # --root would double the length of each path
             place, self.tree = ["--prefix", folder], folder
         else:
             place = ["--root", folder, "--user"] if destination.user else ["--root", folder]
@@ -62,6 +65,8 @@ class _Batch(object):
     def unpacked(self):
         # type: () -> list[tuple[dict[str, Any], str]]
         """Each package with its .dist-info folder."""
+        if self._destination.is_flat:
+            adopt_unpacked(self.tree + "-pip", self.tree, self._destination)
         sites = [self.staged(site) for site in self._sites]
         infos = {dist.name: dist.info for dist in distributions(sites) if dist.info.endswith(".dist-info")}
         missing = [package["name"] for package, _ in self.wheels if package["name"] not in infos]
@@ -120,6 +125,8 @@ def _unpack(destination, wheels, pips, uv, work, report, compiled):
             else:
                 _run_pip(destination.python, pips.unpacked(role, work), by_role[role], work)
         compilers.use_every_core()
+        if destination.is_flat:
+            compilers.finish()  # as they write into the folders that are about to be merged
         for batch in batches:
             for package, info in batch.unpacked():
                 _finish_package(package, info, destination, compilers.stamp)

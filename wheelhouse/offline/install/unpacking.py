@@ -38,7 +38,7 @@ def opened(path, options, report):
             return
         for base in options.base if bundle.delta else ():
             bundles.append(Bundle(base))
-        with assembled(bundle, bundles[1:], options.venv or options.files_to) as found:
+        with assembled(bundle, bundles[1:], options.venv or options.target or options.files_to) as found:
             yield found
     finally:
         for held in bundles:

@@ -63,12 +63,13 @@ unpack() {
 unset CDPATH PYTHONHOME
 case $0 in */*) bundle=${0%/*}/ ;; *) bundle=. ;; esac
 bundle=$(cd -- "$bundle" && pwd) || exit 1
-venv= user= quiet= for_now= previous= found= work=
+venv= user= inside= quiet= for_now= previous= found= work=
 for word; do
     case $previous in --ven | --venv) venv=$word ;; esac
     case $word in
         --ven=* | --venv=*) venv=${word#*=} ;;
         --u | --us*) user=1 ;;
+        --rel*) inside=1 ;;
         -q* | --q*) quiet=1 ;;
         -h | --he* | --hi* | --dr* | --p | --p=* | --py* | --ro* | --veri*) for_now=1 ;;
     esac
@@ -81,11 +82,12 @@ place=${user:+${XDG_DATA_HOME:-$HOME/.local/share}}
 if [ -n "$venv" ]; then
     [ ! -d "$venv" ] || venv=$(cd -- "$venv" && pwd -P) || exit 1
     place=$(dirname -- "$venv")
-    if [ -d "$venv/$name" ] || { [ -d "$venv" ] && [ ! -d "$place/$name" ] && [ ! -w "$place" ]; }; then place=$venv; fi
+    [ ! -f "$venv/.wheelhouse/relocatable" ] || inside=1
+    if [ -n "$inside" ] || [ -d "$venv/$name" ] || { [ -d "$venv" ] && [ ! -d "$place/$name" ] && [ ! -w "$place" ]; }; then place=$venv; fi
     config=$venv/pyvenv.cfg
     [ -f "$config" ] || config=/dev/null
     # An environment that was copied here still runs on the Python of the original.
-    while [ ! -d "$place/$name" ] && [ ! -s "$bundle/$archive" ] && read -r line; do
+    while [ -z "$inside" ] && [ ! -d "$place/$name" ] && [ ! -s "$bundle/$archive" ] && read -r line; do
         case $line in "home = "*/"$name"/bin) line=${line#home = } && [ -d "$line" ] && place=${line%/*/bin} ;; esac
     done <"$config"
 fi
@@ -134,6 +136,7 @@ if [ ! -d "$home" ]; then
     rm -rf "$work"
 fi
 read -r fitted_to 2>/dev/null <"$home/.wheelhouse/home"
-[ "$fitted_to" = "$home" ] || fail "$home was moved, and works only where it was unpacked" "Delete it, and run this again."
+[ "$fitted_to" = "$home" ] || [ -n "$inside" ] ||
+    fail "$home was moved, and works only where it was unpacked" "Delete it, and run this again."
 "$home/bin/python" -E -s -S -B -c "@IS_WHOLE@" "$home" 2>/dev/null || repair "$@"
 exec "$home/bin/python" -E -s "$bundle/install.py" "$@"

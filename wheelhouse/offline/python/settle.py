@@ -21,6 +21,8 @@ _TRUST = b"""
 # Added by wheelhouse: the server's own certificate authorities are trusted as well.
 def _set_default_verify_paths(self, _own=SSLContext.set_default_verify_paths):
     _own(self)
+    if "SSL_CERT_FILE" not in os.environ and os.path.isfile(_OWN_CERTIFICATES):
+        self.load_verify_locations(_OWN_CERTIFICATES)
     for path in () if "SSL_CERT_FILE" in os.environ else (
         "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
@@ -31,6 +33,17 @@ def _set_default_verify_paths(self, _own=SSLContext.set_default_verify_paths):
             pass
 
 SSLContext.set_default_verify_paths = _set_default_verify_paths
+
+
+# OpenSSL looks where this Python was unpacked, and a relocatable environment may have moved since.
+_OWN_CERTIFICATES = os.path.abspath(__file__ + "/../../../ssl/cacert.pem")
+
+
+def get_default_verify_paths(_own=get_default_verify_paths):
+    paths = _own()
+    if paths.cafile is None and "SSL_CERT_FILE" not in os.environ and os.path.isfile(_OWN_CERTIFICATES):
+        return paths._replace(cafile=_OWN_CERTIFICATES)
+    return paths
 """
 
 _TCL = b"""
@@ -46,9 +59,18 @@ if "PYTHONTZPATH" not in _tzpath.os.environ:
     reset_tzpath([_tzpath.os.path.abspath(__file__ + "/../../../share/zoneinfo")])
 """
 
+_MOVED = b"""
+
+# Added by wheelhouse: these paths, such as that of the time zones, follow a relocatable environment.
+_old, _new = build_time_vars.get("prefix"), __file__.rsplit("/", 3)[0]
+if _old and _old != _new and __import__("os").path.isfile(_new + "/.wheelhouse/home"):
+    for _key, _value in build_time_vars.items():
+        if isinstance(_value, str):
+            build_time_vars[_key] = _value.replace(_old, _new)
+"""
 _FLAGS = b"""
 
-# Added by wheelhouse: these are split into words as a shell would, and this Python's path is not one word.
+# Added by wheelhouse: these are split into words as a shell would, and this Python's path may not be one word.
 for _key, _value in build_time_vars.items():
     if isinstance(_value, str) and (_key in ("CC", "CXX", "LINKCC", "OPT") or "FLAGS" in _key or "SHARED" in _key):
         _home = build_time_vars["prefix"]
@@ -75,9 +97,9 @@ def settle(folder, home):
     else:
         lib, python = os.path.join(folder, "lib"), os.path.basename(os.path.dirname(os.__file__))
         _append(os.path.join(lib, python, "ssl.py"), _TRUST)
-        for name in os.listdir(os.path.join(lib, python)) if re.search(b"[\\s'\"]", prefix) else ():
+        for name in os.listdir(os.path.join(lib, python)):
             if name.startswith("_sysconfigdata") and name.endswith(".py"):
-                _append(os.path.join(lib, python, name), _FLAGS)
+                _append(os.path.join(lib, python, name), _MOVED + _FLAGS)
         for tcl in (name for name in os.listdir(lib) if os.path.isfile(os.path.join(lib, name, "init.tcl"))):
             _append(os.path.join(lib, python, "tkinter", "__init__.py"), _TCL % tcl.encode())
     _write_names(os.path.join(folder, FILES), _files_in(folder))

@@ -5,6 +5,7 @@ Standard input has a JSON list of [requirement, version before, version after].
 
 import importlib
 import json
+import re
 import sys
 
 
@@ -17,9 +18,18 @@ def broken(line, before, after):
             return False
         if after is None:
             return before is not None
-        return not wanted.specifier.contains(after, prereleases=True)
+        return not wanted.specifier.contains(_valid(after), prereleases=True)
     except Exception:  # legacy metadata, of which nothing can be said
         return False
+
+
+def _valid(version):
+    # type: (str) -> str
+    """Take a distribution's own spelling, such as 0.23ubuntu1, for its leading numbers."""
+    try:
+        return str(importlib.import_module("pip._vendor.packaging.version").Version(version))
+    except ValueError:
+        return "".join(re.findall(r"^\d+(?:\.\d+)*", version)) or "0"
 
 
 if __name__ == "__main__":

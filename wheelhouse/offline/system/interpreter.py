@@ -23,11 +23,12 @@ _FENCE = "--- wheelhouse ---"
 _locale = {}  # type: dict[str, str]
 
 
-def start(command, doing, scratch=None):
-    # type: (list[str], str, str | None) -> subprocess.Popen[bytes]
+def start(command, doing, scratch=None, also_heard=()):
+    # type: (list[str], str, str | None, tuple[str, ...]) -> subprocess.Popen[bytes]
     """`doing` completes "cannot ...". `scratch` is the working folder, and that of temporary files."""
+    heard = _HEARD + also_heard
     environment = {
-        key: value for key, value in os.environ.items() if key in _HEARD or not key.upper().startswith(_SILENCED)
+        key: value for key, value in os.environ.items() if key in heard or not key.upper().startswith(_SILENCED)
     }
     # --isolated would still read the config files.
     environment.update(_utf8_locale(), PIP_CONFIG_FILE=os.devnull, VIRTUALENV_CONFIG_FILE=os.devnull)

@@ -3,8 +3,8 @@
 Run it with the Python that the packages are for:  python probe.py [FILE]     (FILE is server.json; - is stdout)
 """
 
+import getpass
 import glob
-import io
 import json
 import os
 import re
@@ -14,13 +14,14 @@ import sysconfig
 import warnings
 
 from .machine import describe, target_name
+from .packages import installed_packages, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 FORMAT = "wheelhouse-probe"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 LIBRARY_FOLDERS = ["/lib", "/usr/lib", "/lib64", "/usr/lib64"]
 # A build of Python leaves these out where it lacks their libraries, and distributions package some apart.
@@ -40,11 +41,12 @@ def examine():
     absent = ["lzma", "tkinter"] if sys.version_info[0] == 2 else ["Tkinter"]
     modules = {name: _imported(name) for name in OPTIONAL_MODULES if name not in absent}
     is_linux = machine["system"] in ("glibc", "musl")
+    python_packages = installed_packages(sys.path[1:])
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "machine": machine,
-        "distribution": distribution(_text_of("/etc/os-release") or _text_of("/usr/lib/os-release")),
+        "distribution": distribution(text_of("/etc/os-release") or text_of("/usr/lib/os-release")),
         "kernel": os.uname()[2] if is_linux else None,
         "page_size": os.sysconf("SC_PAGE_SIZE") if is_linux else None,
         "compiler": _compiler(machine["system"], ["cc", "gcc", "clang"]),
@@ -56,11 +58,12 @@ def examine():
         "libraries": libraries and library_names(libraries),
         "libstdcxx": cxx_versions([path for path in libraries or () if path.endswith("/libstdc++.so.6")]),
         "nvidia": _nvidia(machine["system"]),
-        "python_packages": _python_packages(),
+        "python_packages": {package["name"]: package["version"] for package in python_packages},
+        "python_package_details": [_details(package) for package in python_packages],
         "package_manager": manager,
         "system_packages": sorted(packages),
         "rpm_relations": sorted(_rpm_relations()) if manager == "rpm" else [],
-        "module_streams": module_streams([_text_of(path) for path in glob.glob("/etc/dnf/modules.d/*.module")]),
+        "module_streams": module_streams([text_of(path) for path in glob.glob("/etc/dnf/modules.d/*.module")]),
     }
 
 
@@ -85,7 +88,7 @@ def system_packages():
     rows = _rows(["rpm", "-qa", "--qf", _RPM_FIELDS], 4)
     if rows:
         return "rpm", [_rpm_row(*row) for row in rows if row[0] != "gpg-pubkey"]
-    packages = apk_packages(_text_of("/lib/apk/db/installed"))
+    packages = apk_packages(text_of("/lib/apk/db/installed"))
     return "apk" if packages else None, packages
 
 
@@ -131,7 +134,7 @@ def _libraries(system):
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     folders.append(os.path.join(getattr(sys, "base_prefix", sys.prefix), "lib"))  # conda's Python looks there
     if system == "musl":
-        listed = " ".join(_text_of(path) for path in glob.glob("/etc/ld-musl-*.path"))
+        listed = " ".join(text_of(path) for path in glob.glob("/etc/ld-musl-*.path"))
         folders += listed.replace(":", " ").split() or ["/lib", "/usr/local/lib", "/usr/lib"]
         paths = []
     elif system == "glibc":
@@ -154,7 +157,7 @@ def library_names(paths):
 def cxx_versions(paths):
     # type: (list[str]) -> dict[str, str]
     """The newest symbol versions that any of these copies of libstdc++ has."""
-    found = re.findall(r"\0(GLIBCXX|CXXABI)_(\d+(?:\.\d+)+)(?=\0)", "".join(map(_text_of, set(paths))))
+    found = re.findall(r"\0(GLIBCXX|CXXABI)_(\d+(?:\.\d+)+)(?=\0)", "".join(map(text_of, set(paths))))
     return dict(sorted(found, key=lambda pair: [int(part) for part in pair[1].split(".")]))
 
 
@@ -192,8 +195,8 @@ def _nvidia(system):
             return {"driver": rows[0][0], "gpus": [list(row[1:]) for row in rows]}
     if system not in ("glibc", "musl"):
         return None
-    driver = re.search(r"Module.*?\s(\d+\.[\d.]+)\s", _text_of("/proc/driver/nvidia/version"))
-    devices = [_text_of(path + "/vendor") + _text_of(path + "/class") for path in glob.glob("/sys/bus/pci/devices/*")]
+    driver = re.search(r"Module.*?\s(\d+\.[\d.]+)\s", text_of("/proc/driver/nvidia/version"))
+    devices = [text_of(path + "/vendor") + text_of(path + "/class") for path in glob.glob("/sys/bus/pci/devices/*")]
     gpus = [["", ""] for device in devices if device.startswith("0x10de\n0x03")]  # NVIDIA; a display controller
     return {"driver": driver and driver.group(1), "gpus": gpus}
 
@@ -208,27 +211,25 @@ def _imported(name):
             return None
 
 
-def _python_packages():
-    # type: () -> dict[str, str]
-    found = {}  # type: dict[str, str]
-    for folder in sys.path[1:]:
-        for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
-            if entry.endswith((".dist-info", ".egg-info")):
-                path = os.path.join(folder, entry)
-                text = _text_of(os.path.join(path, "METADATA")) or _text_of(os.path.join(path, "PKG-INFO"))
-                fields = dict(reversed(re.findall(r"(?m)^(Name|Version): *(\S+)", text or _text_of(path))))
-                if len(fields) == 2:
-                    found.setdefault(re.sub(r"[-_.]+", "-", fields["Name"]).lower(), fields["Version"])
-    return found
+def _details(package):
+    # type: (dict[str, Any]) -> list[str]
+    """Give a package as [name, folder, installer, "direct" if no index gave it, requirements]."""
+    folder, source = _anonymous(os.path.dirname(package["place"])), "direct" if package["url"] else ""
+    return [package["name"], folder, package["installer"], source, " | ".join(package["requires"])]
 
 
-def _text_of(path):
+def _anonymous(folder):
     # type: (str) -> str
+    """Spell a folder without the name of any user."""
+    for start, word in ((sys.prefix, "{prefix}"), (os.path.expanduser("~"), "~")):
+        if folder.startswith(start + os.sep):
+            folder = word + folder[len(start) :]
+    folder = re.sub(r"(?i)([/\\](?:home|users)[/\\])[^/\\]+", r"\1{user}", folder)
     try:
-        with io.open(path, encoding="utf-8", errors="replace") as file:
-            return file.read()
-    except EnvironmentError:
-        return ""
+        folder = folder.replace(getpass.getuser(), "{user}")
+    except (KeyError, ImportError, EnvironmentError, UnicodeError):
+        pass  # this user has no name
+    return re.sub(r"[^ -~]", "?", folder)
 
 
 def _answer(command):
@@ -272,7 +273,7 @@ def main(arguments):
     status, words = 0, sys.stderr if path == "-" else sys.stdout
     if path == "-":
         sys.stdout.write(text)
-    elif os.path.isfile(path) and os.path.getsize(path) and '"format": "%s"' % FORMAT not in _text_of(path):
+    elif os.path.isfile(path) and os.path.getsize(path) and '"format": "%s"' % FORMAT not in text_of(path):
         status = 1
         sys.stderr.write("%s exists and is not a probe's file. Name another as the argument.\n" % path)
     else:

@@ -146,7 +146,7 @@ class Change(object):
         root = self._destination.root
         if not self._destination.holds(folder) or any(is_within(site, folder) for site in self._destination.sites):
             return True
-        return root in (folder, os.path.dirname(folder))
+        return root in (folder, os.path.dirname(folder)) and not self._destination.is_flat
 
     def _is_behind_a_link(self, folder):
         # type: (str) -> bool

@@ -1,0 +1,174 @@
+"""Building on what a server has: --system-site-packages, --exclude with a probe, and --since of an environment."""
+
+import io
+import json
+import shutil
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import wheelhouse
+from tests.support.tools import run
+from tests.support.wheels import wheel_bytes
+from wheelhouse.errors import InputError, ResolutionError, UsageError
+from wheelhouse.targets.probe_script import probe_script
+
+
+@pytest.fixture(autouse=True)
+def _index(index):
+    index.add_tools()
+    index.add("numpy", "1.24.4")
+    index.add("numpy", "2.0.0")
+    index.add("numpy", "2.3.0")
+    index.add("solver", "1.11", ["numpy>=1.20"])
+    index.add("solver", "1.17", ["numpy>=2"])
+
+
+def site_of(folder):
+    return next(Path(folder).glob("lib/*/site-packages"))
+
+
+def put(folder, name, version, requires=(), **details):
+    for old in site_of(folder).glob(f"{name}-*.dist-info"):
+        shutil.rmtree(old)
+    zipfile.ZipFile(io.BytesIO(wheel_bytes(name, version, requires, **details))).extractall(site_of(folder))
+
+
+def server(*packages, probed=True):
+    """An environment in ./base with these packages. Its probe is server.json."""
+    venv.create("base", symlinks=True)
+    for package in packages:
+        put("base", *package)
+    if probed:
+        Path("probe.py").write_text(probe_script(), encoding="utf-8")
+        run("base/bin/python", "probe.py")
+
+
+def versions(result):
+    return {package.name: package.version for package in result.closures[0].packages}
+
+
+def on_system(*requirements, verb=wheelhouse.lock, output="out", **options):
+    return verb(requirements, targets=["server.json"], system_site_packages=True, output=output, **options)
+
+
+def install(*arguments, bundle="out", python="base/bin/python", **options):
+    return run(python, f"{bundle}/install.py", "--no-compile", *arguments, **options)
+
+
+def seen_by(python, module, **options):
+    return run(python, "-c", f"import {module}; print({module}.VERSION)", **options).stdout.strip()
+
+
+def test_installed_packages_are_facts_at_any_depth_and_no_index_hears_of_them(index):
+    server(("numpy", "1.24.4"), ("torch", "2.3.0a0+nv24", ["numpy<2", "helper<2"]), ("odd", "0.23ubuntu1"))
+    index.add("helper", "1.0")
+    index.add("helper", "2.0")
+    index.add("vision", "1.0", ["torch>=2.2", "solver", "odd>=0.2"])
+    result = on_system("vision")
+    assert versions(result) == {"vision": "1.0", "solver": "1.11", "helper": "1.0"}
+    relied = {one.name: one.version for one in result.closures[0].relies_on}
+    assert relied == {"numpy": "1.24.4", "torch": "2.3.0a0+nv24", "odd": "0.23ubuntu1"}
+    assert not result.warnings and not index.asked_for("torch/")
+
+    # The lock builds on the same packages, with no probe.
+    again = wheelhouse.bundle(requirement_files=[str(result.paths[0])], output="bundle")
+    assert versions(again) == versions(result) and again.closures[0].relies_on == result.closures[0].relies_on
+
+    with pytest.raises(ResolutionError, match=r"(?s)numpy 1\.24\.4 is installed.*-P numpy"):
+        on_system("solver==1.17")
+    assert versions(on_system("solver==1.17", upgrade_packages=["numpy"], output="own"))["numpy"] == "2.3.0"
+    with pytest.raises(ResolutionError, match=r"(?s)the installed torch.*needs numpy<2.*-P torch"):
+        on_system("solver==1.17", "vision", upgrade_packages=["numpy"])
+    with pytest.raises(UsageError, match="probe"):
+        wheelhouse.lock(["solver"], targets=["debian12"], system_site_packages=True, output="none")
+
+
+def test_the_environment_sees_its_base_week_after_week_and_a_changed_server_is_refused(index):
+    server(("numpy", "1.24.4"))
+    on_system("solver", verb=wheelhouse.bundle)
+    put("base", "numpy", "1.19.0")
+    assert "numpy 1.19.0 is installed" in install("--venv", "env", status=1).stderr
+    venv.create("bare", symlinks=True)
+    assert "not installed" in install("--venv", "env", python="bare/bin/python", status=1).stderr
+    assert not Path("env").exists()
+
+    put("base", "numpy", "1.26.0")
+    install("--venv", "env", "--check-import", "numpy")
+    index.add("plots", "1.0", ["numpy"])
+    week2 = wheelhouse.bundle(["plots"], since=["out"], add=True, output="week2")
+    assert versions(week2) == {"solver": "1.11", "plots": "1.0"}
+    install("--venv", "env", "--sync", bundle="week2", python="env/bin/python")
+    install("--venv", "env", "--rollback", bundle="week2")
+    assert seen_by("env/bin/python", "numpy") == "1.26.0"
+
+
+def test_an_excluded_package_is_held_and_checked(index):
+    server(("numpy", "1.24.4"))
+    held = wheelhouse.lock(["solver", "numpy==2.3.0"], exclude=["numpy"], targets=["server.json"], output="locks")
+    assert versions(held) == {"solver": "1.11"}
+
+    wheelhouse.bundle(["solver"], exclude=["numpy"], output="out")
+    assert "solver needs numpy>=2" in install("--python", "base/bin/python", status=1).stderr
+    assert "add --system-site-packages" in install("--venv", "env").stderr
+    put("base", "numpy", "2.1")
+    install("--venv", "env", "--system-site-packages")
+    assert seen_by("env/bin/python", "numpy") == "2.1"
+    install("--venv", "env", "--rollback")
+    assert "No module named" in run("env/bin/python", "-c", "import numpy", status=None).stderr
+
+
+def test_a_clusters_module_is_seen_without_the_module_loaded():
+    server(probed=False)
+    zipfile.ZipFile(io.BytesIO(wheel_bytes("numpy", "1.24.4"))).extractall("module")
+    loaded = {"PYTHONPATH": str(Path("module").absolute())}
+    Path("probe.py").write_text(probe_script(), encoding="utf-8")
+    run("base/bin/python", "probe.py", env=loaded)
+    on_system("solver", verb=wheelhouse.bundle)
+    install("--venv", "env", env=loaded)
+    assert seen_by("env/bin/python", "numpy") == "1.24.4"
+
+
+@pytest.mark.parametrize("form", ["probe", "released probe", "freeze", "folder"])
+def test_since_moves_as_little_as_it_can_and_breaks_nothing(index, form):
+    server(("numpy", "1.24.4"), ("old", "1.0", ["numpy<2"]), ("other", "1.0", ["numpy"]))
+    for version, needs in (("1.0", "numpy<2"), ("1.1", "numpy<2"), ("2.0", "numpy<3"), ("3.0", "numpy")):
+        index.add("old", version, [needs])
+    index.add("other", "1.0", ["numpy"], extras=["fast"])
+    index.add("other", "2.0", ["numpy"])
+    if form == "released probe":
+        facts = json.loads(Path("server.json").read_bytes())
+        del facts["python_package_details"]
+        Path("server.json").write_text(json.dumps({**facts, "format_version": 1}), encoding="utf-8")
+    Path("freeze.txt").write_text("# frozen\r\nnumpy==1.24.4\r\nOld==1.0\r\nother==1.0\r\n", encoding="utf-16")
+    since = [{"freeze": "freeze.txt", "folder": "base"}.get(form, "server.json")]
+    assert versions(wheelhouse.lock(["solver"], since=since, output="a")) == {"solver": "1.11"}
+    moved = wheelhouse.lock(["solver==1.17"], since=since, output="b")
+    assert versions(moved) == {"solver": "1.17", "numpy": "2.0.0", "old": "2.0"} and not moved.warnings
+
+
+def test_since_never_swaps_a_private_package_for_a_namesake(index):
+    server(("numpy", "1.24.4"), ("acme", "1.0", ["numpy<2"]), probed=False)
+    index.add("acme", "9.0")
+    with pytest.raises(ResolutionError, match=r"(?s)the installed acme 1\.0.*-P acme"):
+        wheelhouse.lock(["solver==1.17"], since=["base"], output="out")
+
+
+def test_since_keeps_the_rest_of_the_environment_through_sync_and_add(index):
+    server(("numpy", "1.24.4"), ("mine", "1.0", ["plots<2"]))
+    index.add("plots", "1.0")
+    index.add("plots", "2.0")
+    wheelhouse.bundle(["solver==1.17"], since=["server.json"], add=True, output="out")
+    install("--venv", "base", "--sync")
+    week2 = wheelhouse.bundle(["plots"], since=["out"], add=True, output="week2")
+    assert versions(week2) == {"solver": "1.17", "numpy": "2.0.0", "plots": "1.0"}
+    install("--venv", "base", "--sync", bundle="week2")
+    assert [seen_by("base/bin/python", name) for name in ("mine", "numpy", "plots")] == ["1.0", "2.0.0", "1.0"]
+
+
+def test_a_file_of_requirements_is_no_freeze():
+    Path("requirements.txt").write_text("numpy>=1\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"requirements\.txt:1.*not an installed version"):
+        wheelhouse.lock(["solver"], since=["requirements.txt"], output="out")
