@@ -3,7 +3,9 @@
 import contextlib
 import dataclasses
 import functools
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -26,6 +28,10 @@ from wheelhouse.job.options import BundleOptions
 from wheelhouse.model.records import DistFile
 from wheelhouse.observer import Observer
 from wheelhouse.planning.job import Job
+from wheelhouse.targets.target import Target
+
+if TYPE_CHECKING:
+    from wheelhouse.assets.capture.harvest import Harvest
 
 
 class AssetStaging:
@@ -96,6 +102,22 @@ class AssetStaging:
         for member, text in found.texts.items():
             staging.write(member, text)
         staging.sums |= found.kept
+        return records
+
+    def stage_captured(
+        self, assets: Assets, harvests: "Mapping[Target, Harvest]", repository: Repository, staging: Staging
+    ) -> Assets:
+        """Add what the runs of --capture downloaded to the staged assets."""
+        from wheelhouse.assets.capture.carrying import join_captured
+        from wheelhouse.assets.fetching import Fetcher
+
+        upgrade = self._job.options.upgrade
+        fetcher = Fetcher(repository, self._observer, self._earlier, upgrade=upgrade, offline=False)
+        found, records = join_captured(assets, harvests, fetcher, upgrade=upgrade)
+        for member, fetched in found.files.items():
+            staging.copy(member, fetched.path, fetched.sha256)
+        for member in {item.path for item in assets.items} - {item.path for item in records.items}:
+            staging.discard(member)
         return records
 
     def stage_advisories(self, staging: Staging) -> None:

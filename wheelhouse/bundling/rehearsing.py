@@ -34,6 +34,7 @@ def complete_and_rehearse(
     """Add the assets and the texts to the staged wheels, and rehearse the result."""
     auto = carrier.auto
     wheels = set(staging.sums)
+    capture = None
     while True:
         for member in staging.sums.keys() - wheels:
             staging.discard(member)
@@ -45,10 +46,25 @@ def complete_and_rehearse(
             raise
         if auto and sum(_add_lacking(auto, bundled, assets) for bundled in targets):
             continue
+        if job.options.capture:
+            from wheelhouse.assets.capture.carrying import without_captured
+            from wheelhouse.bundling.capturing import Capture
+
+            if not capture:
+                _describe(staging, targets, without_captured(assets), record)
+                _make_whole(job, staging)
+                capture = Capture(job, staging.folder, repository.cache, observer)
+                capture.run_online(without_captured(assets))
+                record = capture.without_secrets(record)
+            assets = carrier.stage_captured(assets, capture.harvests, repository, staging)
         _describe(staging, targets, assets, record)
         rehearsals = _rehearse(job, staging, observer)
         if not sum(auto.add(done.target, done.missing_libraries, assets, may_guess=True) for done in rehearsals):
-            return assets, rehearsals
+            break
+    if capture and all(done.ok for done in rehearsals):
+        _make_whole(job, staging)
+        capture.prove(assets)
+    return assets, rehearsals
 
 
 def _describe(staging: Staging, targets: Sequence[BundledTarget], assets: Assets, record: JobRecord) -> None:
@@ -73,12 +89,17 @@ def _rehearse(job: Job[BundleOptions], staging: Staging, observer: Observer) -> 
         return ()
     from wheelhouse.rehearsal.trip import Checks, rehearse_folder
 
-    # What --add keeps of its bases is listed, and not staged.
+    _make_whole(job, staging)
+    return rehearse_folder(staging.folder, job.stand_in, Checks(job.options.check_imports), observer)
+
+
+def _make_whole(job: Job[BundleOptions], staging: Staging) -> None:
+    """Make the staged folder a bundle that can be installed. What --add keeps of its bases is only listed so far."""
     kept = {path: sha256 for member, sha256 in staging.sums.items() if not (path := staging.folder / member).exists()}
     if missing := sorted(path.name for path in kept.keys() - copy_earlier(job.history, kept)):
-        hint = "Add another --since with the earlier bundle that contains them, or add --no-rehearsal."
+        hint = "Add another --since with the earlier bundle that contains them"
+        hint += "." if job.options.capture else ", or add --no-rehearsal."
         raise BundleError(
-            f"the rehearsal needs {some_of(missing)}, which the base bundle lists but does not contain", hint=hint
+            f"the test install needs {some_of(missing)}, which the base bundle lists but does not contain", hint=hint
         )
     (staging.folder / SUMS).write_bytes(render_sums(staging.sums))  # publishing writes it again
-    return rehearse_folder(staging.folder, job.stand_in, Checks(job.options.check_imports), observer)

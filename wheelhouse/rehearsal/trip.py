@@ -47,13 +47,34 @@ def rehearse_folder(folder: Path, stand_in: StandIn, checks: Checks, observer: O
         observer.stage(f"Rehearsing {fit.bundled.closure.target.name} on {stand_in.name}")
         own = assets.for_target(fit.bundled.closure.target.name)
         with stand_in.cache.scratch() as scratch:
-            shared = Path(shutil.copytree(Path(__file__).with_name("inside"), scratch / "shared"))
-            shared.chmod(0o777)  # it has the mode of our own files, which may be read-only
+            shared = copy_scripts(scratch)
             binds = [Bind(folder, BUNDLE), Bind(shared, SHARED, "write")]
             binds += [Bind(Path.cwd(), WORK, "view")] if checks.command else []
             with stand_in.enter(binds, changes_system=bool(own.systems)) as sandbox:
                 rehearsals.append(_Trip(fit, own, stand_in, sandbox, shared, observer).make(checks))
     return tuple(rehearsals)
+
+
+def copy_scripts(scratch: Path) -> Path:
+    """Make the folder that a sandbox sees as SHARED."""
+    shared = Path(shutil.copytree(Path(__file__).with_name("inside"), scratch / "shared"))
+    shared.chmod(0o777)  # it has the mode of our own files, which may be read-only
+    return shared
+
+
+def install_command(
+    fit: Fit, assets: Assets, sandbox: Sandbox, env: str, files: str, *, on_host: bool, with_venv: bool = False
+) -> list[str]:
+    """The command that installs all of the bundle at BUNDLE. `with_venv` makes an environment in any case."""
+    closure = fit.bundled.closure
+    *runner, installer = installer_command(closure.target, assets)
+    start = [*([fit.python] if fit.python else runner), sandbox.place(f"{BUNDLE}/{installer}")]
+    words = install_arguments(closure, assets, env, files).split()
+    if with_venv and env not in words:
+        words = [*(word for word in words if word != "--verify"), "--venv", env]
+    if on_host:  # whose system is not ours to change
+        words = [word for word in words if word != "--system-packages"] or ["--verify"]
+    return [*start, *(sandbox.place(word) if word in (env, files) else word for word in words)]
 
 
 class _Trip:
@@ -101,15 +122,9 @@ class _Trip:
 
     def _install(self) -> dict[str, Any] | None:
         """What the installer reports; None where it fails."""
-        place = self._sandbox.place
-        *runner, installer = installer_command(self._closure.target, self._assets)
-        start = [*([self._fit.python] if self._fit.python else runner), place(f"{BUNDLE}/{installer}")]
-        words = install_arguments(self._closure, self._assets, ENV, FILES).split()
-        words = [place(word) if word in (ENV, FILES) else word for word in words]
-        if self._on_host:  # whose system is not ours to change
-            words = [word for word in words if word != "--system-packages"] or ["--verify"]
         lines: list[str] = []
-        command = [*start, *words, "--quiet", "--format", "json"]
+        command = install_command(self._fit, self._assets, self._sandbox, ENV, FILES, on_host=self._on_host)
+        command += ["--quiet", "--format", "json"]
         done = self._sandbox.run(command, env={"LANG": self._env["LANG"]}, on_line=lines.append)
         facts = {"missing_libraries": [], **_last_json(lines)}
         if done.status == 0:

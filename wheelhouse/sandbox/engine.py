@@ -98,9 +98,10 @@ class Engine:
         return name if name in names else names[0]
 
     @contextlib.contextmanager
-    def enter(self, image: Image, binds: Sequence[Bind]) -> Iterator[Sandbox]:
+    def enter(self, image: Image, binds: Sequence[Bind], *, online: bool = False) -> Iterator[Sandbox]:
         container = f"wheelhouse-{os.urandom(8).hex()}"
-        start = [self.program, "run", "--rm", "--interactive", "--name", container, "--network", "none"]
+        start = [self.program, "run", "--rm", "--interactive", "--name", container]
+        start += ["--network", "host" if online else "none"]  # a proxy may listen on this machine's loopback
         # A server can look up its own name. With no network, Docker does not list the container's.
         start += ["--hostname", _HOST_NAME, "--add-host", f"{_HOST_NAME}:127.0.0.1", *_platform(image.architecture)]
         # SELinux would otherwise need the user's files to be labelled anew.

@@ -21,14 +21,20 @@ class Host(StandIn):
     pythons: Mapping[str, Path]  # each with its prefix, which may lie where the sandbox has a folder of its own
 
     @contextlib.contextmanager
-    def enter(self, binds: Sequence[Bind] = (), *, changes_system: bool = False) -> Iterator[Sandbox]:
+    def enter(
+        self, binds: Sequence[Bind] = (), *, changes_system: bool = False, online: bool = False
+    ) -> Iterator[Sandbox]:
         with self.cache.scratch() as scratch:
             if sys.platform != "linux":
                 yield Unconfined(binds, scratch)
                 return
             prefixes = dict.fromkeys(self.pythons.values())
             hidden = [Bind(prefix, str(prefix)) for prefix in prefixes if prefix.parts[1:2] in (("tmp",), ("run",))]
-            with contextlib.closing(linux.start(linux.host_root(scratch), [*hidden, *binds], {}, scratch)) as sandbox:
+            resolver = Path("/etc/resolv.conf").resolve()  # systemd keeps it in /run
+            if online and resolver.is_relative_to("/run") and resolver.exists():
+                hidden.append(Bind(resolver, str(resolver)))
+            started = linux.start(linux.host_root(scratch), [*hidden, *binds], {}, scratch, online=online)
+            with contextlib.closing(started) as sandbox:
                 yield sandbox
 
     def folder(self) -> Path:

@@ -31,14 +31,16 @@ CAPABILITIES = {
 KERNEL_FOLDERS = ("dev", "proc", "sys")
 _BWRAP_FLAGS = {"read": "--ro-bind", "write": "--bind"}
 
-Way = Callable[[Sequence[Bind], Mapping[str, str], Path, bool], Sandbox]
+Way = Callable[[Sequence[Bind], Mapping[str, str], Path, bool, bool], Sandbox]
 
 
 class NoWayError(SandboxError):
     """This host cannot make a sandbox. `problems` has what each way said."""
 
 
-def start(root: Sequence[Bind], binds: Sequence[Bind], env: Mapping[str, str], scratch: Path) -> Sandbox:
+def start(
+    root: Sequence[Bind], binds: Sequence[Bind], env: Mapping[str, str], scratch: Path, *, online: bool = False
+) -> Sandbox:
     """A view is an overlay where the host allows one, and else a copy in `scratch`."""
     own = [Bind(Path(tempfile.mkdtemp(dir=scratch)), at, "write") for at in ("/tmp", TOP)]
     for bind in own:
@@ -47,14 +49,14 @@ def start(root: Sequence[Bind], binds: Sequence[Bind], env: Mapping[str, str], s
     mounts = [dataclasses.replace(bind, source=bind.source.resolve()) for bind in mounts]
     env = {"PATH": USUAL_PATH, **env}
     with contextlib.suppress(NoWayError):
-        return _first_that_starts(mounts, env, scratch)
+        return _first_that_starts(mounts, env, scratch, online)
     # Copies are slow, so first see that only the overlays were in the way.
     check_host(scratch)
     try:
         if mounts[0].mode == "view":
             _first_that_starts(_laid_out(mounts[0].source, scratch), env, scratch).close()
         mounts = [copied(bind, scratch) if bind.mode == "view" else bind for bind in mounts]
-        return _first_that_starts(mounts, env, scratch)
+        return _first_that_starts(mounts, env, scratch, online)
     except NoWayError as error:
         hint = "A root for another CPU needs qemu-user-static, or a machine with that CPU."
         raise SandboxError(
@@ -99,14 +101,14 @@ def copied(bind: Bind, scratch: Path) -> Bind:
     return Bind(copy, bind.at, "write")
 
 
-def _first_that_starts(mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path) -> Sandbox:
+def _first_that_starts(mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, online: bool = False) -> Sandbox:
     ways: list[Way] = [_bubblewrap, _namespaces] if shutil.which("bwrap") else [_namespaces]
     refusals: list[str] = []
     # Root needs no user namespace, unless it is only a container's root.
     for maps_user in (False, True) if os.geteuid() == 0 else (True,):
         for way in ways:
             try:
-                return way(mounts, env, scratch, maps_user)
+                return way(mounts, env, scratch, maps_user, online)
             except SandboxEndedError as error:
                 refusals += error.problems[-1:]
     hint = (
@@ -116,10 +118,13 @@ def _first_that_starts(mounts: Sequence[Bind], env: Mapping[str, str], scratch: 
     raise NoWayError("cannot create a sandbox on this machine", dict.fromkeys(refusals), hint)
 
 
-def _bubblewrap(mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, maps_user: bool) -> Sandbox:
+def _bubblewrap(
+    mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, maps_user: bool, online: bool
+) -> Sandbox:
     words = [shutil.which("bwrap") or "bwrap"]
     words += [word for name, value in env.items() for word in ("--setenv", name, value)]
-    words += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session"]
+    words += [] if online else ["--unshare-net"]
+    words += ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session"]
     words += ["--cap-drop", "ALL", *(word for name in CAPABILITIES for word in ("--cap-add", f"CAP_{name}"))]
     for bind in mounts:
         if bind.mode == "view":
@@ -135,12 +140,15 @@ def _bubblewrap(mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, m
         return Sandbox([*words, SHELL], "bubblewrap", env={}, pass_fds=[seccomp.fileno()] if maps_user else [])
 
 
-def _namespaces(mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, maps_user: bool) -> Sandbox:
+def _namespaces(
+    mounts: Sequence[Bind], env: Mapping[str, str], scratch: Path, maps_user: bool, online: bool
+) -> Sandbox:
     plan = {
         "mounts": [(str(bind.source), bind.at, bind.mode) for bind in mounts],
         "stage": tempfile.mkdtemp(dir=scratch.resolve()),
         "env": dict(env),
         "shell": SHELL,
+        "online": online,
         "capabilities": list(CAPABILITIES.values()),
         "seccomp": ignore_chown().hex() if maps_user else "",
     }

@@ -1,7 +1,8 @@
 """Enters a root through Linux's namespaces, where bubblewrap is absent or too old. It is run as a script.
 
 Its argument is JSON: `mounts` ([source, at, mode], the root first), `stage` (an empty folder), `env`, `shell`,
-`capabilities` (the numbers to keep) and `seccomp` (a filter in hex, given where a user namespace is wanted).
+`online` (keep the host's network), `capabilities` (the numbers to keep) and `seccomp` (a filter in hex, given where
+a user namespace is wanted).
 """
 
 import contextlib
@@ -123,15 +124,16 @@ def confine(capabilities: list[int], seccomp: bytes) -> None:
 def main(plan: dict[str, Any]) -> int:
     if plan["seccomp"]:
         become_root()
-    call("unshare", NEW_MOUNTS | NEW_IPC | NEW_PIDS | NEW_NETWORK)
+    call("unshare", NEW_MOUNTS | NEW_IPC | NEW_PIDS | (0 if plan["online"] else NEW_NETWORK))
     prctl(SET_DEATH_SIGNAL, signal.SIGKILL)
     if child := os.fork():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     prctl(SET_DEATH_SIGNAL, signal.SIGKILL)
     os.setsid()
-    with socket.socket() as control:
-        fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
+    if not plan["online"]:
+        with socket.socket() as control:
+            fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
     change_root(plan["stage"], plan["mounts"])
     confine(plan["capabilities"], bytes.fromhex(plan["seccomp"]))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

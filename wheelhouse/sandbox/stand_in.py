@@ -27,8 +27,13 @@ class StandIn(ABC):
     cache: Cache
 
     @abstractmethod
-    def enter(self, binds: Sequence[Bind] = (), *, changes_system: bool = False) -> AbstractContextManager[Sandbox]:
-        """A new sandbox, with an empty HOME. Say `changes_system` to install system packages in it."""
+    def enter(
+        self, binds: Sequence[Bind] = (), *, changes_system: bool = False, online: bool = False
+    ) -> AbstractContextManager[Sandbox]:
+        """A new sandbox, with an empty HOME. Say `changes_system` to install system packages in it.
+
+        It has no network, unless it is `online`. Then it has that of this machine.
+        """
 
     @abstractmethod
     def folder(self) -> Path:
@@ -40,14 +45,18 @@ class RootStandIn(StandIn):
     root: Root
 
     @contextlib.contextmanager
-    def enter(self, binds: Sequence[Bind] = (), *, changes_system: bool = False) -> Iterator[Sandbox]:
+    def enter(
+        self, binds: Sequence[Bind] = (), *, changes_system: bool = False, online: bool = False
+    ) -> Iterator[Sandbox]:
         with self.cache.scratch() as scratch:
             root = Bind(self.root.folder, "/", "view")
             if changes_system and os.geteuid() not in (0, root.source.stat().st_uid):
                 root = linux.copied(root, scratch)  # an overlay would keep the owner, whose files we may not write
-            with contextlib.closing(linux.start([root], binds, self.root.env, scratch)) as sandbox:
+            with contextlib.closing(linux.start([root], binds, self.root.env, scratch, online=online)) as sandbox:
                 # A server knows its own name. An image leaves that to the engine.
                 sandbox.run([SHELL, "-c", 'printf "\\n127.0.0.1 localhost $0\\n" >> /etc/hosts', platform.node()])
+                if online:
+                    _copy_name_settings(sandbox)
                 yield sandbox
 
     def folder(self) -> Path:
@@ -59,8 +68,10 @@ class EngineStandIn(StandIn):
     engine: Engine
     image: Image
 
-    def enter(self, binds: Sequence[Bind] = (), *, changes_system: bool = False) -> AbstractContextManager[Sandbox]:
-        return self.engine.enter(self.image, binds)
+    def enter(
+        self, binds: Sequence[Bind] = (), *, changes_system: bool = False, online: bool = False
+    ) -> AbstractContextManager[Sandbox]:
+        return self.engine.enter(self.image, binds, online=online)
 
     def folder(self) -> Path:
         if sys.platform == "win32":  # which cannot hold a Linux system's links and names
@@ -114,6 +125,14 @@ def open_stand_in(
                 raise SandboxError(error.summary, problems, error.hint) from None
             stand_in = EngineStandIn(name, cache, engine, image)
         yield stand_in
+
+
+def _copy_name_settings(sandbox: Sandbox) -> None:
+    """A root has to look up names as this machine does. Its own files may be links to nowhere."""
+    for path in (Path("/etc/resolv.conf"), Path("/etc/hosts")):
+        if path.exists():
+            sandbox.run(["rm", "-f", str(path)])
+            sandbox.write(str(path), path.read_text(encoding="utf-8", errors="replace"))
 
 
 def _root(

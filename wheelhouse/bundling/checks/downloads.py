@@ -18,7 +18,7 @@ def download_warnings(closure: Closure, assets: Assets) -> Iterator[str]:
         if project and not _is_carried(row, names, provided):
             yield (
                 f"{project} downloads {row['what']} into {row['looks_in']} when they are needed, and the bundle does "
-                f"not include them. {row.get('advice') or _lines_to_add(row)}"
+                f"not include them. {_advice(row)}"
             )
 
 
@@ -31,7 +31,12 @@ def _is_carried(row: Mapping[str, Any], names: Collection[str], provided: Provid
     )
 
 
-def _lines_to_add(row: Mapping[str, Any]) -> str:
+def _advice(row: Mapping[str, Any]) -> str:
+    capture = 'Add --capture "python YOUR_SCRIPT.py" to run your job once and include what it downloads.'
+    if row["looks_in"] == "the installed packages":  # which --capture refuses to add
+        return str(row["advice"])
+    if "advice" in row:
+        return f"{capture}\n  Or do it by hand. {row['advice']}"
     variable, folder = row["variables"][0], row["folder"]
-    lines = ["[[files]]", f'path = "{folder}"', f'variable = "{variable}"']
-    return "\n  ".join([f"With {variable} set to {folder}, run: {row['fill']}", "Then add to wheelhouse.toml:", *lines])
+    by_hand = [f"Or do it by hand. With {variable} set to {folder}, run: {row['fill']}", "Then add to wheelhouse.toml:"]
+    return "\n  ".join([capture, *by_hand, "[[files]]", f'path = "{folder}"', f'variable = "{variable}"'])

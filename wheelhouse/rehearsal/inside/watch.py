@@ -59,13 +59,15 @@ def wrap(owner, name, before=None, on_nothing=None, on_error=None):
 
 def watch_socket(socket):
     # type: (Any) -> None
-    def reach(host, *_):
-        # type: (Any, *Any) -> None
+    def reach(host, port=None, *_):
+        # type: (Any, Any, *Any) -> None
         name = host.decode("ascii", "replace") if isinstance(host, bytes) else host
         if name and not name.startswith(_LOCAL) and name != socket.gethostname():
             note("host", name)
             if os.environ.get("WHEELHOUSE_UNCONFINED"):
                 raise socket.gaierror(socket.EAI_AGAIN, "there is no network in a rehearsal")
+        elif name and port:
+            note("local host", "%s:%s" % (name, port))
 
     for name in ("getaddrinfo", "gethostbyname"):
         wrap(socket, name, before=reach)

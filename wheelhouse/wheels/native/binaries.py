@@ -61,6 +61,13 @@ def load_failures(scan: WheelScan, target: Target, provided: Collection[str] = (
     return [*lines, *_too_new(main, target, Facts() if brings_cxx else target.facts), *_unloadable(main, target)]
 
 
+def why_not_loadable(name: str, linkage: Linkage, target: Target) -> str:
+    """For one file that is in no wheel. Empty if it is built for the target's system."""
+    if reason := _foreignness(linkage, target):
+        return f"{name} {reason}"
+    return next(_too_new({name: linkage}, target, Facts()), "")
+
+
 def built_for(scan: WheelScan, target: Target) -> dict[str, Linkage]:
     """Without the files for another CPU or C library, which nothing on the target loads."""
     return {member: linkage for member, linkage in scan.binaries.items() if not _foreignness(linkage, target)}

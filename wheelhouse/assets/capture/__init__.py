@@ -1,0 +1,1 @@
+"""`--capture`: the files that a job downloads when it runs."""

@@ -1,0 +1,94 @@
+"""Captured files as a kind of asset. They come from the staged bundle, so bundling/capturing.py runs the job.
+
+The first part of a destination is "home", "site-packages", "environment" or "caches".
+"""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+
+from wheelhouse.assets.kind import AssetComponent, AssetJob, Fetch, Kind, Provided
+from wheelhouse.contents.assets import Asset, Assets
+from wheelhouse.errors import UsageError
+from wheelhouse.host.text import counted, human_size
+from wheelhouse.job.options import BundleOptions
+from wheelhouse.offline.bundle.assets import CAPTURED
+
+_SHARED_FOLDERS = {".cache", ".config", ".local", "share", "Library", "Caches", "AppData", "Local", "Roaming"}
+
+
+class CaptureKind(Kind):
+    names = (CAPTURED,)
+    hashed_folder = "captured"
+
+    def is_asked(self, options: BundleOptions) -> bool:
+        return bool(options.capture)
+
+    def prepare(self, job: AssetJob) -> Fetch | None:
+        options = job.options
+        if options.capture_env and not options.capture:
+            job.observer.warn("--capture-env has no effect without --capture")
+        if not options.capture:
+            return None
+        if options.offline:
+            raise UsageError("--capture needs the network", hint="Leave out --offline.")
+        from wheelhouse.assets.capture.settings import read_settings
+
+        read_settings(options)
+        return None
+
+    def preview(self, job: AssetJob) -> Iterable[str]:
+        if job.options.capture:
+            job.observer.warn("--dry-run does not run the commands of --capture")
+        return ()
+
+    def label(self, item: Asset) -> str:
+        return item.destination
+
+    def kept(self, old: Assets, new: Assets) -> Assets:
+        """Only a file at the same path is replaced. An earlier command may need any of the others."""
+        renewed: dict[str, list[tuple[str, ...]]] = {}
+        for item in new.items:
+            renewed.setdefault(item.destination, []).append(item.targets)
+        kept = []
+        for item in old.items:
+            successors = renewed.get(item.destination)
+            if not successors:
+                # A link has the bytes of its end, so it becomes a copy when that end is replaced.
+                kept.append(dataclasses.replace(item, link="") if item.link in renewed else item)
+            elif all(successors) and (rest := sorted(set(item.targets).difference(*successors))):
+                kept.append(dataclasses.replace(item, targets=tuple(rest), link=""))
+        return Assets(tuple(kept))
+
+    def dropped(self, old: Assets, new: Assets) -> Iterable[str]:
+        return _by_folder(self.kept(old, new).items)
+
+    def provides(self, assets: Assets) -> Provided:
+        return Provided(data=assets.items)
+
+    def needs_environment(self, assets: Assets) -> bool:
+        return True
+
+    def components(self, assets: Assets) -> Iterator[AssetComponent]:
+        for component in super().components(assets):  # files with the same bytes share one member
+            yield dataclasses.replace(component, role="file", reference=f"{component.member}#{component.name}")
+
+    def summary(self, assets: Assets, bundle: str) -> Iterable[str]:
+        yield f"Captured: {counted(len(assets.items), 'file')}, {human_size(assets.size)}"
+        for folder, items in _by_folder(assets.items).items():
+            yield f"  {folder}: {counted(len(items), 'file')}, {human_size(Assets(tuple(items)).size)}"
+        if any(item.destination.startswith("home/") for item in assets.items):
+            yield "  ~ is the home folder of the user who installs. For another account, add --home DIR to install.py."
+
+
+def _by_folder(items: Sequence[Asset]) -> dict[str, list[Asset]]:
+    """Group the files by the first folder that one program has to itself."""
+    found: dict[str, list[Asset]] = {}
+    for item in sorted(items, key=lambda item: item.destination):
+        top, *folders = item.destination.split("/")[:-1] or [""]
+        shown = ["~" if top == "home" else top]
+        for folder in folders:
+            shown.append(folder)
+            if folder not in _SHARED_FOLDERS:
+                break
+        found.setdefault("/".join(shown), []).append(item)
+    return found
