@@ -98,7 +98,7 @@ def test_the_wheel_has_the_last_word_over_its_index(index):
     index.add("phantom", "1")
     result = wheelhouse.bundle(["lib"], output="out")
     assert sorted(os.listdir("out/wheels")) == ["base-2.0-py2.py3-none-any.whl", "lib-1.0-py2.py3-none-any.whl"]
-    assert "is not the wheel's own" in result.warnings[0]
+    assert "differs from the wheel's; using the wheel's metadata" in result.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The README's commands, every page of help, and shell completion."""
 
+import ast
 import pkgutil
 import re
 import shlex
@@ -8,43 +9,80 @@ from pathlib import Path
 import pytest
 
 import wheelhouse as library
+from tests.auditing.records import database
 from tests.support.manual import commands
 from tests.support.roots import root
 from tests.support.tools import ROOT, python, run, wheelhouse
-from tests.support.wheels import write_wheel
 from wheelhouse.cli.overview import COMMANDS
 from wheelhouse.job.declaring import options_of
 from wheelhouse.job.options import BundleOptions
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-SETTING_UP = ("pip install .", "scripts/demo", "scripts/test")  # these fetch from the user's own index
+SETTING_UP = ("pip install .", "scripts/test")  # these fetch from the user's own index
 
 
 @pytest.mark.full
 def test_the_readme_commands_work_in_their_order(index, shell):
-    Path("bin/python3.6").symlink_to(python("3.6"))
+    Path("bin/python3").unlink()
+    Path("bin/python3").symlink_to(python("3.11"))  # as on Debian 12
     index.add_tools()
     index.add("flask", "1.0")
-    index.add("pandas", "1.0")
+    index.add("humanize", "1.0")
     Path("requirements.txt").write_text("flask\n", encoding="utf-8")
     lines = [line for line in commands("README.md") if not line.startswith(SETTING_UP)]
+    lines = [line.replace("advisories update", f"advisories update --url {database()}") for line in lines]
     said = "".join(shell(line.replace("rockylinux:8", str(root("debian12")))) for line in lines)
-    assert run("env/bin/python", "-c", "import flask, pandas; print(flask.VERSION)").stdout == "1.0\n"
+    assert run("env/bin/python", "-c", "import flask; print(flask.VERSION)").stdout == "1.0\n"
+    assert [path.name for path in Path("update/wheels").iterdir()] == ["humanize-1.0-py2.py3-none-any.whl"]
+    assert "1 added" in said and not list(Path("env").glob("lib/*/site-packages/humanize*"))
     assert "rehearsed on" in said and library.verify("rehearsed").ok
 
 
 def test_the_readme_example_prints_what_it_shows(index, shell):
-    write_wheel(Path(), "tensorflow", "0.12.0", ["mock>=2.0.0"], tag="cp27-cp27mu-manylinux1_x86_64")
-    index.add("mock", "2.0.0", ["funcsigs>=1; python_version < '3.3'"], uploaded="2016-04-06T00:00:00Z")
-    index.add("funcsigs", "1.0.2", uploaded="2016-04-25T00:00:00Z")
-    (block,) = re.findall(r"```console\n(.*?)```", README, re.DOTALL)
-    for step in block.replace("\\\n", "").split("$ ")[1:]:
-        line, _, shown = step.partition("\n")
-        assert shell(line).endswith(shown)
+    def without_figures(text):
+        return re.sub(r"sha256:\w+|[\d.]+ (MB|kB|B|bytes)|\d+ packages?", "...", text)
+
+    index.add_tools()
+    index.add("flask", "1.0", tag="cp311-cp311-manylinux_2_17_x86_64")
+    (block,) = re.findall(r"```console\n\$ (.*?)```", README, re.DOTALL)
+    line, _, shown = block.partition("\n")
+    assert without_figures(shell(line)) == without_figures(shown)
+
+
+def messages_in(path):
+    """Yield each string in a source file, with … in place of the values that are filled in."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(part.value if isinstance(part, ast.Constant) else "…" for part in node.values)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield re.sub(r"%[sdr]", "…", node.value)
+
+
+def test_each_message_that_troubleshooting_quotes_exists():
+    source = "\n".join(message for path in ROOT.glob("wheelhouse/**/*.py") for message in messages_in(path))
+    quoted = re.findall(r"^### `(.*)`$", (ROOT / "docs/troubleshooting.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert len(quoted) > 20
+    assert [message for message in quoted if message not in source] == []
+
+
+def test_contributing_names_paths_that_exist():
+    text = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`((?:wheelhouse|tests|scripts|docs|\.ci)/[\w./-]*)", text)
+    assert len(paths) > 20
+    assert [path for path in paths if "NAME" not in path and not (ROOT / path).exists()] == []
+
+
+def test_each_link_to_a_heading_finds_it():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
+        for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8")):
+            text = (page.parent / link if link else page).read_text(encoding="utf-8")
+            headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, f"{page.name} links to {link}#{anchor}"
 
 
 def test_the_manual_has_no_dead_link():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
     assert all(f"({page.relative_to(ROOT).as_posix()})" in README for page in ROOT.glob("docs/**/*.md"))

@@ -117,7 +117,7 @@ def test_an_install_restores_a_lost_file(lost):
     on_server("debian12-nopython", install)
     next(Path().glob(f"wheelhouse-python-*/{lost}")).unlink()
     said = on_server("debian12-nopython", f"{install}; {install}; {install} --history; env/bin/python works.py")
-    assert said.count("Restored what") == 1 and "repair: 1 python added" in said and "app 1.0" in said
+    assert said.count("Restored missing files of") == 1 and "repair: 1 python added" in said and "app 1.0" in said
 
 
 def test_windows():

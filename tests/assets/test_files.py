@@ -110,7 +110,7 @@ def test_each_target_gets_its_own_files():
         {"path": "arm/jdk.rpm", "targets": "*aarch64"},
     ]
     assets, warnings = load(targets, files=[*files, "all", {"path": "absent", "targets": ["debian12"]}])
-    assert warnings == ("absent is left out: it is for debian12, and no target here is named so",)
+    assert warnings == ("absent is left out: it is for debian12, and no target has that name",)
     for target, content in zip(targets, [b"x86", b"arm"], strict=True):
         place(lay_out(assets, targets), target)
         assert contents("out") == {"jdk.rpm": content, "all": b"all"}
@@ -120,7 +120,7 @@ def test_all_entries_of_the_wrong_shape_are_named_at_once():
     with pytest.raises(UsageError) as caught:
         load(files=[{"path": "a", "mirorrs": "b"}, {"url": 1}, 7])
     assert caught.value.problems == (
-        "--file (item 1) mirorrs is not a key; did you mean mirrors?",
+        "--file (item 1) mirorrs is not a known setting; did you mean mirrors?",
         "--file (item 2) url must be a string",
         "--file (item 3) must be a table",
     )
@@ -148,8 +148,8 @@ def test_all_slips_in_the_options_are_named_at_once():
         (["a", {"path": "b/x", "destination": "a"}], "a would be both a file and a folder"),
         ([{"path": "a", "sha256": "0" * 64}], "is a folder"),
         ([{"path": "a/x", "sha256": "0" * 64}], "x does not match its hash"),
-        (["loop"], "a link to a folder above itself"),
-        (["pipes"], "not an ordinary file"),
+        (["loop"], "a link to one of its parent folders"),
+        (["pipes"], "not a regular file"),
     ],
 )
 def test_files_that_cannot_cross(files, complaint):

@@ -40,7 +40,7 @@ def test_a_model_loads_by_name_and_next_week_only_what_changed_crosses(hub):
     assert f"Model acme/tiny at {first[:12]}: 2 files, 1.0 MB, licence apache-2.0" in made.stdout
     assert made.stdout.endswith("install.py --venv env\n") and "%|" not in made.stderr and len(hub.api_calls) == 2
     assert "acme/tiny would load" in install("one", "--venv", "env", "--dry-run").stdout and not Path("env").exists()
-    assert "warning: HF_HOME is set here" in install("one", "--venv", "env").stderr
+    assert "warning: HF_HOME is set in this shell" in install("one", "--venv", "env").stderr
     assert in_environment(LOAD) == "{}"
     assert json.loads(install("one", "--venv", "env", "--format", "json").stdout)["changed"] is False
 

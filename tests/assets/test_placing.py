@@ -100,7 +100,7 @@ def test_a_variable_that_cannot_work_is_refused():
     write({"a": b"a", "b": b"b"})
     with pytest.raises(UsageError, match="must be NAME or NAME=FOLDER"):
         load(files=[{"path": "a", "variable": "$DATA"}])
-    with pytest.raises(UsageError, match="HF_HOME would hide what --model carries"):
+    with pytest.raises(UsageError, match="HF_HOME would hide the models included with --model"):
         load(files=[{"path": "a", "variable": "HF_HOME"}], models=["acme/tiny"])
     with pytest.raises(InputError, match="DATA would point at both x and y"):
         load(files=[{"path": name, "destination": to, "variable": "DATA"} for name, to in (("a", "x/"), ("b", "y/"))])
@@ -112,7 +112,7 @@ def test_a_web_page_is_not_taken_for_the_file(site):
     page, report = site.put("model.bin", PAGE), site.put("report.html", PAGE + b"<script></script>")
     login = site.put("guide.html", PAGE + b'<input name="p" type="password">')
     for url in (page, login):
-        with pytest.raises(FetchError, match=r"(?s)answered with a web page.*sign-in.*#sha256="):
+        with pytest.raises(FetchError, match=r"(?s)returned a web page.*sign-in.*#sha256="):
             load(files=[url])
     files = [report, f"{login}#sha256={sha256(site.pages['/guide.html'])}"]
     assets, _ = load(files=[*files, {"url": page, "mirrors": [site.put("other/model.bin", b"weights")]}])

@@ -105,7 +105,7 @@ def test_deltas_and_volumes_carry_only_the_changed_file(site):
     site.put("big.bin", b"replaced")
     shutil.rmtree("cache")
     for options in ({"output": "one.tar", "split": "1MB"}, {"output": "three", "since": "two.tar"}):
-        with pytest.raises(wheelhouse.WheelhouseError, match="has changed since it was first fetched"):
+        with pytest.raises(wheelhouse.WheelhouseError, match="has changed since it was first downloaded"):
             wheelhouse.bundle(files=[url], **options)
 
 

@@ -157,7 +157,7 @@ def test_every_fault_of_a_policy_at_once():
         "a whole number",
         "must be a string",
         "'a b'",
-        "until is not a key",
+        "until is not a known setting",
         "reason",
         "expires",
     ):

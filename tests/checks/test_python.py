@@ -70,7 +70,7 @@ def test_a_module_that_python_has_removed(index):
     ("code", "end"),
     [
         ("import tkinter.ttk", "Add --apt python3-tk"),
-        ("from sqlite3 import connect", "carry one with --with-python"),
+        ("from sqlite3 import connect", "include one with --with-python"),
         ("from distutils.core import setup", "Add --apt python3-distutils"),
         ("from distutils.version import LooseVersion", None),
         ("import ssl", None),

@@ -86,7 +86,7 @@ def test_a_delta_builds_on_whatever_names_a_target(form):
         assert wheelhouse.bundle(["app"], since=form, output="next", **JOB).closures[0].packages[-1].version == "3.0"
         assert not list(Path("next/wheels").iterdir())
     elif form in OTHERS:
-        with pytest.raises(wheelhouse.WheelhouseError, match="names no target"):
+        with pytest.raises(wheelhouse.WheelhouseError, match="does not specify a target"):
             wheelhouse.bundle(["app"], since=form, output="next", **JOB)
     else:
         omitted = wheelhouse.bundle(["app"], since=form, output="next", **JOB).shipment.omitted

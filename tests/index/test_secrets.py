@@ -53,9 +53,9 @@ def test_a_password_in_the_url_is_used_and_never_written(index):
 
 def test_a_refusal_says_whether_credentials_were_sent(index):
     index.intercept = demanding("me", "right")
-    with pytest.raises(FetchError, match="Give credentials"):
+    with pytest.raises(FetchError, match="Put your credentials"):
         lock("app")
-    with pytest.raises(FetchError, match="sent and refused") as caught:
+    with pytest.raises(FetchError, match="rejected your credentials") as caught:
         lock("app", index_url=with_login(index.url, "me", SECRET))
     assert SECRET not in str(caught.value)
 

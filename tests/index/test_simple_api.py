@@ -143,7 +143,7 @@ def test_a_quarantined_project_is_not_sought_elsewhere(index, other, app):
         (b'{"files": [], "meta": {"api-version": "2.0"}}', JSON_TYPE, "version 2.0"),
         (b'<meta name="pypi:repository-version" content="2.0">', "text/html", "version 2.0"),
         (b'<form action="/login"></form>', "text/html", "sign-in page"),
-        (b'<a href="file:///app-1-py3-none-any.whl">x</a>', "text/html", "will not follow"),
+        (b'<a href="file:///app-1-py3-none-any.whl">x</a>', "text/html", "unsafe or unsupported link"),
     ],
 )
 def test_a_bad_page_is_an_error(index, body, kind, complaint):

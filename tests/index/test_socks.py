@@ -83,5 +83,5 @@ def test_a_wrong_password_is_told(socks):
 
 def test_a_silent_proxy_does_not_hang_the_job(socks):
     socks.silent = True
-    with pytest.raises(FetchError, match="went silent"):
+    with pytest.raises(FetchError, match="timed out"):
         versions("app", proxy=f"socks5://{socks.address}", timeout=0.2, retries=0)

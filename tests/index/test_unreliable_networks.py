@@ -42,7 +42,7 @@ def test_a_weak_tag_gives_way_to_the_date(index):
 
 def test_a_link_that_gets_no_further_is_given_up(index):
     index.ranges, index.intercept = False, cutting(50_000)
-    with pytest.raises(FetchError, match="the connection broke"):
+    with pytest.raises(FetchError, match="the connection was lost"):
         fetch(served(index, CONTENT), retries=1)
     assert len(index.log) == 3
 
@@ -117,7 +117,7 @@ def test_a_long_page_is_resumed_under_a_strong_tag(index, tag):
     index.intercept = cutting(100_000, {"ETag": tag, "Content-Encoding": "gzip"}, lambda each: "links" in each.path)
     options = {"no_index": True, "find_links": [f"{index.root}/links"], "retries": 0}
     if tag.startswith("W/"):
-        with pytest.raises(FetchError, match="the connection broke"):
+        with pytest.raises(FetchError, match="the connection was lost"):
             versions("app", **options)
     else:
         assert versions("app", **options) == {"app": "1.0"}

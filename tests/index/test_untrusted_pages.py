@@ -103,7 +103,7 @@ def test_a_file_name_cannot_leave_its_folder(name):
     ["http:x//u:p@example.com/", "http://[/", "http://example.com:x/", "http://exa℀mple.com/", "ftp://example.com/"],
 )
 def test_a_link_that_is_no_web_url_is_an_error(link):
-    with pytest.raises(FetchError, match="will not follow"):
+    with pytest.raises(FetchError, match="unsafe or unsupported link"):
         files_in(f'<a href="{link}{WHEEL}">', "text/html")
 
 

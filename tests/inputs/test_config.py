@@ -62,12 +62,12 @@ def test_every_unknown_key_and_wrong_type_is_named():
     )
     problems = refusal()
     assert problems[:4] == (
-        "wheelhouse.toml:1: requirments is not a key; did you mean requirements?",
+        "wheelhouse.toml:1: requirments is not a known setting; did you mean requirements?",
         "wheelhouse.toml:2: pre must be true or false",
         "wheelhouse.toml:3: targets (item 1) must be a string",
         "wheelhouse.toml:4: timeout must be a number, 0 or greater",
     )
-    assert [each[:42] for each in problems[4:]] == ["wheelhouse.toml:5: variables is not a key;"]
+    assert [each[:42] for each in problems[4:]] == ["wheelhouse.toml:5: variables is not a known setting;"]
 
 
 def test_a_newer_format_is_refused():

@@ -122,8 +122,8 @@ def header(name, size, kind=tarfile.REGTYPE):
     ("content", "complaint"),
     [
         (header("a", 2**40, tarfile.XHDTYPE), "is damaged"),
-        (header("a", 0) + header("b", 2**40), "unpacks to far more"),
-        (header("a", 0) * 12_000, "unpacks to far more"),
+        (header("a", 0) + header("b", 2**40), "unpacks to much more"),
+        (header("a", 0) * 12_000, "unpacks to much more"),
     ],
     ids=["header", "size", "members"],
 )

@@ -30,7 +30,7 @@ def test_the_last_line_and_the_history_tell_each_change(old, new, env):
     assert re.search(
         rf"\dZ install: 1 added .*\n  bundle sha256:{digests[1]}\n.*  \+ app 2.0 \(was 1.0\)", done.stdout, re.S
     )
-    assert "1 of the lines" in done.stderr
+    assert "(1 in all)" in done.stderr
 
 
 def test_upgrades_are_told_from_downgrades_as_pep_440_does():

@@ -56,4 +56,4 @@ def test_pip_takes_over_a_wheel_that_uv_refuses():
     write_wheel(Path("wheels"), "app", "1.0", files={"app-1.0.data/stray.txt/": ""})
     done = report(make_bundle("bundle", "wheels", "app", "--installer=uv"), "--venv", "env")
     assert (done["installer"], seen()) == ("pip", {"app": "1.0"})
-    assert done["warnings"][0].startswith("pip takes over from uv")
+    assert done["warnings"][0].startswith("using pip instead of uv")

@@ -79,5 +79,5 @@ def test_a_first_try_that_went_wrong_leaves_no_trace(index, compiled, cut):
 def test_damage_that_the_index_hashed_is_found_in_a_large_wheel(index, compiled):
     content = listed(index, compiled)
     index.add_file("vision", NAME, content[:-100_000] + bytes(10) + content[-99_990:])
-    with pytest.raises(wheelhouse.WheelhouseError, match="vision/weights does not have its checksum"):
+    with pytest.raises(wheelhouse.WheelhouseError, match="vision/weights has a wrong checksum"):
         wheelhouse.bundle(["vision"], output="out", targets=["debian12"])

@@ -81,7 +81,7 @@ def test_without_a_stand_in_a_python_of_the_host_does_it(add, version, monkeypat
     assert result.not_rehearsed == ("windows-py3.12",) and "tried to reach stats.example.com" in result.warnings[0]
     failures = {failure.subject: failure for failure in rehearsal.failures}
     assert [cause.name for cause in failures.pop("video").causes] == ["absent-program"]
-    assert [failure.error for failure in failures.values()] == ["it did not end in time"] * (version == "3.6")
+    assert [failure.error for failure in failures.values()] == ["it timed out"] * (version == "3.6")
 
 
 def test_a_host_with_no_namespaces_says_how_far_the_network_was_cut(add, monkeypatch):

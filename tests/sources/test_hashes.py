@@ -82,7 +82,9 @@ def test_a_pinned_sdist_that_the_index_has_changed_does_not_run(index, projects,
     verb(["tool"], output="out")
     assert not verb(["tool"], output="out", refresh=True).warnings
     index.add_file("tool", "tool-1.0.tar.gz", sdist_bytes("tool", "1.0", marking))
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)tool-1\.0\.tar\.gz is not the file.*-P tool\."):
+    with pytest.raises(
+        wheelhouse.WheelhouseError, match=r"(?s)tool-1\.0\.tar\.gz does not match its expected hash.*-P tool\."
+    ):
         verb(["tool"], output="out", refresh=True)
     assert not Path("ran").exists()
     verb(["tool"], output="out", refresh=True, upgrade_packages=["tool"])

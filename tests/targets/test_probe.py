@@ -156,10 +156,10 @@ def test_a_site_may_strike_out_the_lists():
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("", "not a probe's file"),
-        ('{"port": 80}', "not a probe's file"),
-        (TEXT[:-40], "cut short"),
-        (probe(), "the probe itself"),
+        ("", "not a probe file"),
+        ('{"port": 80}', "not a probe file"),
+        (TEXT[:-40], "truncated"),
+        (probe(), "the probe script"),
         (json.dumps({**RECORD, "format_version": 2}), "format version 2"),
         (json.dumps({**RECORD, "machine": 1, "libraries": [1]}), "(?s)machine.cpu is missing.*libraries is not"),
         (TEXT.replace("x86_64", "sparc"), "server.json: .*CPU sparc"),

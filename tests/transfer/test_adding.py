@@ -161,7 +161,7 @@ def test_a_known_name_with_other_bytes_is_told_online(releases):
     changed = write_wheel(Path("b"), "ledger", "1.0", files={"ledger/more.py": ""})
     for base in ("w1", "m", "a"):
         warnings = wheelhouse.bundle([changed], since=base, output="w2").warnings
-        assert any("has crossed before with other bytes" in warning for warning in warnings)
+        assert any("has a different hash in the base bundle" in warning for warning in warnings)
 
 
 @pytest.mark.parametrize("base", ["m", "list.txt", "utf16.txt", "w1/wheels"])
@@ -208,7 +208,7 @@ def test_a_mirror_keeps_its_own_build_of_an_unchanged_sdist(releases):
     Path("list.txt").write_text(wheelhouse.inventory("m"), "utf-8")
     made = wheelhouse.bundle(["ledger", "six"], since="list.txt", output="w2", no_cache_dir=True)
     result = wheelhouse.mirror("w2", into="m")
-    assert "other bytes" in made.warnings[-1] and "is kept" in result.warnings[0]
+    assert "different hash" in made.warnings[-1] and "is kept" in result.warnings[0]
     assert [place.split("/")[1] for place in result.added] == ["six"]
 
 
@@ -247,7 +247,7 @@ def test_what_was_pruned_or_dropped_crosses_again(make):
     listed("w1")
     wheelhouse.mirror(into="m", remove=["lib"])
     (warning,) = add(since=["w1", listed()]).warnings
-    assert "the mirror lacks lib 1.0" in warning and carried("w2") == ["lib-1.0"]
+    assert "the mirror does not have lib 1.0" in warning and carried("w2") == ["lib-1.0"]
     assert wheelhouse.mirror("w2", into="m").added
     wheelhouse.bundle(["six"], since="w1", output="w3", **LINUX)
     add("lib", since=["w1", "w3"], output="w4")
@@ -283,4 +283,4 @@ def test_a_pin_that_gives_way_is_told(make, releases):
 
 def test_a_mirror_names_no_target(make):
     make("w1")
-    assert "for this host" in add(since=listed("w1")).warnings[0]
+    assert "for this machine" in add(since=listed("w1")).warnings[0]

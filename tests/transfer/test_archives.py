@@ -95,11 +95,11 @@ def test_a_zip_past_four_gigabytes_in_constant_memory():
 @pytest.mark.parametrize(
     ("name", "kind", "said"),
     [
-        ("../escaped", tarfile.REGTYPE, "leads out"),
-        ("wheels/../../escaped", tarfile.REGTYPE, "leads out"),
-        ("{here}/escaped", tarfile.REGTYPE, "leads out"),
-        ("..\\escaped", tarfile.REGTYPE, "leads out"),
-        ("C:escaped", tarfile.REGTYPE, "leads out"),
+        ("../escaped", tarfile.REGTYPE, "points outside"),
+        ("wheels/../../escaped", tarfile.REGTYPE, "points outside"),
+        ("{here}/escaped", tarfile.REGTYPE, "points outside"),
+        ("..\\escaped", tarfile.REGTYPE, "points outside"),
+        ("C:escaped", tarfile.REGTYPE, "points outside"),
         ("wheels/link", tarfile.SYMTYPE, "a link"),
         ("wheels/link", tarfile.LNKTYPE, "a link"),
         ("wheels/pipe", tarfile.FIFOTYPE, "a device"),

@@ -126,7 +126,7 @@ def test_merging_gives_the_very_bundle(weeks, make):
     run("diff", "-r", "whole", "merged")
     with pytest.raises(BundleError, match=f"missing: wheels/{NEW_SIX}"):
         merge(["w1", "w3"], output="short")
-    with pytest.raises(BundleError, match="is a whole bundle"):
+    with pytest.raises(BundleError, match="is a complete bundle"):
         merge(["w1", "whole"], output="short")
     merge(["w1", "w2"], output="w1")
     assert merge(["w1", "w3"], output="w1").digest == whole.digest
@@ -153,7 +153,7 @@ def test_a_wheel_is_carried_for_a_target_that_never_had_it(make, releases):
     make("w2", "tint", targets=targets, since="w1")
     assert wheels("w2") == ["tint-1.0"]
     assert not make("w3", targets=["cp311-manylinux_2_36_x86_64"], since="w1").warnings and wheels("w3") == []
-    assert "all of its files are carried" in make("w4", targets=["centos7-py3.6"], since="w1").warnings[0]
+    assert "all of its files are included" in make("w4", targets=["centos7-py3.6"], since="w1").warnings[0]
 
 
 @pytest.mark.parametrize("old", ["w1", "w1/manifest.json"])

@@ -150,7 +150,7 @@ def test_a_known_name_with_other_bytes_is_refused(make, releases):
         mirror(["first", "second"], into="m")
     mirror("first", into="m")
     before = snapshot("m")
-    with pytest.raises(BundleError, match=f"other bytes.*\n  {SIX}: the mirror has"):
+    with pytest.raises(BundleError, match=f"a different hash.*\n  {SIX}: the mirror has"):
         mirror("second", into="m")
     assert snapshot("m") == before
 

@@ -43,7 +43,7 @@ def test_remove_takes_a_range_or_a_whole_project(cli):
     cli("mirror", "--into", "m", "--remove", "my.lib<2", "--remove", "go*")
     assert held() == "My_Lib-2.0" and not [*Path("m").rglob("gone")]
     assert "gone" not in Path("m/simple/index.html").read_text("utf-8")
-    assert "no release that --remove gone" in cli("mirror", "--into", "m", "--remove", "gone").stderr
+    assert "no release that matches --remove gone" in cli("mirror", "--into", "m", "--remove", "gone").stderr
 
 
 def test_remove_names_what_it_breaks():

@@ -68,7 +68,7 @@ def test_two_weeks_reach_a_real_index_that_falls_back_on_a_public_one(make, rele
         second = wheelhouse.publish(["w2.zip", "w1.tar"], to=url + simple)
         assert second.uploaded == ("local-1.0+cpu-py2.py3-none-any.whl",) and len(second.present) == 4
         write_wheel(Path("changed"), "six", "1.10.0", files={"six/more.py": ""})
-        assert "other bytes: six-1.10.0" in cli("publish", "changed", "--to", url, status=1).stderr
+        assert "different hash: six-1.10.0" in cli("publish", "changed", "--to", url, status=1).stderr
         releases.files.clear()
         run(sys.executable, "-m", "pip", "install", "-i", url + simple, "--target", "there", "app", "local")
     assert len([*Path("there").glob("*.dist-info")]) == 4

@@ -72,12 +72,12 @@ def test_no_signature_and_a_strangers_both_fail(make, key, cli):
     make("out")
     assert "not signed" in cli("verify", "out", "--signers", "alice.signers", status=1).stderr
     merge("out", output="out", sign=key("bob"))
-    assert "not by anyone in" in cli("verify", "out", "--signers", "alice.signers", status=1).stderr
-    with pytest.raises(BundleError, match="not by anyone in"):
+    assert "not signed by any key in" in cli("verify", "out", "--signers", "alice.signers", status=1).stderr
+    with pytest.raises(BundleError, match="not signed by any key in"):
         mirror("out", into="m", signers="alice.signers")
     os.unlink("out/SHA256SUMS.sig")
     run("ssh-keygen", "-Y", "sign", "-f", "alice", "-n", "git", "out/SHA256SUMS")
-    assert "does not hold" in cli("verify", "out", "--signers", "alice.signers", status=1).stderr
+    assert "does not match" in cli("verify", "out", "--signers", "alice.signers", status=1).stderr
 
 
 @pytest.mark.parametrize("option", ["--signers", "--expect-digest"])

@@ -80,7 +80,7 @@ def test_volumes_of_something_else_stay(folder):
 def test_limits(folder):
     with pytest.raises(BundleError, match="limit of 999"):
         merge("folder", output="x.tar", split="1kB")
-    with pytest.raises(UsageError, match="names a folder"):
+    with pytest.raises(UsageError, match="-o is a folder"):
         merge("folder", output="x", split="1MB")
     assert not list(Path().glob("*x*"))
 

@@ -53,9 +53,9 @@ def claiming(content, member, place, value):
         ),
         (claiming(odd(), "odd/__init__.py", METHOD, 9), "uses a compression method that pip does not support"),
         (claiming(odd(), "odd/__init__.py", SIZE, 4 * 10**9), "unpacks to 4.00 GB, over the limit"),
-        (ODD["wrong checksum"], "odd/__init__.py does not have its checksum"),
+        (ODD["wrong checksum"], "odd/__init__.py has a wrong checksum"),
     ],
-    ids=["cut short", "encrypted", "deflate64", "oversized", "checksum"],
+    ids=["truncated", "encrypted", "deflate64", "oversized", "checksum"],
 )
 def test_bundle_names_the_wheel_and_the_cause(content, said):
     Path(NAME).write_bytes(content)

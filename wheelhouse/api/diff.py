@@ -42,6 +42,7 @@ def diff(
         database = read_database(chosen.advisories, names) if chosen.advisories else None
         if database and database.unreadable:
             observer.warn(
-                f"{len(database.unreadable)} of the database's files cannot be read, as {database.unreadable[0]}"
+                f"{len(database.unreadable)} of the database's files cannot be read, for example "
+                f"{database.unreadable[0]}"
             )
         return compare(before, after, database)

@@ -25,9 +25,9 @@ def merge(
     """
     paths = as_paths(bundles)
     if not paths:
-        raise UsageError("name a bundle and its deltas")
+        raise UsageError("specify a base bundle and its deltas")
     recorder = Recorder(observer)
     options = read_options(PackingOptions, {"output": output, "split": split, "sign": sign}, recorder)
     if (destination := options.output) is None:
-        raise UsageError("there is no output", hint="Name it with -o.")
+        raise UsageError("no output path was given", hint="Specify one with -o.")
     return merge_bundles(paths, destination, options, recorder)

@@ -89,7 +89,7 @@ class Fetcher:
         """Also returns the file's pin, where no hash was given for something on another machine."""
         pin = "" if hashes or all(map(path_of, places)) else pin_of(places[0])
         if held := self.held(pin):
-            self.observer.detail(f"{what} is pinned to sha256:{held}, as when it was first fetched")
+            self.observer.detail(f"{what} is pinned to sha256:{held}, its hash when it was first downloaded")
         expected = {"sha256": held} if held else hashes
         fetched = self._first(what, places, expected, held=bool(held))
         self.remember(pin, fetched.sha256)
@@ -111,20 +111,28 @@ class Fetcher:
                     self._silent.add(Url(place).host)
             else:
                 for mismatch in mismatches:
-                    self.observer.warn(f"{what}: expected {_spelt(expected)} and {mismatch}; another mirror had it")
+                    self.observer.warn(
+                        f"{what}: expected {_spelt(expected)} and {mismatch}; it was downloaded from another mirror"
+                    )
                 for problem in problems:
-                    self.observer.detail(f"{what}: {problem}; another mirror had it")
+                    self.observer.detail(f"{what}: {problem}; it was downloaded from another mirror")
                 return fetched
         if not mismatches:
             raise FetchError(
-                f"{what} could not be fetched",
+                f"{what} could not be downloaded",
                 problems,
-                next(filter(None, hints), "Check its address, or add a mirror."),
+                next(filter(None, hints), "Check its URL, or add a mirror."),
             )
         if held:
-            summary, hint = f"{what} has changed since it was first fetched", "If the new one is wanted, add --upgrade."
+            summary, hint = (
+                f"{what} has changed since it was first downloaded",
+                "To accept the new version, add --upgrade.",
+            )
         else:
-            summary, hint = f"{what} does not match its hash", "Find out why before you change the hash."
+            summary, hint = (
+                f"{what} does not match its hash",
+                "The file may be damaged or tampered with. Find the cause before you change the hash.",
+            )
         raise FetchError(summary, [f"expected {_spelt(expected)}", *mismatches, *problems], hint)
 
     def _one(self, place: str, expected: Mapping[str, str], *, held: bool) -> Fetched:
@@ -168,7 +176,7 @@ def _refuse_web_page(url: str, fetched: Fetched) -> None:
     is_named_so = filename_in(url).lower().endswith(_WEB_PAGES)
     if sign_in.is_web_page(head) and (not is_named_so or re.search(rb"(?i)<input[^>]{0,300}type\W{1,4}password", head)):
         hint = f"{sign_in.HINT} If the page is what you want, add #sha256={fetched.sha256} to its URL."
-        raise FetchError(f"{Url(url)} answered with a web page", hint=hint)
+        raise FetchError(f"{Url(url)} returned a web page", hint=hint)
 
 
 def pin_of(address: str) -> str:

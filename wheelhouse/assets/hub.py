@@ -59,7 +59,9 @@ def is_repo_address(place: str) -> bool:
 def parse_address(place: str) -> tuple[Repo, str]:
     """The repository, and the path or pattern in it."""
     if not (match := _ADDRESS.fullmatch(place)):
-        raise NotFoundError(f"{place} names no repository", hint="Write it as hf://OWNER/NAME[@REVISION][/PATH].")
+        raise NotFoundError(
+            f"{place} does not specify a repository", hint="Write it as hf://OWNER/NAME[@REVISION][/PATH]."
+        )
     return Repo(match["name"], unquote(match["revision"] or "main"), match["kind"] or "model"), match["path"] or ""
 
 
@@ -158,16 +160,18 @@ class Hub:
             raise FetchError(f"{repo.name} is gated", hint=f"Accept its terms on the hub, then {sign_in}") from None
         except errors.RepositoryNotFoundError:
             hint = f"Check its name. If it is private, {sign_in}"
-            raise NotFoundError(f"the hub has no {repo.kind} {repo.name} for you", hint=hint) from None
+            raise NotFoundError(
+                f"the {repo.kind} {repo.name} was not found on the hub, or you do not have access to it", hint=hint
+            ) from None
         except errors.RevisionNotFoundError:
-            hint = "Name a branch, a tag or a commit. If an earlier bundle pinned this one, add --upgrade."
+            hint = "Specify a branch, a tag or a commit. If an earlier bundle pinned this one, add --upgrade."
             raise NotFoundError(f"{repo.name} has no revision {repo.revision}", hint=hint) from None
         except WheelhouseError:
             raise
         except Exception as error:  # the client lets those of its HTTP library through
             reason = redact(str(error) or type(error).__name__).strip().splitlines()[0]
             hint = "Check HF_ENDPOINT, HF_HUB_OFFLINE and the proxy variables, which huggingface_hub reads."
-            raise FetchError(f"cannot fetch {repo.name} from the hub: {reason}", hint=hint) from None
+            raise FetchError(f"cannot download {repo.name} from the hub: {reason}", hint=hint) from None
 
 
 def _list_files(client: Any, repo: Repo, summary: Sequence[Any]) -> dict[str, str]:

@@ -43,9 +43,9 @@ def merge_bundles(paths: Sequence[Path], destination: Path, options: PackingOpti
             staging.keep_private(ordered[-1].assets.private_members)
             if (bases or folders) and not newest.delta:
                 raise BundleError(
-                    f"{newest.path} is a whole bundle, so nothing of the others would be used",
-                    hint="Name a base, then its deltas. For one closure over two bundles, bundle both sets of"
-                    " requirements; to offer both, use wheelhouse mirror.",
+                    f"{newest.path} is a complete bundle, so the other bundles would not be used",
+                    hint="Specify a base bundle, then its deltas. To combine two complete bundles, run `wheelhouse "
+                    "bundle` with both sets of requirements, or add both to a mirror with `wheelhouse mirror`.",
                 )
             stays_delta = bool(newest.delta and not (bases or folders) and (key or options.split))
             if stays_delta:
@@ -66,7 +66,7 @@ def _make_whole(
         raise BundleError(
             f"{newest.path} needs files that none of these bundles has",
             [f"missing: {name}" for name in missing],
-            "Name its base too, and every delta between them." if newest.delta else "Copy it again.",
+            "Also specify its base bundle, and every delta in between." if newest.delta else "Copy it again.",
         )
     staging.sums.update(newest.whole)
     earlier = newest.read_signatures() or b""

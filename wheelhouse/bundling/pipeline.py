@@ -44,7 +44,7 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
         stage = functools.partial(_stage_wheels, resolution, toolkits, repository, packer, recorder)
         # --fix has judged the versions already, and an older one could be vulnerable.
         targets = stage() if job.options.fix else hold_back(resolution, scans, stage)
-        recorder.stage("Proving that it installs")
+        recorder.stage("Checking the bundle")
         packer.prove(resolution.catalogs, targets)
         closures = tuple(bundled.closure for bundled in targets)
         record = record_job(job, resolution.catalogs, closures, recorder)
@@ -93,10 +93,12 @@ def _check_options(job: Job[BundleOptions], observer: Observer) -> Publisher:
     options = job.options
     publisher = Publisher(job.output, options, job.history)
     if options.check_imports and not job.stand_in:
-        observer.warn("--check-import is for a rehearsal, and there is none without --like")
+        observer.warn("--check-import needs a rehearsal, which requires --like")
     if options.add and not (options.targets or job.stand_in or any(base.targets for base in job.history)):
         host = job.targets[0].name
-        observer.warn(f"--since names no target, so this is for this host, {host}; name the servers with -t")
+        observer.warn(
+            f"--since does not specify a target, so this bundle is for this machine, {host}; specify the server with -t"
+        )
     if not options.sign and (signed := [base.path for base in latest(job.history) if base.is_signed]):
         observer.warn(
             f"{signed[-1]} is signed, and this delta is not. A server that installs with --signers will refuse it."
@@ -127,7 +129,9 @@ def _stage_wheels(
         if not (misdescribed := packer.misdescribed(closures)):
             break
         for file in misdescribed:
-            observer.warn(f"the index's metadata for {file.filename} is not the wheel's own; going by the wheel")
+            observer.warn(
+                f"the index's metadata for {file.filename} differs from the wheel's; using the wheel's metadata"
+            )
             repository.correct_metadata(file, packer.wheels[file.filename].raw)
         resolution.start()
         closures = resolution.solve_and_build()

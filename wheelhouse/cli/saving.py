@@ -14,7 +14,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _STYLES = {".html": "html", ".htm": "html", ".sarif": "sarif", ".sarif.json": "sarif", ".json": "json"}
 
-output_option = click.option("-o", "--output", metavar="FILE", help="Write it here; its suffix may set the format.")
+output_option = click.option(
+    "-o", "--output", metavar="FILE", help="Write the output to this file. The file extension can set the format."
+)
 
 
 def saving(command: F) -> F:
@@ -60,9 +62,9 @@ def guard_inputs(output: str, values: Iterable[object]) -> None:
         if place == path and path.exists():
             raise click.UsageError(f"-o would overwrite {text}")
         if kind_of(path) == "bundle":
-            raise click.UsageError(f"-o would change the bundle {text}; write the report beside it")
+            raise click.UsageError(f"-o would change the bundle {text}; write the report outside it")
         if place.exists() and is_mirror(path):
-            raise click.UsageError(f"-o would overwrite a file of the mirror {text}; write the report beside it")
+            raise click.UsageError(f"-o would overwrite a file of the mirror {text}; write the report outside it")
     if _is_part_of_bundle(place):
         raise click.UsageError(f"-o would overwrite {output}, which is a bundle or a part of one; choose another name")
 

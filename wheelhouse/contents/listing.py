@@ -72,7 +72,7 @@ def described(contents: Contents, observer: Observer) -> list[tuple[Package, Met
         except BadWheelError as error:
             unreadable.append(error.summary)
     if unreadable:
-        observer.warn("\n".join([f"{counted(len(unreadable), 'wheel')} of {contents.path} left out:", *unreadable]))
+        observer.warn("\n".join([f"{counted(len(unreadable), 'wheel')} of {contents.path} skipped:", *unreadable]))
     return found
 
 

@@ -95,7 +95,7 @@ class _Links:
                 return url
         except ValueError:
             pass
-        raise FetchError(f"{self.page} has a link that wheelhouse will not follow, to {filename_in(link)[:200]}")
+        raise FetchError(f"{self.page} has an unsafe or unsupported link to {filename_in(link)[:200]}")
 
     def follow(self, link: str) -> str:
         return self.admit(self.absolute(link))
@@ -247,7 +247,7 @@ def _unescape(text: str) -> str:
 
 def _check_version(version: str, links: _Links) -> None:
     if version.partition(".")[0] != "1":
-        raise FetchError(f"{links.page} speaks version {version[:20]} of the simple API; wheelhouse knows version 1")
+        raise FetchError(f"{links.page} uses version {version[:20]} of the simple API; wheelhouse supports version 1")
 
 
 def _status(status: object, reason: object) -> tuple[str, str] | None:

@@ -127,7 +127,7 @@ def key_for(written: str, options: Mapping[str, Option]) -> str:
 
     near = difflib.get_close_matches(spelt.lower(), options, 1)
     hint = f"did you mean {near[0]}?" if near else f"the valid keys are {', '.join(sorted(options))}"
-    raise BadValueError(f"is not a key; {hint.replace('_', '-')}")
+    raise BadValueError(f"is not a known setting; {hint.replace('_', '-')}")
 
 
 def read_table(record: type[T], table: object, layer: Layer) -> T:

@@ -41,7 +41,7 @@ class Intake:
             raise BundleError(
                 "a delta leaves out files that this mirror does not have; nothing was changed",
                 dict.fromkeys(f"missing: {offer.member}" for offer in absent),
-                "Add its base too, and every delta between them.",
+                "Also add its base bundle, and every delta in between.",
             )
 
     def publish(self, store: Store, holders: Sequence[Contents]) -> None:
@@ -94,14 +94,14 @@ class Intake:
                 holder, sha256, built_from = holders.setdefault(key, own)
                 if sha256 != offer.sha256:
                     if is_rebuild(package, built_from):
-                        self._observer.warn(f"{path.name} was built again from its source; that of {holder} is kept")
+                        self._observer.warn(f"{path.name} was rebuilt from source; the copy in {holder} is kept")
                     else:
                         clashes.append(f"{path.name}: {holder} has sha256:{sha256}, {own[0]} has sha256:{own[1]}")
                     continue
             taken.append(offer)
         if clashes:
             raise BundleError(
-                "a known file name has other bytes; nothing was changed",
+                "a file has the same name as an existing file, but a different hash; nothing was changed",
                 clashes,
                 "Locks and caches rely on a name keeping its bytes. Give the package a new version, or first"
                 " take the old one out with --remove, and then add the new one with --restore.",

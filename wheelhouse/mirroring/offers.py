@@ -94,7 +94,7 @@ def open_holders(paths: Iterable[Path], signers: str | None, stack: ExitStack, o
             contents = contents if isinstance(contents, BundleContents) else stack.enter_context(open_bundle(path))
             contents.bundle.authenticate(signers=signers)
         elif signers is not None:
-            raise BundleError(f"{path} is a plain folder, which nobody has signed", hint="Leave --signers out.")
+            raise BundleError(f"{path} is a plain folder, so it has no signature", hint="Remove --signers.")
         holders.append(FilesAlone(path, observer) if type(contents) is FolderContents else contents)
     return holders
 
@@ -120,7 +120,7 @@ def _loose_offers(contents: Contents, observer: Observer) -> list[Offer]:
         else:
             unversioned.append(package.file.filename)
     if unversioned:
-        observer.warn(f"these are left out, as their names have no version that pip reads: {some_of(unversioned)}")
+        observer.warn(f"these are skipped, because their file names have no valid version: {some_of(unversioned)}")
     for place in other_places(folder):
         sha256 = place.split("/")[1]
         offers.append(Offer(contents, place, sha256, None, (folder / privacy_mark(sha256)).exists()))

@@ -82,7 +82,7 @@ class Pruning:
             if not (
                 matching := {release for release in releases if matches_pattern(pattern, release[0], str(release[1]))}
             ):
-                self._observer.warn(f"the mirror has no release that --remove {pattern} names")
+                self._observer.warn(f"the mirror has no release that matches --remove {pattern}")
             found |= matching
         return found
 
@@ -111,7 +111,7 @@ class Pruning:
             )
         ]
         if unknown:
-            self._observer.warn(f"--keep cannot tell what these sdists need: {some_of(unknown)}")
+            self._observer.warn(f"--keep cannot determine the dependencies of these sdists: {some_of(unknown)}")
         exposed, needed = self._exposed(kept, among - kept), set[Release]()
         views = [view for (view,) in self._views(among)]
         for view in views:
@@ -131,7 +131,8 @@ class Pruning:
                     broken.add(_release(one))
         if names := [f"{project} {version}" for project, version in sorted(broken)]:
             self._observer.warn(
-                f"without what is removed, these can no longer be installed, or lack an extra: {some_of(names, 20)}"
+                "after the removal, these can no longer be installed, or an extra of theirs cannot: "
+                f"{some_of(names, 20)}"
             )
 
     def _exposed(self, releases: set[Release], at_risk: set[Release]) -> set[Release]:

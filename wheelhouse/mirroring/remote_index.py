@@ -24,7 +24,7 @@ from wheelhouse.wheels.reader import raw_metadata_of
 _PLURALS = {"classifier": "classifiers", "project_url": "project_urls"}
 # Nexus answers 400 and Artifactory 403, where others answer 409.
 _KNOWN_FILE = re.compile(r"already exists|already been taken|updating asset|cannot be updated|overwrite artifact", re.I)
-_LOG_IN = "Set TWINE_USERNAME and TWINE_PASSWORD, or give them in ~/.pypirc, for an account that may upload."
+_LOG_IN = "Set TWINE_USERNAME and TWINE_PASSWORD, or put them in ~/.pypirc, for an account that may upload."
 _CHECK_URL = "Use an account that may also read the index, or give the address that pip uses with --check-url."
 _MAX_REDIRECTS = 5
 
@@ -129,8 +129,8 @@ class RemoteIndex:
             kind = NameTakenError
         hint = _LOG_IN if response.status in (200, 401, 403) else ""
         if response.status in (404, 405, 501) or 300 <= response.status < 400:
-            hint = "Check --to: it is the address that `twine upload --repository-url` takes."
-            said = f"it leads to {Url(location)}" if (location := response.headers.get("Location")) else said
+            hint = "Check --to: it must be the URL that `twine upload --repository-url` takes."
+            said = f"it redirects to {Url(location)}" if (location := response.headers.get("Location")) else said
         answer = "a sign-in page" if response.status == 200 else f"{response.status} {response.reason[:200]}".strip()
         masked = self._client.mask.text
         raise kind(masked(f"{self.url} answered {answer} for {filename}"), filter(None, [masked(said)[:300]]), hint)

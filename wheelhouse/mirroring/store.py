@@ -36,7 +36,7 @@ from wheelhouse.offline.system.renaming import replace, when_free
 WORK = ".wheelhouse"
 _LEAVING = f"{WORK}/leaving"
 _UNUSED = re.compile(r"\.wheelhouse(/lock|/drafts(/page|/\d+(\.metadata)?)?)?")
-_NOTE = " Put this server's address in place of mirror.example.com."
+_NOTE = " Replace mirror.example.com with this server's address."
 
 
 def check_root(root: Path) -> None:
@@ -47,7 +47,7 @@ def check_root(root: Path) -> None:
     found = (name for name in names if not LITTER.search(name))
     # Another run may have made it a mirror meanwhile.
     if not (root.is_dir() and all(map(_UNUSED.fullmatch, found))) and not is_mirror(root):
-        raise BundleError(f"{root} exists and is not a mirror", hint="Give --into a new or empty folder.")
+        raise BundleError(f"{root} exists and is not a mirror", hint="Use --into with a new or empty folder.")
 
 
 def _allow(path: Path, bits: int) -> None:

@@ -134,7 +134,9 @@ def _check(options: MirrorOptions, *, adds: bool, prunes: bool) -> None:
     if options.keep == 0:
         raise UsageError("--keep 0 would empty the mirror", hint="Keep at least one release, or use --remove '*'.")
     if adds and prunes and options.dry_run:
-        raise UsageError("what is pruned depends on what is added", hint="Add first, then prune with --dry-run.")
+        raise UsageError(
+            "--dry-run cannot preview adding and pruning together", hint="Add first, then prune with --dry-run."
+        )
     if not adds and (prunes or options.restore):
         insist_on_mirror(options.into)
     check_root(options.into)

@@ -16,14 +16,16 @@ def upload_missing(
     index: RemoteIndex, offers: Sequence[Offer], files: Mapping[str, Path], observer: Observer, *, dry_run: bool
 ) -> tuple[list[Offer], list[str]]:
     """Returns what was uploaded, or would be, and the names of what the index had."""
-    observer.stage(f"Asking {index.url} what it has")
+    observer.stage(f"Checking which files {index.url} already has")
     due, present = _sorted_out(index, offers, files, observer)
     if not dry_run:
         uploaded = _upload(index, due, files, observer)
         due, present = uploaded, [*present, *(offer.filename for offer in due if offer not in uploaded)]
         listed = _listed(index, due)
         if unlisted := [offer.filename for offer in due if offer.filename not in listed]:
-            observer.warn(f"the index took these, and does not list them yet (see --check-url): {some_of(unlisted)}")
+            observer.warn(
+                f"the index accepted these, but does not list them yet (see --check-url): {some_of(unlisted)}"
+            )
     return due, present
 
 
@@ -49,12 +51,15 @@ def _sorted_out(
             problems |= {} if offer.is_tool else {f"missing: {name}, which {offer.holder.path} leaves out": None}
             continue
         if differs and offer.package and is_rebuild(offer.package):
-            observer.warn(f"{name} was built again from its source; that of {holder} is kept")
+            observer.warn(f"{name} was rebuilt from source; the copy in {holder} is kept")
         elif differs:
-            problems[f"other bytes: {name} in {offer.holder.path} is not that of {holder}"] = None
+            problems[f"different hash: {name} in {offer.holder.path} differs from the copy in {holder}"] = None
     if problems:
-        hint = "Name a delta's base too, or the index's listing with --check-url. Give a changed package a new version."
-        raise BundleError("the index cannot be given these; nothing was uploaded", problems, hint)
+        hint = (
+            "For a delta, also pass its base bundle, or pass the simple index URL to --check-url. Use a new version "
+            "number for a changed package."
+        )
+        raise BundleError("these files cannot be added to the index; nothing was uploaded", problems, hint)
     return [*due.values()], [*present]
 
 
@@ -97,7 +102,10 @@ def _upload(index: RemoteIndex, due: Sequence[Offer], files: Mapping[str, Path],
             if _upload_one(index, offer, files[offer.place_by_hash]):
                 uploaded.append(offer)
         except FetchError as error:
-            advice = f"{counted(len(uploaded), 'file')} of {len(due)} went up; the same command goes on from there."
+            advice = (
+                f"{counted(len(uploaded), 'file')} of {len(due)} uploaded. Run the same command again to upload the "
+                "rest."
+            )
             hint = "\n".join(filter(None, [error.hint, advice]))
             raise FetchError(f"{offer.filename} was not uploaded", [error.summary, *error.problems], hint) from None
     return uploaded

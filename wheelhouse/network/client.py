@@ -88,7 +88,7 @@ class Client:
                     failures = 0
                 since, reason = time.perf_counter(), self.mask.text(str(error))
                 if failures > self.options.retries:
-                    hint = "Check the link and run the command again; what has arrived is kept."
+                    hint = "Check the network connection and run the command again. Completed downloads are kept."
                     kind = ServerFaultError if error.status == 500 else UnreachableError
                     raise kind(f"cannot fetch {url}: {reason}", hint=hint) from None
                 self._observer.detail(f"{url}: {reason}; trying again")
@@ -143,7 +143,7 @@ class Client:
                 url = self._credentials.adopt_link(Url(urljoin(url, location)))
                 shown = self.mask.given(self.mask.linked(str(Url(url))))
         except ValueError:
-            raise FetchError(f"{shown} is not a URL that can be fetched, or leads to one that is not") from None
+            raise FetchError(f"{shown} is not a URL that can be downloaded, or redirects to one that cannot") from None
         raise FetchError(f"{asked} redirects more than {_MAX_REDIRECTS} times")
 
     def _started(self) -> "Transports":

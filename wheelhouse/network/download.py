@@ -78,7 +78,10 @@ class Download:
             found = measure(path)
         except OSError as error:
             raise FetchError(f"cannot read {path}: {error.strerror}") from None
-        if mismatch := self._mismatch(digests_of(found, algorithms_for(self._file)), "Find out why before going on."):
+        if mismatch := self._mismatch(
+            digests_of(found, algorithms_for(self._file)),
+            "The file may be damaged or tampered with. Find the cause before you continue.",
+        ):
             raise mismatch
         return found
 
@@ -122,7 +125,10 @@ class Download:
         try:
             for afresh in (False, True):
                 hashes, freshness = self._transfer(partial, afresh=afresh)
-                hint = f"Try --refresh. If it stays, something changes {self._file.url}: ask whoever runs the index."
+                hint = (
+                    f"Try --refresh. If the error remains, the content of {self._file.url} has changed: contact the "
+                    "administrator of the index."
+                )
                 if not (mismatch := self._mismatch(hashes, hint)):
                     break
                 partial.unlink()

@@ -10,10 +10,10 @@ from typing import BinaryIO
 from wheelhouse.errors import FetchError, NotFoundError
 from wheelhouse.network.throttle import Throttle
 
-PROXY_LOGIN = "Give the proxy's user and password in its URL."
+PROXY_LOGIN = "Put the proxy's user and password in its URL."
 
 _MAX_GZIP_MEMBERS = 100
-_LOG_IN = "Give credentials in the index's URL, in ~/.netrc or in a keyring."
+_LOG_IN = "Put your credentials in the index's URL, in ~/.netrc or in a keyring."
 
 
 class TransientError(Exception):
@@ -108,15 +108,19 @@ class Response:
                 self._check(size := size + len(parts[-1]), limit)
             if not inflater.eof or len(parts) > _MAX_GZIP_MEMBERS:
                 held.clear()
-                raise TransientError("its compression is damaged")
+                raise TransientError("the compressed response is damaged")
             rest = inflater.unused_data.lstrip(b"\0")
         return b"".join(parts)
 
     def refusal(self, hint: str = "") -> FetchError:
         hints = [PROXY_LOGIN if self.status == 407 else "", hint]
         if self.status in (401, 403):
-            hints[0] = "The credentials were sent and refused: check them." if self.logged_in else _LOG_IN
-        where = self.asked if self.url == self.asked else f"{self.asked}, which leads to {self.url},"
+            hints[0] = (
+                "The server rejected your credentials. Check the user name and password or token."
+                if self.logged_in
+                else _LOG_IN
+            )
+        where = self.asked if self.url == self.asked else f"{self.asked}, which redirects to {self.url},"
         kind = NotFoundError if self.status in (404, 410) else FetchError
         return kind(f"{where} answered {self.status} {self.reason[:80]}".rstrip(), hint=" ".join(filter(None, hints)))
 

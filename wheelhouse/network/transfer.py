@@ -119,7 +119,7 @@ class Transfer:
             self._total = span[1]
         else:
             self._empty()
-            raise TransientError("it sent the wrong range")
+            raise TransientError("the server sent the wrong byte range")
         self.freshness = freshness_of(response.headers, self.freshness if response.status == 206 else None)
         self.is_gzipped = response.is_gzipped
         # A later run could not tell that its bytes are gzipped, so it gets nothing that lets it resume.
@@ -141,10 +141,10 @@ class Transfer:
             self._on_chunk(self._sink.tell() - len(chunk), chunk)
             if is_far_too_large(self._file, self._sink.tell()):
                 self._empty()
-                raise FetchError(f"{self._file.url} is far larger than the {listed} bytes that are listed for it")
+                raise FetchError(f"{self._file.url} is much larger than its listed size of {listed} bytes")
         expected = self._total if self.is_gzipped else self._total or listed
         if self._sink.tell() < (expected or 0):
-            raise TransientError("it ended early")
+            raise TransientError("the response ended early")
 
     def _empty(self) -> None:
         self._sink.seek(0)

@@ -230,20 +230,20 @@ def _judged(url: str, error: Exception, *, by_proxy: bool) -> Exception:
     cause = next((argument for argument in wrapped.args if isinstance(argument, Exception)), error)
     if isinstance(cause, ssl.SSLCertVerificationError):
         why = getattr(cause, "verify_message", None) or cause
-        hint = "Name your company's CA file with --cert, or add it to the system's trust store."
+        hint = "Pass your company's CA file to --cert, or add it to the system's trust store."
         return FetchError(f"the certificate of {url} is not trusted: {why}", hint=hint)
     if isinstance(cause, ssl.SSLError) and "CERTIFICATE_REQUIRED" in str(cause):
-        return FetchError(f"{url} wants a client certificate", hint="Name one with --client-cert.")
+        return FetchError(f"{url} requires a client certificate", hint="Specify one with --client-cert.")
     if isinstance(error, httpx.ProxyError):
         if refused := re.match(r"4(?!08|29)\d\d", str(error)):
             return FetchError(
-                f"the proxy answered {refused[0]} for {url}", hint=PROXY_LOGIN if refused[0] == "407" else ""
+                f"the proxy returned {refused[0]} for {url}", hint=PROXY_LOGIN if refused[0] == "407" else ""
             )
         return TransientError(f"the proxy failed: {error}")
     if isinstance(error, httpx.TimeoutException):
-        return TransientError("the server went silent")
+        return TransientError("the connection timed out")
     if isinstance(cause, ssl.SSLError):
         return TransientError(str(cause))
     if isinstance(error, httpx.ConnectError):
         return TransientError(f"{'the proxy failed: ' if by_proxy else ''}no connection ({cause})")
-    return TransientError("the connection broke")
+    return TransientError("the connection was lost")

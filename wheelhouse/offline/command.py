@@ -48,39 +48,47 @@ def _parser(verb):
     parser = argparse.ArgumentParser(
         prog="wheelhouse " + verb if verb else "install.py",
         usage="%(prog)s" + (" BUNDLE" if verb else "") + " [OPTION]...",
-        description="Check a bundle's files against their hashes." if verifying else "Install with no network.",
+        description="Check a bundle's files against their hashes."
+        if verifying
+        else "Install a bundle without network access.",
         epilog="Example: %(prog)s" + (" bundle" if verb else "") + ("" if verifying else " --venv /opt/app/env"),
     )
     parser.set_defaults(verify=verifying)
     if verb:
-        parser.add_argument("bundle", metavar="BUNDLE", help="a folder, a .tar, a .zip or a first volume")
+        parser.add_argument("bundle", metavar="BUNDLE", help="the bundle: a folder, a .tar, a .zip or the first volume")
     if not verifying:
         add = parser.add_argument_group("where").add_argument
-        add("--venv", metavar="DIR", help="into this virtual environment, new or not")
+        add("--venv", metavar="DIR", help="install into this virtual environment, and create it if needed")
         add("--target", metavar="DIR", help="into this plain folder, for example for a Lambda layer")
-        add("--python", metavar="EXE", help="into this Python; with --venv, make DIR from it")
-        add("--user", action="store_true", help="into the user's own site-packages")
+        add("--python", metavar="EXE", help="install into this Python; with --venv, create the environment from it")
+        add("--user", action="store_true", help="install into the user's site-packages")
         add("--system-site-packages", action="store_true", help="let the --venv see the packages of its base Python")
         add("--relocatable", action="store_true", help="make the --venv run at any path, so that it can be packed")
-        add("--break-system-packages", action="store_true", help="even into a Python that the system manages")
+        add("--break-system-packages", action="store_true", help="allow installing into an externally managed Python")
         add("--files-to", metavar="DIR", help="put the bundle's other files, and Bazel's archives, in this folder")
         add("--models-to", metavar="DIR", help="put the models in this cache, which several environments can share")
         add("--home", metavar="DIR", help="put captured files in this home folder, and not in your own")
         add("--system-packages", action="store_true", help="install the bundle's Debian packages or rpms (as root)")
         add = parser.add_argument_group("what").add_argument
-        add("--sync", action="store_true", help="also remove the packages and files that the bundle lacks")
-        add("--check-import", metavar="MODULE", nargs="+", action="append", help="undo the install unless these import")
-        add("--dry-run", action="store_true", help="only say what would change")
+        add("--sync", action="store_true", help="also remove the packages and files that are not in the bundle")
+        add(
+            "--check-import",
+            metavar="MODULE",
+            nargs="+",
+            action="append",
+            help="undo the install if these modules cannot be imported",
+        )
+        add("--dry-run", action="store_true", help="show what would change, but change nothing")
         add("--rollback", action="store_true", help="undo the last install")
-        add("--no-compile", action="store_true", help="write no bytecode, which is quicker")
-        add("--history", action="store_true", help="only list the installs and rollbacks so far")
-        add("--verify", action="store_true", help="only check the bundle's files")
-        add("--base", metavar="BUNDLE", action="append", default=[], help="for a delta: a bundle that it builds on")
+        add("--no-compile", action="store_true", help="do not compile .pyc files, which is faster")
+        add("--history", action="store_true", help="list earlier installs and rollbacks, and exit")
+        add("--verify", action="store_true", help="check the bundle's files against their hashes, and exit")
+        add("--base", metavar="BUNDLE", action="append", default=[], help="the base bundle of a delta")
     add = parser.add_argument_group("trust").add_argument
     add("--expect-digest", metavar="SHA256", type=_digest, help="fail unless the bundle has this digest")
     add("--signers", metavar="FILE", help="fail unless the bundle is signed by one of these OpenSSH keys")
     parser.add_argument("--format", choices=["text", "json"], default="text")
-    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    parser.add_argument("-q", "--quiet", action="store_true", help="do not show progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="show more")
     return parser
 
@@ -113,7 +121,9 @@ def _options(parser, arguments):
             "system_packages",
         )
         if any(getattr(options, name, None) for name in names):
-            parser.error("--verify installs nothing, so it takes no destination; an install verifies by itself")
+            parser.error(
+                "--verify does not install, so it takes no destination; every install also verifies the bundle"
+            )
         return options
     others = options.files_to or options.system_packages
     if not (options.venv or options.target or options.python or options.user) and (
@@ -123,11 +133,11 @@ def _options(parser, arguments):
     if options.history and (options.system_packages or options.rollback or options.sync or options.check_import):
         parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE, --user or --files-to DIR")
     if options.rollback and options.system_packages:
-        parser.error("--rollback does not go with --system-packages: only apt or dnf can remove those")
+        parser.error("--rollback cannot be used with --system-packages: only apt or dnf can remove those")
     if (options.home or options.models_to) and not (options.venv or options.python or options.user):
         parser.error("--home and --models-to need an environment; name it with --venv DIR, --python EXE or --user")
     if options.venv and options.user:
-        parser.error("--venv and --user are two different places; give one")
+        parser.error("--venv and --user cannot be used together")
     if options.target and (options.venv or options.user):
         parser.error("--target is a place of its own, and does not go with --venv or --user")
     if (options.relocatable or options.system_site_packages) and not options.venv:
@@ -135,7 +145,7 @@ def _options(parser, arguments):
     if options.relocatable and os.name == "nt":
         parser.error("--relocatable does not work on Windows, where an environment names its own path; use --target")
     if options.rollback and options.sync:
-        parser.error("--rollback does not go with --sync")
+        parser.error("--rollback cannot be used with --sync")
     words = [word for group in options.check_import or [] for word in group]
     options.check_import = [module for word in words for module in word.split(",") if module]
     _resolve_links(options)
@@ -175,7 +185,7 @@ def _verify(bundle, options):
     if options.format == "json":
         _write_json(dict(vars(found), ok=not found.problems(), signer=signer, delta=bool(opened.delta)))
     if found.problems():
-        raise Failure("the bundle is not as it was made", found.problems(), found.advice())
+        raise Failure("the bundle has changed since it was created", found.problems(), found.advice())
     for name in found.stray:
         _write(sys.stderr, "warning: not part of the bundle: " + name)
     if options.format == "text":
@@ -239,11 +249,11 @@ def _history(options):
         state = folder_area(options.files_to, "").state
     events, damaged = read_history(state)
     if damaged:
-        _write(sys.stderr, "warning: %d of the lines of the history in %s cannot be read" % (damaged, state))
+        _write(sys.stderr, "warning: some lines (%d in all) of the history in %s cannot be read" % (damaged, state))
     if options.format == "json":
         _write_json({"history": events})
     else:
-        _write(sys.stdout, "\n".join(history_lines(events) or ["No install is on record there."]))
+        _write(sys.stdout, "\n".join(history_lines(events) or ["No installs are recorded there."]))
     return 0
 
 

@@ -92,7 +92,7 @@ def check_pinned_files(repository: Repository, closure: Closure, kept: Mapping[s
         if now.filename == was.filename and package.file.is_wheel and is_remote(package.file.url):
             refused[package.name] = f"{now.filename} from {place} has {hashes}"
         else:
-            change = "has other bytes" if now.filename == was.filename else f"replaces {was.filename}"
+            change = "has a different hash" if now.filename == was.filename else f"replaces {was.filename}"
             warnings.append(
                 f"{package.name} {now.version} is not the file that was pinned: {now.filename} from {place} {change} "
                 f"({hashes}). If you did not expect this, find the cause before you install it"

@@ -128,7 +128,7 @@ class Resolution:
                     closure = annotate(closure)
                 closures.append(self._without_secrets(closure))
         if failures:
-            summary = f"{len(failures)} targets have no closure" if len(failures) > 1 else ""
+            summary = f"the requirements cannot be met on {len(failures)} targets" if len(failures) > 1 else ""
             raise as_one([obstacle for obstacles in failures for obstacle in obstacles], summary)
         for warning in (
             *self._upgrades.unknown(closures),
@@ -185,7 +185,9 @@ def _with_replacements(request: Request, given: Mapping[str, str]) -> Request:
     replacements = {**request.replacements, **given}
     if again := sorted(old for old, new in replacements.items() if Requirement(new).name in replacements):
         problems = [f"{old}={replacements[old]}" for old in again]
-        raise UsageError("--replace puts in a package that is itself replaced", problems, "Name the last one directly.")
+        raise UsageError(
+            "--replace adds a package that is itself replaced", problems, "Specify the final replacement directly."
+        )
     if replacements == request.replacements:
         return request
     # A lock knows nothing of the new package, or of what that needs.
@@ -200,12 +202,12 @@ def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> Non
         observer.warn(f"no requirement applies to {target.name}")
     if request.no_deps:
         for fault in walk(Rules(dataclasses.replace(request, no_deps=False), target), metadata).faults:
-            observer.warn(f"with --no-deps, the server must see to this itself: {fault}")
+            observer.warn(f"with --no-deps, the server must already satisfy this: {fault}")
     refused = [patch for patch in PATCH_LEVELS[target.version.micro :] if patch not in closure.patches]
     if target.patch is None and refused:
         nearest = target.at_patch(refused[0])
         cause = walk(catalog.rules.at_patch(refused[0]), metadata).faults[0]
         observer.warn(
-            f"{target.name}: the result does not suit Python {nearest.version}, where {cause}."
-            " Name the server's patch level in -t"
+            f"{target.name}: the result does not work on Python {nearest.version}, where {cause}. Specify the "
+            "server's exact Python version with -t"
         )

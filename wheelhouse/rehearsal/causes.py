@@ -32,7 +32,7 @@ _HOST = re.compile(
     r"(?:Could not resolve host: |Failed to resolve '|ConnectionPool\(host=')(?!localhost|127\.)([\w.-]+)"
 )
 _NO_NETWORK = re.compile(r"failure in name resolution|Name or service not known|Network is unreachable")
-_CARRY_IT = "carry what it fetches with --file or --model"
+_CARRY_IT = "include what it downloads with --file or --model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +86,12 @@ class Explainer:
         causes = self._libraries(map("".join, _LIBRARY.findall(text)), who)
         causes += [self._module(module, culprit, who) for module in _MODULE.findall(text)]
         causes += [  # the name is not offered to paste, as a stranger may own it
-            Cause("module", name, f"{who} asks for {name}, and does not declare it; add the package of that name")
+            Cause("module", name, f"{who} needs {name}, but does not declare it; add the package of that name")
             for name in _METADATA.findall(text)
             if canonicalize_name(name) not in self.installed.distributions
         ]
         causes += [
-            Cause("symbol", version, f"{who} needs {version}, which the system is too old for; take an older release")
+            Cause("symbol", version, f"{who} needs {version}, which the system is too old for; choose an older version")
             for version in _SYMBOL.findall(text)
         ]
         return causes + [self._program(program, who) for program in _PROGRAM.findall(text)]
@@ -116,9 +116,11 @@ class Explainer:
     def _library(self, soname: str, who: str) -> Cause:
         add = self._option(system_package(soname, self.system))
         cure = (
-            f"add {add}" if add else f"add {package_option(self.system) or 'a system package'} with the one that has it"
+            f"add {add}"
+            if add
+            else f"add {package_option(self.system) or 'a system package'} with the package that provides it"
         )
-        return Cause("library", soname, f"{who} needs the library {soname}, which is not there; {cure}", add)
+        return Cause("library", soname, f"{who} needs the library {soname}, which is not installed; {cure}", add)
 
     def _program(self, program: str, who: str) -> Cause:
         add = self._option(self._system_package(providers()["programs"].get(program, {})))
@@ -133,16 +135,18 @@ class Explainer:
             text = f"and --exclude leaves {project} out"
         elif extra := self._extra(culprit, module):
             add = shlex.quote(f"{culprit}[{extra}]")
-            text = f"which only an extra brings; add {add}"
+            text = f"which is only installed with an extra; add {add}"
         elif add := self._option(packaged_apart(top.lstrip("_"), self.system)):
-            text = f"which this system packages apart from Python; add {add}"
+            text = f"which is a separate system package on this system; add {add}"
         elif known := listed_provider(module):
             add = shlex.quote(known)
-            text = f"and nothing declares it; add {add}"
+            text = f"but no package declares it as a dependency; add {add}"
         elif top in sys.stdlib_module_names or top in REMOVED_IN:
             text = f"which this Python {self.system.minor_version} does not have"
         else:  # the name is not offered to paste, as a stranger may own it
-            text = f"and nothing declares it; add the package that has it, which may be named {project}"
+            text = (
+                f"but no package declares it as a dependency; add the package that has it, which may be named {project}"
+            )
         return Cause("module", module, f"{who} imports {module}, {text}", add)
 
     def _hosts(self, attempt: Attempt, who: str) -> list[Cause]:
@@ -183,7 +187,7 @@ def hosts_in(notes: str) -> list[str]:
 
 def _last_words(attempt: Attempt, traceback: str) -> str:
     if attempt.status is None:
-        return "it did not end in time"
+        return "it timed out"
     if attempt.status < 0:
         return f"it was killed ({signal.strsignal(-attempt.status)})"
     if _TRACEBACK not in attempt.output:

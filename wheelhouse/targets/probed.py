@@ -21,7 +21,7 @@ from wheelhouse.targets.target import Target
 T = TypeVar("T")
 
 MAX_BYTES = 16 * 2**20
-_AGAIN = "Write the script with `wheelhouse probe`, run it on the server, and bring all of its server.json."
+_AGAIN = "Write the script with `wheelhouse probe`, run it on the server, and copy back the complete server.json."
 _LONE_TARGET = re.compile(r"\A(?:[^{]{0,2000}\n)?((?:cp|pp)\d[\w.]*-\w+)\s*\Z")
 _AS_TYPED = str.maketrans({"\u201c": '"', "\u201d": '"', "\xa0": " "})  # undoes mail programs and word processors
 
@@ -49,7 +49,7 @@ def _target(text: str, path: str) -> Target:
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {version}, and this wheelhouse reads up to {FORMAT_VERSION}",
-            hint="Upgrade wheelhouse, or probe again with this one's script.",
+            hint="Upgrade wheelhouse, or run this version's probe script on the server.",
         )
     machine = _machine(fields)
     probe = _probe(fields, machine["system"])
@@ -68,7 +68,7 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise UsageError(f"cannot read the target {path}: {error.strerror}", hint=_AGAIN) from None
     if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB for a probe's file", hint=_AGAIN)
+        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB for a probe file", hint=_AGAIN)
     return decode(raw).translate(_AS_TYPED)
 
 
@@ -84,10 +84,10 @@ def _record(path: str, text: str) -> Mapping[str, Any]:
             if record.get("format") == FORMAT:
                 return dict(record)
     if "def examine(" in text:
-        raise InputError(f"{path} is the probe itself, not what it wrote", hint="Run it on the server first.")
+        raise InputError(f"{path} is the probe script, not its output", hint="Run it on the server first.")
     if damage:
-        raise InputError(f"{path} is cut short or damaged: {damage}", hint=_AGAIN)
-    raise InputError(f"{path} is not a probe's file", hint=_AGAIN)
+        raise InputError(f"{path} is truncated or damaged: {damage}", hint=_AGAIN)
+    raise InputError(f"{path} is not a probe file", hint=_AGAIN)
 
 
 class _Fields:
@@ -104,7 +104,7 @@ class _Fields:
         rows = self.get(key, list, [], of=list)
         whole = [row for row in rows if len(row) == width and all(isinstance(cell, str) for cell in row)]
         if len(whole) != len(rows):
-            self.problems.append(f"{key} has a row that is not {width} texts")
+            self.problems.append(f"{key} has a row that is not {width} strings")
         return whole
 
     def get(self, key: str, kind: type[T], default: T, *, of: type | None = None, required: bool = False) -> T:

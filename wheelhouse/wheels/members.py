@@ -57,7 +57,7 @@ class Member:
             checksum = zlib_ng.crc32(chunk, checksum)
             yield chunk
         if (size, checksum) != (self.entry.file_size, self.entry.CRC):
-            raise zipfile.BadZipFile(f"{self.entry.filename} does not have its checksum")
+            raise zipfile.BadZipFile(f"{self.entry.filename} has a wrong checksum")
 
     def content(self) -> bytes:
         entry = self.entry

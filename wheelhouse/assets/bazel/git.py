@@ -76,7 +76,7 @@ class _IndexTree:
             start, path = re.fullmatch(r"(\w+://[^/]*|[^/]*:|)(.*)", remote).groups()  # type: ignore[union-attr]
             return start + posixpath.normpath(f"{path}/{url}")
         if _is_local(url) and not _is_local(remote):
-            raise FetchError(f"{self._what}: a submodule of {Url(remote)} names a folder of this host: {url}")
+            raise FetchError(f"{self._what}: a submodule of {Url(remote)} refers to a folder on this machine: {url}")
         return url
 
     def pack(self, rule: Checkout) -> Path:

@@ -50,9 +50,9 @@ def load_files(files: Sequence[WantedFile], job: AssetJob, fetcher: Fetcher, ass
     ]
     if problems:
         raise InputError(
-            "files cannot be given their places",
+            "some files have no valid destination",
             dict.fromkeys(problems),
-            "Give them a destination in wheelhouse.toml, or rename them.",
+            "Set their destination in wheelhouse.toml, or rename them.",
         )
 
     def hashes(single: _Single) -> dict[str, str]:
@@ -100,9 +100,9 @@ def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path], nam
             }
             links = _links(path, below)
             if not below:
-                raise InputError(f"{path} holds no file")
+                raise InputError(f"{path} contains no files")
         elif not path.is_file() and (path.exists() or len(wanted.places) == 1):
-            raise InputError(f"{path} is not an ordinary file" if path.exists() else f"{path} does not exist")
+            raise InputError(f"{path} is not a regular file" if path.exists() else f"{path} does not exist")
     elif scheme_of(first) in STORE_PACKAGES:
         name = [part for part in first.split("/") if part and "*" not in part][-1]
         try:
@@ -129,7 +129,10 @@ def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path], nam
         pointed_at = posixpath.dirname(destination) if wanted.folder is None else wanted.folder
         return [_Single(wanted, (first, *wanted.places[1:]), destination, pointed_at, commit=commit, entry=destination)]
     if wanted.sha256:
-        raise InputError(f"{first} is a folder, so it cannot have one sha256", hint="Each of its files is hashed.")
+        raise InputError(
+            f"{first} is a folder, so it cannot have one sha256",
+            hint="Remove the sha256. Each file in the folder gets its own hash.",
+        )
     folder = (destination.rstrip("/") + "/").lstrip("/") if wanted.destination else f"{name}/"
     return [
         _Single(
@@ -181,7 +184,7 @@ def _clashes(singles: Sequence[_Single], target: Target) -> Iterator[str]:
         other = seen.setdefault(fold(destination), single)
         parts = destination.split("/")
         if not is_plain(destination, windows=False):
-            yield f"{place} has no name that a file could have"
+            yield f"{place} does not end in a valid file name"
         elif any("\ud800" <= letter <= "\udfff" for letter in destination):
             yield f"the name of {place!a} is not UTF-8"
         elif any(len(portable(part).encode()) > 255 for part in parts):

@@ -28,7 +28,7 @@ def files_in(top: Path, avoided: Collection[Path], named: Collection[Path], obse
     def walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         """Links are followed, since a model in a download cache is a folder of links."""
         if folder.resolve() in above:
-            raise InputError(f"{folder} is a link to a folder above itself")
+            raise InputError(f"{folder} is a link to one of its parent folders")
         try:
             entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
         except OSError as error:
@@ -43,7 +43,7 @@ def files_in(top: Path, avoided: Collection[Path], named: Collection[Path], obse
             elif entry.is_file():
                 yield entry
             elif entry.exists():
-                raise InputError(f"{entry} is not an ordinary file")
+                raise InputError(f"{entry} is not a regular file")
             else:
                 raise InputError(f"{entry} is a link that leads nowhere")
 

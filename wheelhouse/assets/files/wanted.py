@@ -64,7 +64,7 @@ def _read_file(entry: FileEntry, targets: Sequence[Target], observer: Observer) 
     chosen = {pattern: [target.name for target in targets if _matches(pattern, target)] for pattern in patterns}
     names = tuple(target.name for target in targets if any(target.name in found for found in chosen.values()))
     if patterns and not names:
-        observer.warn(f"{Url(places[0])} is left out: it is for {', '.join(patterns)}, and no target here is named so")
+        observer.warn(f"{Url(places[0])} is left out: it is for {', '.join(patterns)}, and no target has that name")
         return None
     if not any(scheme_of(place) or os.path.exists(os.path.expanduser(place)) for place in places):
         raise ValueError(f"{places[0]} does not exist")

@@ -40,7 +40,7 @@ def read_models(entries: Sequence[ModelEntry]) -> list[WantedModel]:
         else:
             problems.append(f"--model {Url(entry.name)}: write it as OWNER/NAME or OWNER/NAME@REVISION")
     if problems:
-        raise UsageError("the models to carry are not valid", problems)
+        raise UsageError("the models to include are not valid", problems)
     return [*dict.fromkeys(models)]
 
 
@@ -98,11 +98,11 @@ def _files(model: WantedModel, snapshot: Snapshot, observer: Observer) -> list[s
     names = chosen_files(snapshot.files, model.include, model.exclude)
     unmet = [pattern for pattern in model.include if not chosen_files(snapshot.files, [pattern], ())]
     if unmet or not names:
-        summary = f"{model.name} has no file to carry{' for ' if unmet else ''}{', '.join(unmet)}"
+        summary = f"{model.name} has no file to include{' for ' if unmet else ''}{', '.join(unmet)}"
         raise UsageError(summary, [f"it has {some_of(list(snapshot.files))}"], "Change its include or exclude.")
     if others := [name for name in snapshot.files if is_weights(name) and name not in names]:
         observer.detail(f"{model.name}: leaving out {', '.join(others)}")
     quantised = [name for name in names if name.endswith((".gguf", ".onnx")) and not fnmatch.fnmatch(name, "*-of-*")]
     if len(quantised) > 3 and not model.include:
-        observer.warn(f"{model.name}: carrying all of {some_of(quantised)}; choose with `include` in [[models]]")
+        observer.warn(f"{model.name}: including all of {some_of(quantised)}; choose with `include` in [[models]]")
     return names

@@ -82,5 +82,7 @@ def _refuse_other_caches(job: AssetJob) -> None:
     variables = [entry.variable.partition("=")[0] for entry in job.options.files]
     variables += [item.variable for item in job.kept.items]
     if hiding := [name for name in _CACHE_VARIABLES if name in variables]:
-        problems = [f"{name} would hide what --model carries; carry each model with --model" for name in hiding]
-        raise UsageError("the models to carry would not be found", problems)
+        problems = [
+            f"{name} would hide the models included with --model; include each model with --model" for name in hiding
+        ]
+        raise UsageError("the models to include would not be found", problems)

@@ -52,8 +52,8 @@ def gpu_warnings(closure: Closure) -> Iterator[str]:
         names = {package.name for _, package in built}
         parts = [package for package in closure.packages if package.name in names or package.name.startswith("nvidia-")]
         yield (
-            f"{target.name}: {human_size(sum(package.file.size or 0 for package in parts))} of the bundle is for CUDA,"
-            " and the probed server has no NVIDIA GPU. Take builds for the CPU, such as PyTorch's flavour cpu"
+            f"{target.name}: {human_size(sum(package.file.size or 0 for package in parts))} of the bundle is for "
+            "CUDA, and the probed server has no NVIDIA GPU. Use CPU builds, such as PyTorch's cpu variant"
         )
 
 
@@ -64,9 +64,9 @@ def _of_the_release(built: list[tuple[Numbers, Package]], target: Target) -> Ite
     row = max((cuda for cuda in known if cuda.release <= release), key=lambda cuda: cuda.release, default=None)
     if row and (objection := row.objection(target.facts)):
         fitting = next((cuda for cuda in known if cuda.flavour and not cuda.objection(target.facts)), None)
-        advice = "Upgrade the driver, or take builds for the CPU"
+        advice = "Upgrade the driver, or use CPU builds"
         if fitting:
-            advice = f"Take builds for CUDA {fitting.release[0]}, such as PyTorch's flavour {fitting.flavour}"
+            advice = f"Use builds for CUDA {fitting.release[0]}, such as PyTorch's {fitting.flavour} variant"
         shown = dotted(release[:1] if release[1] == _ANY_MINOR else release)
         yield f"{target.name}: {package.name} {package.version} is for CUDA {shown}, which {objection}. {advice}"
 

@@ -41,11 +41,11 @@ def _of_the_interpreter(target: Target) -> Iterator[str]:
     if not target.probe and system and system.pythons and not system.ships(target.minor_version):
         shipped = ", ".join(".".join(version.split(".")[:2]) for version in system.pythons)
         yield (
-            f"{target.name}: {system.name} does not ship Python {target.minor_version} (it has {shipped})."
-            f" Unless the server has that from elsewhere, add {carry}"
+            f"{target.name}: {system.name} does not ship Python {target.minor_version} (it has {shipped}). Unless you "
+            f"have installed that version on the server, add {carry}"
         )
     if "zlib" in target.facts.missing_modules:
-        yield f"{target.name}: the probed Python has no zlib module, so it can unpack no wheel. Add {carry}"
+        yield f"{target.name}: the probed Python has no zlib module, so it cannot unpack wheels. Add {carry}"
 
 
 def _of_linked_libraries(package: Package, target: Target, facts: Facts) -> Iterator[str]:
@@ -82,7 +82,7 @@ def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str
         wanted = "'setuptools<81'" if module == "pkg_resources" else "setuptools"  # later ones drop pkg_resources
         return f"which no package in the bundle provides. Add {wanted} to the requirements"
     if module in REMOVED_IN and target.python >= REMOVED_IN[module]:
-        advice = "Add setuptools to the requirements" if module == "distutils" else "Ask for a newer release of it"
+        advice = "Add setuptools to the requirements" if module == "distutils" else "Choose a newer version of it"
         if REMOVED_IN[module] == (3, 0):
             return f"which only Python 2 has. {advice}"
         return f"which Python {dotted(REMOVED_IN[module])} removed. {advice}"
@@ -90,8 +90,8 @@ def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str
         return ""
     if name := packaged_apart(module, target):
         is_carried = name in provided_by(assets, target.name).system_packages
-        return "" if is_carried else f"which the probed Python lacks. Add {package_option(target)} {name}"
-    return "which the probed Python lacks. Use another, or carry one with --with-python"
+        return "" if is_carried else f"which the probed Python does not have. Add {package_option(target)} {name}"
+    return "which the probed Python does not have. Use another Python, or include one with --with-python"
 
 
 def _is_bundled(module: str, wheels: Mapping[str, WheelInfo]) -> bool:

@@ -20,9 +20,9 @@ from wheelhouse.offline.bundle.manifest import FORMAT, FORMAT_VERSION, IS_PACKED
 
 _ALWAYS = (INSTALLER_CODE, MANIFEST, "README.txt", "install.", "pylock.", "requirements.")
 LONG_MANIFEST = 2_000_000  # bytes; a longer one is packed
-_NOTICE = """This is a delta: it leaves out the files that an earlier bundle carried, and delta.json lists them.
+_NOTICE = """This is a delta: it leaves out the files that an earlier bundle contains, and delta.json lists them.
 It installs onto an environment made from that bundle, or anywhere with:  --base EARLIER
-The rest of this text describes the whole bundle that the two make together.
+The rest of this text describes the complete bundle that the two make together.
 
 """
 
@@ -71,7 +71,9 @@ def warn_of_pruned(history: Sequence[Contents], targets: Sequence[BundledTarget]
             is_listed = any(mirror.hashes_of(package.file.filename) for mirror in mirrors)
             if _same_file(before.get(package.name), package) and not is_listed:
                 cure = f"If it was removed for a reason, pass -P {package.name}"
-                observer.warn(f"the mirror lacks {package.name} {package.version}, so it crosses again. {cure}")
+                observer.warn(
+                    f"the mirror does not have {package.name} {package.version}, so it is included again. {cure}"
+                )
 
 
 def _same_file(one: Package | None, other: Package) -> bool:
@@ -84,16 +86,19 @@ def warn_of_new_targets(history: Sequence[Contents], targets: Sequence[BundledTa
     for target in (bundled.closure.target for bundled in targets):
         before = earlier_targets(history, target)
         if not before:
-            observer.warn(f"--since names nothing that was made for {target.name}, so all of its files are carried")
+            observer.warn(f"--since has nothing for {target.name}, so all of its files are included")
         elif all(earlier.from_lock for earlier in before):
-            observer.warn("a lock does not say which pip has crossed, so pip is carried; name the bundle to spare it")
+            observer.warn(
+                "a lock file does not record which pip the server has, so pip is included; pass the bundle to --since "
+                "to avoid that"
+            )
 
 
 def warn_of_drops(
     history: Sequence[Contents], targets: Sequence[BundledTarget], assets: Assets, observer: Observer
 ) -> None:
     """A delta stands for the whole of a bundle, so what it does not name is gone from that."""
-    hint = "To keep them and add to them, give --add."
+    hint = "To keep them and add to them, use --add."
     for bundled in targets:
         name, now = bundled.closure.target.name, {package.name for package in bundled.closure.packages}
         before = earlier_targets(history, bundled.closure.target)
@@ -101,15 +106,15 @@ def warn_of_drops(
             is_by_chance = any(package.requested and package.name not in bundled.closure.excluded for package in gone)
             names = some_of([package.name for package in sorted(gone, key=lambda package: not package.requested)], 10)
             observer.warn(
-                f"{name}: this delta drops {counted(len(gone), 'package')} of its base, which install.py --sync"
-                f" would remove: {names}" + (f". {hint}" if is_by_chance else "")
+                f"{name}: this delta drops {counted(len(gone), 'package')} of its base bundle, which install.py "
+                f"--sync would remove: {names}" + (f". {hint}" if is_by_chance else "")
             )
     for last in [earlier for earlier in history if earlier.targets][-1:]:
         names_now = {bundled.closure.target.name for bundled in targets}
         had = Assets(tuple(item for item in last.assets.items if not item.targets or names_now & set(item.targets)))
         dropped = (name for kind, old in by_kind(had) for name in kind.dropped(old, kind.select(assets)))
         if named := [*dict.fromkeys(dropped)]:
-            observer.warn(f"this delta drops other files of its base: {some_of(named, 10)}. {hint}")
+            observer.warn(f"this delta drops other files of its base bundle: {some_of(named, 10)}. {hint}")
 
 
 def warn_of_other_bytes(history: Sequence[Contents], targets: Sequence[BundledTarget], observer: Observer) -> None:
@@ -119,10 +124,16 @@ def warn_of_other_bytes(history: Sequence[Contents], targets: Sequence[BundledTa
             known = {sha256 for earlier in history for sha256 in earlier.hashes_of(file.filename)}
             if known and file.sha256 and file.sha256 not in known:
                 if package.source and earlier_builds(history, package.source):
-                    cure = "it was built again, as no base carries that build. A mirror keeps the one that it has"
+                    cure = (
+                        "it was rebuilt, because no --since bundle contains that build. A mirror keeps its existing "
+                        "copy"
+                    )
                 else:
-                    cure = "a mirror or an index that has the first may refuse it. Give a changed package a new version"
-                observer.warn(f"{file.filename} has crossed before with other bytes; {cure}")
+                    cure = (
+                        "a mirror or an index that has the earlier file may reject it. Use a new version number for a "
+                        "changed package"
+                    )
+                observer.warn(f"{file.filename} has a different hash in the base bundle; {cure}")
 
 
 def cut_to_delta(

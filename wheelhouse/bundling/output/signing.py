@@ -7,7 +7,7 @@ from wheelhouse.contents.paths import as_bundle_error
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.offline.bundle.signature import NAMESPACE, fingerprint, split_signatures, ssh_keygen
 
-_NEW_KEY = "Give --sign an OpenSSH private key. To make one: ssh-keygen -t ed25519 -f KEY"
+_NEW_KEY = "--sign needs an OpenSSH private key. To create one: ssh-keygen -t ed25519 -f KEY"
 # A delta's own signatures cover its own list. Those that a reviewer adds for the whole bundle get another label,
 # because ssh-keygen must not try them on the delta, and delta.json cannot change once it is signed.
 _OWN, _WHOLE = b" SSH SIGNATURE-----", b" WHOLE BUNDLE SIGNATURE-----"

@@ -12,7 +12,7 @@ from wheelhouse.job.options import PackingOptions
 @options_from(PackingOptions)
 @reporting()
 def merge(bundles: tuple[str, ...], style: str, quiet: bool, verbose: bool, **options: Any) -> None:
-    """Make a whole bundle from a base and its deltas.
+    """Combine a base bundle and its deltas into a complete bundle.
 
     With one bundle, it packs, unpacks, splits, joins or signs that one.
     --sign adds a signature and keeps the others. --sign and --split also work on a delta alone.

@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 @options_from(MirrorOptions)
 @click.option("--list", "listing", is_flag=True, help="Print what DIR holds, for `stock --since` outside.")
 @click.option("--nginx", is_flag=True, help="Print the nginx configuration that serves DIR.")
-@click.option("--listen", default="8080", show_default=True, metavar="[HOST:]PORT", help="For --nginx.")
+@click.option(
+    "--listen",
+    default="8080",
+    show_default=True,
+    metavar="[HOST:]PORT",
+    help="The address that the --nginx configuration listens on.",
+)
 @saving
 @reporting()
 def mirror(
@@ -32,7 +38,7 @@ def mirror(
     verbose: bool,
     **options: Any,
 ) -> None:
-    """Add to a static package index, prune it or list it.
+    """Create, update, prune or list a static package index.
 
     \b
     Examples:
@@ -49,7 +55,7 @@ def mirror(
     if not (bundles or prunes or nginx or listing or options["restore"]):
         raise click.UsageError("name at least one bundle, or give --remove, --keep, --restore, --list or --nginx")
     if nginx and listing:
-        raise click.UsageError("--list and --nginx each print a file; give one of them")
+        raise click.UsageError("--list and --nginx cannot be used together")
     texts = {"nginx": render_nginx(Path(into), listen)} if nginx else {}
     facts: dict[str, object] = {"path": into}
     if bundles or prunes or options["restore"]:
@@ -89,7 +95,7 @@ def _removed(result: "MirrorResult", options: dict[str, Any]) -> Iterator[str]:
     yield f"{verb} {counted(len(result.removed), 'file')} from {options['into']}."
     yield from (f"  {place}" for place in result.removed)
     if result.needed:
-        yield f"Kept because a kept release needs them: {', '.join(result.needed)}"
+        yield f"Kept because other versions in the mirror depend on them: {', '.join(result.needed)}"
 
 
 def _closing(result: "MirrorResult", options: dict[str, Any]) -> Iterator[str]:
@@ -99,5 +105,5 @@ def _closing(result: "MirrorResult", options: dict[str, Any]) -> Iterator[str]:
     yield f"It lists {counted(result.projects, 'project')}. Serve it with `wheelhouse serve`, or see --nginx."
     yield from result.repository_lines
     if result.bazel:
-        yield "\nFor Bazel" + (":" if options["url"] else " (give --url to have this server's address in it):")
+        yield "\nFor Bazel" + (":" if options["url"] else " (use --url to put this server's address in it):")
         yield result.bazel.rstrip()

@@ -43,6 +43,9 @@ def _warnings(name, folder, destination):
         if os.environ.get(own, folder) in (folder, os.environ.get("WHEELHOUSE_SET_" + own)):
             continue
         if name == "HF_HUB_CACHE":
-            yield "%s is set here, so a model in that cache is used in place of the same model in %s" % (own, folder)
+            yield "%s is set in this shell, so a model in that cache is used instead of the same model in %s" % (
+                own,
+                folder,
+            )
         else:
-            yield "%s is set here, and a program that runs with it will not look in %s" % (own, folder)
+            yield "%s is set in this shell, so programs started from it will not look in %s" % (own, folder)

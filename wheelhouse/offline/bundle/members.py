@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 CHUNK = 2**20
 MAX_TEXT_BYTES = 256 * 2**20
 _COPY_AGAIN = "Copy it again."
-_NOT_OURS = "wheelhouse did not make it like this."
+_NOT_OURS = "wheelhouse does not create archives like this. Get a new copy from the sender."
 # What an archive may cost, for each of its own bytes and at the least. A bundle's hashes do not compress, so it stays
 # far below these.
 _TEXT_RATIO, _LEAST_TEXT = 20, 8 * 2**20
@@ -44,7 +44,7 @@ def _reading(describe):
         if isinstance(error, Failure) or getattr(error, "filename", None):  # the second: it cannot be opened
             raise
         said = error.args[-1] if isinstance(error, UnicodeError) and error.args else error
-        raise describe(("%s" % said or "it ends too soon").splitlines()[0].rstrip(":"))
+        raise describe(("%s" % said or "it is truncated").splitlines()[0].rstrip(":"))
 
 
 class TarEntry(tarfile.TarInfo):
@@ -86,7 +86,7 @@ class Members(object):
             while left:
                 chunk = file.read(min(CHUNK, left))
                 if not chunk:
-                    raise EOFError("it ends too soon")
+                    raise EOFError("it is truncated")
                 left -= len(chunk)
                 yield chunk
 
@@ -152,7 +152,7 @@ class Archive(Members):
         Members.__init__(self, label)
         self._file = file
         self._entries = {}  # type: dict[str, Any]
-        summary = "%s is not a bundle's tar or zip, or is damaged (%s)"
+        summary = "%s is not a bundle archive (tar or zip), or is damaged (%s)"
         try:
             with _reading(lambda cause: Failure(summary % (label, cause), hint=_COPY_AGAIN)):
                 is_zip = file.read(2) == b"PK"
@@ -190,14 +190,14 @@ class Archive(Members):
             yield entry.name + ("/" if entry.isdir() else ""), entry.size if entry.isreg() else None, entry
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(512) != b"\0" * 512:  # tarfile takes a cut or a bad header for the end
-            raise EOFError("it ends too soon")
+            raise EOFError("it is truncated")
 
     def _list_zip(self):
         # type: () -> Iterator[_Entry]
         archive = zipfile.ZipFile(self._file)
         self._open_entry = archive.open
         if all(entry.header_offset for entry in archive.infolist()):  # what was found is the end of a wheel inside
-            raise EOFError("it ends too soon")
+            raise EOFError("it is truncated")
         for entry in archive.infolist():
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile inflates those at once
                 raise Failure("%s uses a compression other than Deflate" % self.label, hint="Zip it with Deflate.")
@@ -212,7 +212,9 @@ class Archive(Members):
         for count, entry in enumerate(entries):
             room -= entry[1] or 0
             if room < 0 or count > _LEAST_MEMBERS + size // _BYTES_A_MEMBER:
-                raise Failure("%s unpacks to far more than a bundle of its size" % self.label, hint=_NOT_OURS)
+                raise Failure(
+                    "%s unpacks to much more data than a bundle of this size should" % self.label, hint=_NOT_OURS
+                )
             if not entry[0].endswith("/"):
                 yield entry
 
@@ -224,7 +226,7 @@ class Archive(Members):
             if not is_plain(name) and LITTER.search(name):
                 continue
             if not is_plain(name):
-                problems.append("%r leads out of the bundle" % given)
+                problems.append("%r points outside the bundle" % given)
             elif size is None:
                 problems.append("%s is a link or a device" % name)
             elif not re.search(r"^__MACOSX/|^\._[^/]*$", name):
@@ -234,7 +236,7 @@ class Archive(Members):
         cut = len(tops.pop()) if len(tops) == 1 else 0
         for name, size, entry in kept:
             if name[cut:] in self._entries:
-                problems.append("%s is there twice" % name)
+                problems.append("%s appears twice" % name)
             self.names.append(name[cut:])
             self.sizes[name[cut:]], self._entries[name[cut:]] = size, entry
         if problems:

@@ -54,9 +54,12 @@ def open_members(path, thorough=True):
         volumes.check_volumes(archive, checksums)
         if checksums is None:
             following = os.path.basename(volumes.volume_path(archive, len(paths) + 1))
-            failure.hint = "%s may be missing. With %s beside the volumes, each bad one is named." % (
-                following,
-                os.path.basename(volumes.companions(archive)[0]),
+            failure.hint = (
+                "%s may be missing. Put %s in the same folder as the volumes to see which ones are damaged."
+                % (
+                    following,
+                    os.path.basename(volumes.companions(archive)[0]),
+                )
             )
         raise
 
@@ -89,7 +92,7 @@ class Bundle(object):
             self.whole = self.delta.whole if self.delta else self.sums
             outside = [name for name in self.whole if not is_plain(name)]
             if outside:
-                raise Failure("the bundle names a file outside itself: %r" % outside[0])
+                raise Failure("the bundle refers to a file outside itself: %r" % outside[0])
         except BaseException:
             self.members.close()
             raise
@@ -192,7 +195,11 @@ class Bundle(object):
         if (digest is not None or signers is not None) and self.strays():  # Python would run even a cached .pyc
             self.insist_intact(gates.respelled(set(self.sums).difference(self.members.names), self.strays()))
             problems = ["stray: " + name for name in self.strays()]
-            raise Failure("the bundle holds files that nobody vouched for", problems, "Find out how they came there.")
+            raise Failure(
+                "the bundle contains files that are not covered by its digest or signature",
+                problems,
+                "Find out who added them before you install.",
+            )
         return signer
 
     def require_members(self, names):

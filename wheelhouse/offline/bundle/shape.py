@@ -97,4 +97,4 @@ def require_shape(manifest, label):
     if ASSETS in manifest and not has_shape(manifest[ASSETS], assets):
         wrong.append("its list of other files")
     if wrong:
-        raise Failure("%s is damaged" % label, ["cannot read " + part for part in wrong], "Make the bundle again.")
+        raise Failure("%s is damaged" % label, ["cannot read " + part for part in wrong], "Create the bundle again.")

@@ -14,7 +14,7 @@ from ..system.filenames import from_utf8
 
 SIGNATURE = "SHA256SUMS.sig"
 NAMESPACE = "wheelhouse"  # so that a signature made for git or for mail cannot pass
-_DO_NOT = "Do not install it. Ask the sender."
+_DO_NOT = "Do not install it. Contact the sender."
 _BLOCK = re.compile(b"-----BEGIN SSH SIGNATURE-----([^-]*)-----END SSH SIGNATURE-----")
 _MAX_SIGNATURES = 100
 _BARE_KEY = re.compile(r"((?:ssh-|ecdsa-|sk-)\S+)\s+(AAAA\S+)\s*([\w.@+-]*)")
@@ -33,7 +33,7 @@ def check_digest(found, expected):
     # type: (str, str) -> None
     if found != expected:
         problems = ["expected sha256:" + expected, "found    sha256:" + found]
-        raise Failure("this is not the bundle that was expected: its digest differs", problems, _DO_NOT)
+        raise Failure("the bundle's digest does not match --expect-digest", problems, _DO_NOT)
 
 
 def ssh_keygen(arguments, given=b""):
@@ -93,7 +93,7 @@ def check_signatures(sums, text, signers):
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     if not found:
-        raise Failure("the bundle's signature is not by anyone in " + signers, said, _DO_NOT)
+        raise Failure("the bundle is not signed by any key in " + signers, said, _DO_NOT)
     return found
 
 
@@ -104,7 +104,7 @@ def _verified_principal(sums, principals, files):
         good, said = ssh_keygen(["verify", "-n", NAMESPACE, "-I", principal] + files, sums)
         if good:
             return principal
-    raise Failure("the signature does not hold for this bundle's SHA256SUMS", said, _DO_NOT)
+    raise Failure("the signature does not match this bundle's SHA256SUMS", said, _DO_NOT)
 
 
 def _read_signers(path):
@@ -116,7 +116,7 @@ def _read_signers(path):
         raise Failure("cannot read the signers in %s: %s" % (path, error.strerror))
     text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     if "PRIVATE KEY" in text:
-        raise Failure("%s is a private key" % path, hint="Give --signers the public one, which ends in .pub.")
+        raise Failure("%s is a private key" % path, hint="Use --signers with the public key, whose name ends in .pub.")
     lines = []
     for line in text.splitlines():
         bare = _BARE_KEY.match(line.strip())

@@ -53,5 +53,5 @@ def make_venv(python, machine, venv, tools, scratch):
         try:
             run("-m", "virtualenv", "--never-download")
         except Failure as failure:
-            failure.hint = "The bundle carries no virtualenv. Install with --python instead."
+            failure.hint = "The bundle does not include virtualenv. Install with --python instead."
             raise

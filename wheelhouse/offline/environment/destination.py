@@ -27,7 +27,7 @@ class Destination(object):
         # type: (str, bool) -> None
         found = ask(python, "scripts/layout.py", "run " + python, "user" if user else "own")
         if user and (found["virtual"] or not found["user_site"]):
-            raise Failure("%s does not use the user's own site-packages" % python, hint="Leave out --user.")
+            raise Failure("%s does not use the user site-packages folder" % python, hint="Leave out --user.")
         self.python = python
         self.major = int(found["major"])
         self.user = user
@@ -69,8 +69,8 @@ class Destination(object):
             "%s is externally managed (PEP 668): the system's own tools rely on its packages; nothing was changed"
             % self.python,
             words,
-            "Install with --venv DIR, which needs no further system package. "
-            "To change this Python all the same, add --break-system-packages.",
+            "Install with --venv DIR, which needs no extra system package. To change this Python anyway, add "
+            "--break-system-packages.",
         )
 
 

@@ -28,7 +28,9 @@ class VenvFolder(object):
         # type: (Callable[[str], bool]) -> None
         """`is_bare` tells a state folder that holds nothing. Other programs, and people, use its name too."""
         if os.path.islink(self.python) and not os.path.exists(self.python) and not self.is_new():
-            raise Failure("the Python that %s was made from is gone" % self.path, hint="Name a new folder.")
+            raise Failure(
+                "the Python that %s was created with no longer exists" % self.path, hint="Choose a new folder."
+            )
         if not os.path.lexists(self.path) or os.path.lexists(self.python):
             return
         names = self._contents() if os.path.isdir(self.path) else [self.path]
@@ -36,7 +38,7 @@ class VenvFolder(object):
         lost_python = "pyvenv.cfg" in names and os.path.exists(os.path.join(self.state, "lock"))
         # The Python is looked for again, as another install may have finished meanwhile.
         if not (is_empty or lost_python or os.path.exists(self._unfinished) or os.path.lexists(self.python)):
-            raise Failure("%s exists and is not a virtual environment" % self.path, hint="Name a new folder.")
+            raise Failure("%s exists and is not a virtual environment" % self.path, hint="Choose a new folder.")
 
     def open(self):
         # type: () -> Destination
@@ -44,7 +46,7 @@ class VenvFolder(object):
         if not destination.virtual or os.path.realpath(destination.root) != os.path.realpath(self.path):
             raise Failure(
                 self.path + " is not a virtual environment; nothing was changed",
-                hint="To install into it all the same, use --python " + self.python,
+                hint="To install into it anyway, use --python " + self.python,
             )
         return destination
 

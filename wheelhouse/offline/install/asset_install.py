@@ -44,8 +44,12 @@ class AssetInstall(object):
         """`locked_for` is the destination whose lock is held, unless this only reports."""
         places, options = Places(destination, self._options, items), self._options
         if options.files_to and not any(map(is_placed, items)) and not (places.folder and Record(places.folder).exists):
-            hint = "Its models go into the environment: name that with --venv DIR." if _has_models(items) else ""
-            raise Failure("this bundle carries no files for --files-to", hint=hint)
+            hint = (
+                "Its models are installed into an environment: specify one with --venv DIR."
+                if _has_models(items)
+                else ""
+            )
+            raise Failure("this bundle contains no files for --files-to", hint=hint)
         if locked_for:
             self._placements.lock(places.areas(), locked_for)
         wanted = wanted_of(items, places, options.dry_run)
@@ -106,7 +110,7 @@ class AssetInstall(object):
             record_event(
                 destination.state, event_for(REPAIR, dict(self._report.facts, installed=[], removed=[], assets=repairs))
             )
-            self._report.also("Restored what the carried Python had lost: %s." % ", ".join(names[:5]))
+            self._report.also("Restored missing files of the bundled Python: %s." % ", ".join(names[:5]))
 
     def _new_system_packages(self):
         # type: () -> list[str]
@@ -123,7 +127,7 @@ def reminders(manifest, options):
     if not options.system_packages and assets.get("systems"):
         found.append("This bundle also has system packages. Install them, as root, with --system-packages.")
     if not options.files_to and (for_files_to(items) if has_environment else any(map(is_placed, items))):
-        found.append("This bundle also has files. Put them in place with --files-to DIR.")
+        found.append("This bundle also has files. Install them with --files-to DIR.")
     if not has_environment and (_has_models(items) or any("variable" in item for item in items)):
         found.append(
             "This bundle also has models, captured files or variables for an environment. Name that with --venv DIR."

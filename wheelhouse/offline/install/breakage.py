@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..environment.inventory import Distribution
     from .pips import Pips
 
-_DOING = "check the requirements of the packages that are there"
+_DOING = "check the requirements of the installed packages"
 
 
 def breakage(

@@ -72,8 +72,8 @@ def pythonpath_warnings(destination, modules):
         hidden = sorted(_modules_in(folder) & installed)
         if hidden:
             warnings.append(
-                "PYTHONPATH has %s, whose %s will be imported in place of the installed copy. That copy is the one "
-                "that --check-import tries. Take the folder out of PYTHONPATH" % (folder, ", ".join(hidden[:10]))
+                "PYTHONPATH has %s, whose %s will be imported instead of the installed copy. --check-import also "
+                "tests that copy. Remove the folder from PYTHONPATH" % (folder, ", ".join(hidden[:10]))
             )
     return warnings
 

@@ -74,7 +74,9 @@ class Plan(object):
             name = package["name"]
             other = "" if name in due else overwriter(named[name][0], owners, winners, bundle)
             if other and package["path"] in absent:
-                text = "%s has overwritten files of %s, and this delta cannot repair that. Name its base with --base"
+                text = (
+                    "%s has overwritten files of %s, and this delta cannot repair that. Pass its base bundle to --base"
+                )
                 self.warnings.append(text % (other, name))
             elif other:
                 due[name] = package

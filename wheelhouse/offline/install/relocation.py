@@ -41,12 +41,12 @@ def relocate(destination, report, dry_run):
     stuck = [path for path in sorted(contents) if not rewrite_script(path, contents[path], owners.get(path), dry_run)]
     if len(stuck) < len(contents):
         words = "Would point" if dry_run else "Pointed", len(contents) - len(stuck), " or ".join(sorted(former))
-        report.also("%s %d scripts at this environment, in place of %s." % words)
+        report.also("%s %d scripts at this environment, instead of %s." % words)
     if stuck:
         names = ", ".join(map(os.path.basename, stuck))
         report.warn(
-            "this environment was copied or moved, and these scripts cannot be changed to run it: %s. They still use "
-            "%s. Install into a new --venv." % (names, " or ".join(sorted(former)))
+            "this environment was copied or moved, and these scripts cannot be updated for its new path: %s. They "
+            "still use %s. Install into a new --venv." % (names, " or ".join(sorted(former)))
         )
 
 

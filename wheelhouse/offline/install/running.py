@@ -49,7 +49,9 @@ def install_all(bundle, options, report, absent=frozenset()):
 def _with_lasting_changes(failure, report):
     # type: (Failure, Report) -> Failure
     if not report.facts["dry_run"] and report.facts.get("system_packages", {}).get("changed"):
-        failure.hint = (failure.hint + "\nThe system packages were installed before this, and stay.").strip()
+        failure.hint = (
+            failure.hint + "\nThe system packages were installed before this, and remain installed."
+        ).strip()
         failure.changed = True
     failure.changed |= report.has_lasting_changes
     return failure

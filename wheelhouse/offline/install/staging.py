@@ -71,7 +71,7 @@ class _Batch(object):
         infos = {dist.name: dist.info for dist in distributions(sites) if dist.info.endswith(".dist-info")}
         missing = [package["name"] for package, _ in self.wheels if package["name"] not in infos]
         if missing:
-            raise Failure("the installer reported success, but left these out of " + sites[0], missing)
+            raise Failure("the installer reported success, but did not install these in " + sites[0], missing)
         return [(package, infos[package["name"]]) for package, _ in self.wheels]
 
 
@@ -85,7 +85,7 @@ def stage(destination, wheels, pips, uv_wheel, work, report, compiled):
             uv = Uv(uv_wheel, destination.python, scratch)
             batches = _unpack(destination, wheels, pips, uv, scratch, report, compiled)
         except Failure as failure:  # uv is stricter than pip, and asks more of the system
-            report.warn("pip takes over from uv: " + "\n".join(failure.problems or [failure.summary]))
+            report.warn("using pip instead of uv: " + "\n".join(failure.problems or [failure.summary]))
             trees.remove(scratch)
         else:
             report.facts["installer"] = "uv"

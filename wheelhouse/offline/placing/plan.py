@@ -218,7 +218,7 @@ def _obstacles(step, going):
         yield "%s cannot be written" % above
     elif step.entry and step.entry.is_folder:
         if os.path.lexists(path) and not step.before:
-            yield "%s is there already, and did not come from a bundle" % path
+            yield "%s already exists, and did not come from a bundle" % path
     elif step.entry and is_folder(path):
         inside = set(files_below(path))
         if not (inside and inside <= going):

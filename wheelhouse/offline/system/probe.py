@@ -275,20 +275,20 @@ def main(arguments):
         sys.stdout.write(text)
     elif os.path.isfile(path) and os.path.getsize(path) and '"format": "%s"' % FORMAT not in text_of(path):
         status = 1
-        sys.stderr.write("%s exists and is not a probe's file. Name another as the argument.\n" % path)
+        sys.stderr.write("%s exists and is not a probe file. Pass another file name as the argument.\n" % path)
     else:
         try:
             with open(path, "w") as file:
                 file.write(text)
-            words.write("Wrote %s. Take it to the online machine, and use it there:  -t %s\n" % (path, path))
+            words.write("Wrote %s. Copy it to the online machine, and use it there:  -t %s\n" % (path, path))
         except EnvironmentError as error:
             status = 1
-            sys.stderr.write("Cannot write %s: %s. Name another file as the argument.\n" % (path, error.strerror))
+            sys.stderr.write("Cannot write %s: %s. Pass another file name as the argument.\n" % (path, error.strerror))
     name = target_name(facts["machine"])
     if name:
-        words.write("If no file may leave this site, copy this target by hand:\n%s\n" % name)
+        words.write("If you cannot copy files out of this network, copy this target by hand:\n%s\n" % name)
     else:
-        sys.stderr.write("Wheels are not made for this Python or this system.\n")
+        sys.stderr.write("There is no wheel platform for this Python or this system.\n")
     return status if name else 1
 
 

@@ -58,7 +58,7 @@ class Change(object):
         # type: () -> list[str]
         """Of the mounts that keep files of the packages that go."""
         mounts = sorted(set(map(self._mount_of, self._mounted.difference(self.withheld))))
-        text = "%s is a mount, so the old package's files in it stay, and Python may still find them"
+        text = "%s is a mount point, so the old package's files in it stay, and Python may still find them"
         return [text % mount for mount in mounts]
 
     def _settings_that_stay(self, outgoing):
@@ -110,7 +110,9 @@ class Change(object):
                     self._bring_in(path)
                     continue
                 if is_folder(path):
-                    raise Failure("a package has a file where this folder is: " + path, hint="Move the folder away.")
+                    raise Failure(
+                        "a package needs to write a file in place of this folder: " + path, hint="Move the folder away."
+                    )
                 if path in self.settings or self._mount_of(path):
                     self._withhold(path)
                     continue
