@@ -9,6 +9,7 @@ from wheelhouse.errors import ResolutionError
 INIT = "app/__init__.py"
 NATIVE = "cp311-cp311-manylinux_2_17_x86_64"
 NUMPY_1 = b"numpy.core._multiarray_umath\0_ARRAY_API not found\0numpy.core.multiarray failed to import\0"
+PYBIND = b"numpy.core.multiarray\0_ARRAY_API\0"
 NUMPY_2 = NUMPY_1 + b"numpy._core._multiarray_umath\0"
 
 
@@ -30,6 +31,9 @@ def assert_told(found, *words):
         ("rhel9", {INIT: "import needy"}, ["needy imports requests"]),
         ("windows-py3.12", {INIT: "import fcntl"}, ["fcntl", "on this system"]),
         ("centos7-py3.6", {INIT: "import dataclasses"}, ["Add dataclasses"]),
+        ("rhel9", {INIT: "from . import a", "app/a.py": "import cython", "app/a.abi3.so": ""}, []),
+        ("rhel9", {INIT: "import inner", "a.prefix/site-packages/inner.py": ""}, []),
+        ("rhel9", {INIT: None, "app.abi3.so": PYBIND}, []),
         ("centos7-py2.7", {INIT: "import urllib2, near", "app/near.py": ""}, []),
         ("rhel9", {INIT: "import os.path, fcntl, google.auth, win32api, __main__"}, []),
         ("rhel9", {INIT: "try:\n    import yaml\nexcept ImportError:\n    pass", "app/a.py": "import yaml"}, []),
@@ -62,7 +66,9 @@ def bundled(*requirements, targets=("debian12",), **options):
 
 
 @pytest.mark.parametrize(
-    ("module", "numpy"), [(NUMPY_1, "1.26.4"), (b" " * (2**20 - 9) + NUMPY_1, "1.26.4"), (NUMPY_2, "2.2")], ids=len
+    ("module", "numpy"),
+    [(NUMPY_1, "1.26.4"), (b" " * (2**20 - 9) + NUMPY_1, "1.26.4"), (NUMPY_2, "2.2"), (PYBIND, "2.2")],
+    ids=len,
 )
 def test_numpy_1_is_taken_for_a_wheel_that_was_built_for_it(index, module, numpy):
     add_numpy_user(index, module)

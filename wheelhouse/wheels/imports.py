@@ -47,6 +47,7 @@ def module_name(path: str) -> str:
 
 def main_modules(project: str, paths: Collection[str]) -> list[str]:
     """What a user of the project imports."""
+    paths = [path for path in paths if "." not in path.rpartition("/")[0]]  # no import reaches such a folder
     packages = {module_name(path) for path in paths if path.endswith("/__init__.py")}
     outermost = [name for name in packages if name.rpartition(".")[0] not in packages]
     outermost += [module_name(path) for path in paths if "/" not in path]

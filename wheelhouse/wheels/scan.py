@@ -15,7 +15,7 @@ from wheelhouse.wheels import imports, syntax
 from wheelhouse.wheels.entry_points import commands
 from wheelhouse.wheels.members import DAMAGE, Member, Seekable, local_entries
 from wheelhouse.wheels.native.linkage import ELF_MAGIC, Linkage
-from wheelhouse.wheels.native.numpy_abi import NumpyUse, NumpyWatch
+from wheelhouse.wheels.native.numpy_abi import NumpyWatch
 from wheelhouse.wheels.native.opened import may_open_libraries, opened_libraries
 from wheelhouse.wheels.reader import destination, readable
 
@@ -45,7 +45,7 @@ class WheelScan(Struct, frozen=True):
     changes_search: bool  # importing it changes where Python finds modules
     opens: dict[str, bool]  # the libraries that it opens, each with whether importing it needs that
     commands: dict[str, str]  # each with the "module:function" that it runs
-    numpy: dict[str, NumpyUse]  # by path
+    numpy: dict[str, int]  # the major version that each file was built for, by path
     syntax: NewSyntax | None  # the newest that importing it meets; None if it states a Requires-Python
 
 
@@ -59,7 +59,7 @@ class _Source:
 @dataclass(frozen=True, slots=True)
 class _Binary:
     linkage: Linkage | None
-    numpy: NumpyUse | None
+    numpy: int | None
 
 
 Scanned = Mapping[tuple[object, ...], _Binary | _Source | None]
@@ -114,7 +114,7 @@ class _Modules:
         self._file = file
         self.entries: dict[str, zipfile.ZipInfo] = {}  # the sources
         self.compiled: list[str] = []
-        self.numpy: dict[str, NumpyUse] = {}
+        self.numpy: dict[str, int] = {}
         self._read: dict[str, _Source] = {}
 
     def add(self, entry: zipfile.ZipInfo, found: _Binary | _Source | None) -> None:
@@ -135,6 +135,9 @@ class _Modules:
         if path not in self._read:
             self._read[path] = _source(self.content(path))
         return self._read[path]
+
+    def has_compiled_copy(self, path: str) -> bool:
+        return any(compiled.startswith(path.removesuffix("py")) for compiled in self.compiled)
 
     def statements(self, path: str) -> imports.Statements:
         return self.read(path).statements if path in self.entries else []
@@ -158,8 +161,10 @@ def _importers(files_run: Mapping[str, set[str]], modules: _Modules) -> dict[str
     found: dict[str, str] = {}
     for path, outside in files_run.items():
         for name in sorted(outside):
-            found.setdefault(imports.first_two(name), path)
-        if path in modules.numpy and modules.numpy[path].calls_import_array:
+            # Cython's compiler answers this import itself.
+            if name.partition(".")[0] != "cython" or not modules.has_compiled_copy(path):
+                found.setdefault(imports.first_two(name), path)
+        if path in modules.numpy:
             found.setdefault("numpy", path)
     return found
 
@@ -211,7 +216,7 @@ def _binary(member: Member) -> _Binary | None:
     if imports.is_compiled(name) or ("_python" in name and _PYTHON_BINDING.search(name)):
         watch = NumpyWatch()
         is_elf = member.check(watch.read).startswith(ELF_MAGIC)
-        return _Binary(_linkage(member) if is_elf else None, watch.result())
+        return _Binary(_linkage(member) if is_elf else None, watch.built_for())
     return _Binary(_linkage(member), None) if member.check().startswith(ELF_MAGIC) else None
 
 

@@ -29,11 +29,8 @@ def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan]) -> Iterator[
 
 
 def _is_for_numpy_1(package: Package, scan: WheelScan) -> bool:
-    old = [path for path, use in scan.numpy.items() if not use.knows_numpy_2]
+    old = [path for path, major in scan.numpy.items() if major == 1]
     if package.name == "numpy" or not old:
         return False
-    if any(scan.numpy[path].calls_import_array for path in old if path in scan.compiled_imports):
-        return True
-    # One old module among newer ones is a leftover, and pybind11's strings are also in modules that use no arrays.
-    is_used = "numpy" in package.requires or any(use.calls_import_array for use in scan.numpy.values())
-    return is_used and len(old) == len(scan.numpy)
+    # One old module among newer ones is a leftover, unless importing the package loads it.
+    return len(old) == len(scan.numpy) or any(path in scan.compiled_imports for path in old)

@@ -19,6 +19,8 @@ from wheelhouse.wheels.imports import is_compiled, module_name
 from wheelhouse.wheels.modules import ADDED_IN, FROM_SETUPTOOLS, is_for_another_system, is_standard
 from wheelhouse.wheels.scan import WheelScan
 
+_ADDS_FOLDERS = re.compile(r"(?!distutils-precedence)[^/]+(?<!-nspkg)\.pth")
+
 
 def undeclared_warnings(
     closure: Closure, scans: Mapping[str, WheelScan], wheels: Mapping[str, WheelInfo]
@@ -68,7 +70,8 @@ class _Supply:
         self._names: set[str] = set()  # down to the second level
         self._regular: set[str] = set()  # those that are no namespace package
         for wheel in wheels.values():
-            self._add(wheel.files)
+            # cmeel's wheels share a second site-packages, which one of them adds to the search.
+            self._add([path.rpartition("/site-packages/")[2] for path in wheel.files])
 
     def _add(self, paths: Collection[str]) -> None:
         for start in {tuple(path.split("/", 2)[:2]) for path in paths}:
@@ -77,7 +80,7 @@ class _Supply:
             if len(start) == 1 or stems[1] == "__init__":
                 self._regular.add(stems[0])
         # pywin32's .pth file adds its own folders to the search.
-        if any(path.endswith(".pth") and "/" not in path for path in paths):
+        if any(path.endswith(".pth") and _ADDS_FOLDERS.fullmatch(path) for path in paths):
             self._names.update(found := _names_at_any_depth(paths))
             self._regular.update(found - {path.partition("/")[0] for path in paths})
 

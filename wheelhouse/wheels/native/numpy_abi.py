@@ -6,16 +6,10 @@ first. One that was built for NumPy 1 knows only `numpy.core`, and NumPy 2 does 
 
 import re
 
-from msgspec import Struct
-
-_WORDS = re.compile(rb"numpy\.(?:_core|core\.(?:_multiarray_umath|multiarray))")
-_TABLE, _NOT_LOADED = b"_ARRAY_API", b"core.multiarray failed to import"
+# The messages of NumPy's own header. pybind11 and Rust's bindings lack them, and import with either NumPy.
+_C_API = re.compile(rb"_ARRAY_API (?:not found|is )")
+_NOT_LOADED = b"core.multiarray failed to import"
 _OVERLAP = 64  # a string may lie across two chunks
-
-
-class NumpyUse(Struct, frozen=True):
-    knows_numpy_2: bool
-    calls_import_array: bool  # as it is loaded; pybind11 waits for the first array
 
 
 class NumpyWatch:
@@ -23,20 +17,18 @@ class NumpyWatch:
 
     def __init__(self) -> None:
         self._tail = b""
-        self._found: set[bytes] = set()
+        self._uses_c_api = self._knows_numpy_2 = False
 
     def read(self, chunk: bytes) -> None:
         for text in (self._tail + chunk[:_OVERLAP], chunk):
+            self._uses_c_api |= bool(_C_API.search(text))
             if b"numpy." in text:
-                self._found.update(_WORDS.findall(text))
-                if _NOT_LOADED in text:
-                    self._found.add(_NOT_LOADED)
-            if _TABLE in text:
-                self._found.add(_TABLE)
+                self._uses_c_api |= _NOT_LOADED in text
+                self._knows_numpy_2 |= b"numpy._core" in text
         self._tail = chunk[-_OVERLAP:]
 
-    def result(self) -> NumpyUse | None:
-        """Return None for a file that does not use NumPy's C functions."""
-        if _TABLE not in self._found or len(self._found) == 1:
+    def built_for(self) -> int | None:
+        """Return NumPy's major version, or None for a file that does not use its C functions."""
+        if not self._uses_c_api:
             return None
-        return NumpyUse(b"numpy._core" in self._found, _NOT_LOADED in self._found)
+        return 2 if self._knows_numpy_2 else 1
