@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from wheelhouse.assets.kinds import by_kind
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import BundleContents, FolderContents
-from wheelhouse.contents.listing import chains_to, described, listed_packages
+from wheelhouse.contents.listing import chains_to, described, listed_packages, with_relied
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.job.options import ShowOptions
@@ -88,7 +88,7 @@ def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -
     """For each target that has the package: the shortest chain through each package that needs it."""
     wanted, found = canonicalize_name(name), []
     overview = show(path, target=target)
-    groups = [(closure.target.name, closure.packages) for closure in overview.closures]
+    groups = [(closure.target.name, with_relied(closure)) for closure in overview.closures]
     for label in [label for label, _ in groups]:
         groups += [(label, tuple(kind.packages(own))) for kind, own in by_kind(overview.cargo.for_target(label))]
     groups.append((overview.target or "", overview.packages))

@@ -9,7 +9,7 @@ from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import BundledTarget, wheel_member
 from wheelhouse.contents.manifest import render_manifest
 from wheelhouse.contents.pylock import lock_name, render_pylock
-from wheelhouse.contents.texts import server_builds, server_needs
+from wheelhouse.contents.texts import reliance_lines, server_builds, server_needs
 from wheelhouse.contents.writer import installer_texts
 from wheelhouse.host.text import counted, human_size
 from wheelhouse.model.job_record import JobRecord
@@ -31,7 +31,7 @@ def render_readme(targets: Sequence[BundledTarget], assets: Assets) -> str:
         lines += ["", f"For {closure.target.name} ({server_needs(closure)}),"]
         lines += [f"{counted(len(closure.packages), 'package')}, {human_size(closure.size)}, in install order:", ""]
         lines += [f"    {package.name} {package.version}" for package in closure.packages]
-        lines += [f"\nNote: {line}." for line in server_builds(closure)]
+        lines += [f"\nNote: {line}." for line in (*server_builds(closure), *reliance_lines(closure))]
         if bundled.libraries:
             lines += ["", "The server must have these libraries:", ""]
             lines += [f"    {library.soname} (for {', '.join(library.needed_by)})" for library in bundled.libraries]

@@ -1,5 +1,6 @@
 """The packages of what names no target: another tool's lock, or a folder of wheels."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from wheelhouse.contents.forms import Contents, FolderContents, LockContents
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted
 from wheelhouse.model.graph import discoverers, install_layers, path_to
-from wheelhouse.model.records import DistFile, Package
+from wheelhouse.model.records import Closure, DistFile, Package
 from wheelhouse.model.specifiers import parse_version
 from wheelhouse.model.url import Url, local_path
 from wheelhouse.observer import Observer
@@ -90,6 +91,21 @@ def _packages(contents: Contents, observer: Observer) -> Iterator[Package]:
                 yield Package(
                     entry.label, entry.version or entry.specifier, file, 0, requires=needs, requested=requested
                 )
+
+
+def with_relied(closure: Closure) -> tuple[Package, ...]:
+    """List its packages and the installed ones that it relies on, as one graph. Those have no file."""
+    relied = [one for one in (*closure.relies_on, *closure.supplied) if one.version]
+    names = {one.name for one in relied} | {package.name for package in closure.packages}
+    found = []
+    for one in relied:
+        requires = {name: text for name, text in one.requires.items() if name in names}
+        requested = tuple(filter(None, [one.needed_by.get("")]))
+        found.append(Package(one.name, one.version, DistFile("", ""), 0, (), requires, requested))
+    for package in closure.packages:
+        further = {one.name: one.needed_by[package.name] for one in relied if package.name in one.needed_by}
+        found.append(dataclasses.replace(package, requires={**package.requires, **further}))
+    return tuple(found)
 
 
 def chains_to(wanted: str, listed: Sequence[Package]) -> tuple[tuple[Package, ...], ...]:

@@ -1,5 +1,7 @@
 """The bundle's files that are written for people and for plain pip."""
 
+from collections.abc import Iterator
+
 from wheelhouse.contents.layout import carried, machine_needs
 from wheelhouse.model.records import Closure
 from wheelhouse.offline.system.matching import in_words
@@ -38,6 +40,18 @@ def server_builds(closure: Closure) -> list[str]:
     if builds:
         lines.append("that build has not been checked")
     return lines
+
+
+def reliance_lines(closure: Closure) -> Iterator[str]:
+    """Say what the server must have installed, and which of its packages the bundle replaces."""
+    if seen := [f"{one.name} {one.version}" for one in closure.relies_on if one.version]:
+        yield f"relies on the server's: {', '.join(seen)}"
+    if unseen := sorted({text for one in closure.relies_on if not one.version for text in one.needed_by.values()}):
+        yield f"needs of the excluded packages: {'; '.join(unseen)}"
+    installed = closure.footing.packages if closure.footing.kind or seen else {}
+    own = [package for package in closure.packages if package.name in installed]
+    if changes := [f"{one.name} {one.version} in place of {installed[one.name].version}" for one in own]:
+        yield f"brings its own: {', '.join(changes)}"
 
 
 def requirements_name(target: Target) -> str:

@@ -11,7 +11,7 @@ from wheelhouse.inputs.reader import BadInputError, quoted
 from wheelhouse.model.records import name_and_version
 
 # Packages of one desktop system, and conda's own, which no index has for a server.
-_LAPTOP_ONLY = re.compile(
+LAPTOP_ONLY = re.compile(
     r"pywin32(-ctypes)?|pypiwin32|pywinpty|win-inet-pton|wincertstore|windows-curses|winsdk|winrt(-.*)?|pyreadline3?"
     r"|twisted-iocpsupport|tensorflow-(intel|macos|metal)|appnope|appscript|pyobjc(-.*)?"
     r"|(ana)?conda(-.*)?|navigator-updater|menuinst|libmambapy|mkl-(fft|random|service)"
@@ -70,7 +70,7 @@ def left_behind(written: str, path: str, name: str | None, absence: str) -> BadI
     if not release:
         cause += ", and gives no version (`pip list --format=freeze` does)"
     wanted = f"{name}=={release[1]}" if release else name
-    is_needless = _LAPTOP_ONLY.fullmatch(canonicalize_name(name))
+    is_needless = LAPTOP_ONLY.fullmatch(canonicalize_name(name))
     return LeftBehindError(f"{quoted(written)} {cause}", f"--exclude {name}" if is_needless else shlex.quote(wanted))
 
 

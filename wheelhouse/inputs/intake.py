@@ -1,16 +1,20 @@
 """Reads each file and folder that the user names, whatever its kind. What few jobs need is imported late."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wheelhouse.inputs import paths
 from wheelhouse.inputs.document import CONDA_KINDS, Document, open_document, parsing
 from wheelhouse.inputs.gathering import Gathering
 from wheelhouse.inputs.locks import FORMATS
 from wheelhouse.inputs.reader import BadInputError, quoted
 from wheelhouse.inputs.requirements.file import RequirementsFile
 from wheelhouse.inputs.requirements.line import MAX_LENGTH, Place, name_in, place_in
+from wheelhouse.inputs.scripts import declaring_script, script_named
 from wheelhouse.inputs.statements import Statement
 from wheelhouse.model.records import DISTRIBUTION_SUFFIXES
+from wheelhouse.targets.installed import is_environment
 
 if TYPE_CHECKING:
     from wheelhouse.inputs.projects.folders import ProjectFolder
@@ -25,11 +29,16 @@ def add_requirements(
     gathering: Gathering, given: Sequence[Statement], files: Iterable[str], *, no_lock: bool, deps_only: bool
 ) -> None:
     """What the command names, and what -r does."""
-    found = [(statement, _folder(gathering, statement)) for statement in given]
+    found = [(statement, _folder(gathering, statement)) for statement in given if not _add_script(gathering, statement)]
     folders = [folder for _, folder in found if folder]
     gathering.stated.roots += [statement for statement, folder in found if not folder]
     for written in files:
         with gathering.reading(written):
+            if (path := paths.find(written, [Path()])) and is_environment(path):
+                from wheelhouse.inputs.environments import add_environment
+
+                add_environment(gathering, path)
+                continue
             document = open_document(written, gathering.reader)
             with parsing(document.kind):
                 _add_document(gathering, document, folders)
@@ -104,6 +113,17 @@ def _add_document(gathering: Gathering, document: Document, folders: Sequence["P
         from wheelhouse.inputs.from_locks import add_named_lock
 
         add_named_lock(gathering, document)
+
+
+def _add_script(gathering: Gathering, statement: Statement) -> bool:
+    """Add the dependencies of the script that an argument names. False if it names none."""
+    if (path := script_named(statement)) is None:
+        return False
+    from wheelhouse.inputs.from_projects import add_project_file
+
+    with gathering.reading(str(path)), parsing("script"):
+        add_project_file(gathering, declaring_script(path, gathering.reader))
+    return True
 
 
 def _folder(gathering: Gathering, statement: Statement) -> "ProjectFolder | None":

@@ -17,6 +17,7 @@ from wheelhouse.job.precedence import Precedence
 from wheelhouse.observer import Observer
 from wheelhouse.planning.adding import base_options
 from wheelhouse.planning.job import Job, read_bases, read_job
+from wheelhouse.targets.reading import read_targets
 from wheelhouse.targets.target import Target
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -
         read = functools.partial(read_job, record, given, observer, scratch)
         if not stated.like:
             job = read(None)
-        elif stated.targets:
+        elif stated.targets and not stated.system_site_packages:
             job = read(None)
             job = dataclasses.replace(job, stand_in=stack.enter_context(_open_like(stated, job.targets, observer)))
         else:
@@ -42,7 +43,8 @@ def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -
 
             bases = read_bases(stated) if stated.add else []
             earlier = [bundled.closure.target for base in latest(bases) for bundled in base.targets]
-            stand_in = stack.enter_context(_open_like(stated, earlier, observer))
+            named = read_targets(stated.targets) if stated.targets else ()
+            stand_in = stack.enter_context(_open_like(stated, named or earlier, observer))
             observer.stage(f"Probing {stand_in.name}")
             stated = precedence.stated(base_options(bases)) if stated.add else stated
             job = dataclasses.replace(read(probe_target(stand_in, promised_by(stated).python)), stand_in=stand_in)

@@ -139,5 +139,11 @@ def names_needed(metadata: Metadata) -> set[str]:
     return names_in(line for line in metadata.requires if not re.search(r";.*\bextra\b", line))
 
 
+def extras_named(metadata: Metadata) -> list[str]:
+    """List the extras that its requirements test for."""
+    tests = (test for line in metadata.requires for test in _EXTRA_TEST.findall(line.partition(";")[2]))
+    return sorted({canonicalize_name(before or after) for before, after in tests if before or after})
+
+
 def names_in(lines: Iterable[str]) -> set[str]:
     return {canonicalize_name(match[1]) for line in lines if (match := re.match(r"\s*([A-Za-z0-9][\w.-]*)", line))}

@@ -38,6 +38,7 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
     from wheelhouse.cli.render.licences import licence_table
     from wheelhouse.cli.render.progress import progress
     from wheelhouse.cli.render.summary import closure_json, package_json, summary_lines
+    from wheelhouse.contents.listing import with_relied
     from wheelhouse.host.text import counted
 
     with progress(quiet=True, verbose=verbose) as observer:
@@ -59,7 +60,7 @@ def show(path: str, target: str | None, tree: bool, style: str, quiet: bool, ver
         lines = [
             *summary_lines(closure, verbose=verbose),
             "",
-            *(_tree(closure.packages) if tree else [_order(closure.packages)]),
+            *(_tree(with_relied(closure)) if tree else [_order(closure.packages)]),
         ]
         lines += [*_libraries("System library", required), *_libraries("Optional library", optional)]
         blocks.append("\n".join(lines).rstrip())
@@ -148,6 +149,8 @@ def _tree(listed: "Sequence[Package]") -> Iterator[str]:
         depth, name, asked = stack.pop()
         package = packages[name]
         notes = [f"({asked})"] if asked != name else []
+        if not package.file.filename:
+            notes.append("(installed)")
         if name in shown and package.requires:
             notes.append("(see above)")
         yield "  " * min(depth, _DEEPEST_INDENT) + " ".join([name, package.version, *notes])

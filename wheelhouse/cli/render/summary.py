@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wheelhouse.cli.render.fixes import fix_lines
-from wheelhouse.contents.texts import server_builds, server_needs
+from wheelhouse.contents.texts import reliance_lines, server_builds, server_needs
 from wheelhouse.host.text import counted, human_size, some_of
 from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.rehearsal.report import Degree, Rehearsal
@@ -24,6 +24,7 @@ def summary_lines(closure: Closure, *, verbose: bool) -> Iterator[str]:
     yield from (f"  {line}" for line in server_builds(closure))
     if closure.excluded:
         yield f"  left out: {', '.join(closure.excluded)}"
+    yield from (f"  {line}" for line in reliance_lines(closure))
     if closure.overrides:
         yield f"  overridden: {', '.join(closure.overrides)}"
     if closure.replacements:
@@ -89,6 +90,9 @@ def closure_json(closure: Closure, **libraries: Sequence[Library] | None) -> dic
         "needs": server_needs(closure),
         "size": closure.size,
         "excluded": closure.excluded,
+        "relies_on": [
+            {"name": one.name, "version": one.version or None, "needed_by": one.needed_by} for one in closure.relies_on
+        ],
         "overrides": closure.overrides,
         "replacements": dict(closure.replacements),
         **({} if closure.fixes is None else {"fixes": [*map(dataclasses.asdict, closure.fixes)]}),
