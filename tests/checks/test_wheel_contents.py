@@ -3,7 +3,9 @@
 import pytest
 
 import wheelhouse
+from tests.assets.support import write
 from tests.checks.servers import probed, warnings_for
+from tests.support.tools import build_tool_wheels
 from wheelhouse.errors import ResolutionError
 
 INIT = "app/__init__.py"
@@ -91,6 +93,27 @@ def test_holding_back_says_why_and_lasts_into_the_next_week(index):
 def test_numpy_2_stays_with_a_warning_where_the_job_needs_it(index):
     add_numpy_user(index, NUMPY_1)
     assert_told(warnings_for("debian12", "app", "numpy>=2"), "app 1 was built for NumPy 1")
+
+
+def test_the_servers_own_packages_count(index):
+    add_numpy_user(index, NUMPY_1)
+    index.add("lib", "1", files={"lib/__init__.py": "import yaml, pkg_resources"})
+    server = probed(python_packages={"numpy": "2.1", "pyyaml": "6", "setuptools": "66"})
+    assert_told(warnings_for(server, "app", "lib", system_site_packages=True), "app 1 was built for NumPy 1", "2.1")
+
+
+@pytest.mark.full
+def test_data_files_below_the_prefix_of_the_build(index):
+    index.add_real(build_tool_wheels())
+    setup = "setup(name='themes', version='1', py_modules=['themes'], data_files=[(sys.prefix + '/share', ['a.css'])])"
+    write(
+        {
+            "themes/setup.py": f"import sys\nfrom setuptools import setup\n{setup}",
+            "themes/themes.py": "",
+            "themes/a.css": "",
+        }
+    )
+    assert_told(warnings_for("debian12", "./themes"), "themes 1 installs data_files", ": share/a.css.")
 
 
 def test_each_target_gets_the_newest_version_that_it_can_parse(index):

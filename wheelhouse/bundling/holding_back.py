@@ -37,7 +37,9 @@ def hold_back(resolution: Resolution, scans: WheelScans, stage: Stage) -> list[B
 
 
 def _misfits(closure: Closure, scans: WheelScans) -> list[Misfit]:
-    return misfits(closure, scans.of(closure))
+    """What the server has already, or conda brings, is not ours to move."""
+    own = {package.name for package in closure.packages}
+    return [misfit for misfit in misfits(closure, scans.of(closure)) if misfit.project in own]
 
 
 def _cure(misfit: Misfit, closure: Closure, resolution: Resolution, scans: WheelScans, stage: Stage) -> bool:

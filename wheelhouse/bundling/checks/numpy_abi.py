@@ -5,16 +5,17 @@ pandas 2.0.3 sets no upper bound on numpy, and its import then fails with "numpy
 
 from collections.abc import Iterator, Mapping
 
-from packaging.version import Version
-
 from wheelhouse.bundling.checks.misfit import Misfit
+from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.model.records import Closure, Package
+from wheelhouse.targets.facts import numbers_in
 from wheelhouse.wheels.scan import WheelScan
 
 
 def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan]) -> Iterator[Misfit]:
-    numpy = next((package.version for package in closure.packages if package.name == "numpy"), None)
-    if numpy is None or Version(numpy).major < 2:
+    versions = other_packages(closure) | {package.name: package.version for package in closure.packages}
+    numpy = versions.get("numpy", "")
+    if (numbers_in(numpy) or ()) < (2,):
         return
     for package in closure.packages:
         if package.name in scans and _is_for_numpy_1(package, scans[package.name]):

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping
 from packaging.specifiers import SpecifierSet
 
 from wheelhouse.assets.kinds import provided_by
+from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.contents.assets import Assets
 from wheelhouse.host.tables import table
 from wheelhouse.model.records import Closure, Package
+from wheelhouse.rehearsal.providers import project_of
 from wheelhouse.targets.facts import Facts, dotted, numbers_in
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.modules import FROM_SETUPTOOLS, REMOVED_IN, packaged_apart
@@ -70,15 +72,14 @@ def _of_imports(
         if target.python >= REMOVED_IN["distutils"] or not _IN_DEBIANS_STUB.fullmatch(name):
             importers.setdefault(name.partition(".")[0], path)
     for module, path in importers.items():
-        if (why := _absence(module, closure, facts, assets)) and not _is_bundled(module, wheels):
+        why = _absence(module, closure, facts, assets)
+        if why and not (_is_bundled(module, wheels) or _is_on_server(module, closure)):
             yield f"{target.name}: {package.name} imports {module} (in {path}), {why}"
 
 
 def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str:
     target = closure.target
     if module in FROM_SETUPTOOLS:
-        if "setuptools" in closure.excluded:
-            return ""
         wanted = "'setuptools<81'" if module == "pkg_resources" else "setuptools"  # later ones drop pkg_resources
         return f"which no package in the bundle provides. Add {wanted} to the requirements"
     if module in REMOVED_IN and target.python >= REMOVED_IN[module]:
@@ -92,6 +93,13 @@ def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str
         is_carried = name in provided_by(assets, target.name).system_packages
         return "" if is_carried else f"which the probed Python does not have. Add {package_option(target)} {name}"
     return "which the probed Python does not have. Use another Python, or include one with --with-python"
+
+
+def _is_on_server(module: str, closure: Closure) -> bool:
+    version = other_packages(closure).get(project_of(module))
+    if version and module == "pkg_resources":
+        return (numbers_in(version) or ()) < (82,)
+    return version is not None
 
 
 def _is_bundled(module: str, wheels: Mapping[str, WheelInfo]) -> bool:

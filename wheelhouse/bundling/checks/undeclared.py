@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from packaging.utils import canonicalize_name
 
+from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.model.records import Closure, Package
 from wheelhouse.rehearsal.providers import extra_for, listed_provider, project_of
@@ -66,7 +67,7 @@ class _Supply:
     def __init__(self, closure: Closure, scans: Mapping[str, WheelScan], wheels: Mapping[str, WheelInfo]) -> None:
         self._target, self._scans, self._wheels = closure.target, scans, wheels
         # Projects that will be there, and whose files have not been read.
-        self._unread = {*closure.excluded, *(name for name in wheels if name not in scans)}
+        self._unread = {*other_packages(closure), *(name for name in wheels if name not in scans)}
         self._names: set[str] = set()  # down to the second level
         self._regular: set[str] = set()  # those that are no namespace package
         for wheel in wheels.values():
