@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from wheelhouse.api.serve import serve as serve
     from wheelhouse.api.show import show as show
     from wheelhouse.api.show import why as why
+    from wheelhouse.api.stock import stock as stock
     from wheelhouse.api.verify import Verification as Verification
     from wheelhouse.api.verify import verify as verify
     from wheelhouse.api.wanted import inventory as inventory
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from wheelhouse.bundling.result import BundleResult as BundleResult
     from wheelhouse.errors import WheelhouseError as WheelhouseError
     from wheelhouse.observer import Observer as Observer
+    from wheelhouse.stocking.pipeline import StockResult as StockResult
 else:
     # Each name is imported on first use, so that `--help` does not pay for the resolver.
     _HOMES = {
@@ -53,6 +55,8 @@ else:
         "sbom": "api.sbom",
         "serve": "api.serve",
         "show": "api.show",
+        "stock": "api.stock",
+        "StockResult": "stocking.pipeline",
         "why": "api.show",
         "probe": "api.probe",
         "Verification": "api.verify",

@@ -9,6 +9,7 @@ from wheelhouse.host.text import some_of
 from wheelhouse.job.declaring import options_of
 from wheelhouse.job.options import IndexOptions, NetworkOptions, PublishOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.mirroring.admission import admit
 from wheelhouse.mirroring.offers import local_files, offers_of, open_holders
 from wheelhouse.mirroring.remote_index import RemoteIndex
 from wheelhouse.mirroring.upload_address import read_address
@@ -53,6 +54,7 @@ def publish(
         if others := [offer.member for offer in offers if not offer.package]:
             recorder.warn(f"an index accepts only Python packages, so these are skipped: {some_of(others)}")
         offers = [offer for offer in offers if offer.package]
+        admit(offers, chosen, recorder)
         files = local_files(offers, stack)
         client = stack.enter_context(closing(Client(IndexOptions(**network, no_index=True), recorder)))
         index = RemoteIndex(client, address.url, chosen.check_url)

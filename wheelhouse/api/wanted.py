@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from wheelhouse.contents.forms import MirrorContents
-from wheelhouse.contents.mirrors import insist_on_mirror, projects_in, removed_from, render_inventory
+from wheelhouse.contents.mirrors import Inventory, insist_on_mirror, projects_in, render_inventory
 from wheelhouse.mirroring.misses import log_of, read_misses
 from wheelhouse.model.records import StrPath, as_paths
 from wheelhouse.observer import Observer
@@ -26,4 +26,5 @@ def wanted(paths: Iterable[StrPath]) -> tuple[str, ...]:
 def inventory(mirror: StrPath) -> str:
     """The text that lists a mirror's files, and stands for it in `bundle(since=...)`."""
     insist_on_mirror(root := Path(mirror))
-    return render_inventory(MirrorContents(root, Observer()).members, removed_from(root))
+    contents = MirrorContents(root, Observer())
+    return render_inventory(Inventory(contents.members, contents.removed, contents.served))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from wheelhouse.auditing.binding import Candidate
+from wheelhouse.bundling.restrictions import restrict
 from wheelhouse.bundling.revising import revise
 from wheelhouse.contents.paths import kind_of
 from wheelhouse.contents.writer import write_locks
@@ -31,6 +33,7 @@ def make_locks(job: Job[LockOptions], recorder: Recorder) -> LockResult:
     if job.output.is_file() or kind_of(job.output) == "bundle":
         kind = "a file" if job.output.is_file() else "a bundle, which new locks would damage"
         raise UsageError(f"{job.output} is {kind}", hint="Use -o with a separate folder for the lock files.")
+    job, binding = restrict(job, recorder)
     with (
         Repository(job.options, recorder, wants_wheels=False) as repository,
         Resolution(job, repository, recorder, pins_of(job.output), download=False) as resolution,
@@ -45,6 +48,11 @@ def make_locks(job: Job[LockOptions], recorder: Recorder) -> LockResult:
             if package.file.is_wheel and not is_vouched_for(package.file, catalog.hashes.get(package.name))
         ]
         fetched = {file.url: found for file, found in arrivals(repository, unhashed)}
+        if binding.policy.has_licence_rules:  # only the files themselves tell their licences
+            packages = {one.file: one for closure, _ in solved for one in closure.packages}
+            files = (file for file, one in packages.items() if not one.source or one.source.kind == "sdist")
+            candidates = [Candidate(packages[file], found.path) for file, found in arrivals(repository, files)]
+            binding.insist(candidates, (), "no lock was written")
     closures = tuple(with_measures(closure, fetched, catalog.hashes) for closure, catalog in solved)
     urls = (package.file.url for closure in closures for package in closure.packages)
     for name in sorted({name for url in urls for name in PLACEHOLDER.findall(url)}):

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from contextlib import closing
 
+from wheelhouse.auditing.binding import Binding
 from wheelhouse.bundling.asset_staging import AssetStaging
 from wheelhouse.bundling.checks.forecast import forecast
 from wheelhouse.bundling.holding_back import hold_back
@@ -11,6 +12,7 @@ from wheelhouse.bundling.incoming import IncomingWheels
 from wheelhouse.bundling.output.publishing import Publisher
 from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.rehearsing import complete_and_rehearse
+from wheelhouse.bundling.restrictions import restrict, staged_candidates, warn_of_vulnerable_inside
 from wheelhouse.bundling.result import BundleResult
 from wheelhouse.bundling.revising import revise
 from wheelhouse.bundling.wheel_scans import WheelScans
@@ -30,6 +32,7 @@ from wheelhouse.rehearsal.report import Rehearsal, RehearsalError, degree_reache
 
 def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
     publisher = _check_options(job, recorder)
+    job, binding = restrict(job, recorder)
     carrier = AssetStaging(job, recorder)
     job = carrier.fetch_early()
     with (
@@ -40,8 +43,8 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
         Resolution(job, repository, recorder, pins_of(job.output, job.history), download=True) as resolution,
     ):
         packer = Packer(resolution.builder.sources, staging, scans, incoming)
-        toolkits = _start_resolving(job, resolution, repository, recorder)
-        stage = functools.partial(_stage_wheels, resolution, toolkits, repository, packer, recorder)
+        toolkits = _start_resolving(job, binding, resolution, repository, recorder)
+        stage = functools.partial(stage_wheels, resolution, toolkits, repository, packer, recorder)
         # --fix has judged the versions already, and an older one could be vulnerable.
         targets = stage() if job.options.fix else hold_back(resolution, scans, stage)
         recorder.stage("Checking the bundle")
@@ -49,7 +52,8 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
         closures = tuple(bundled.closure for bundled in targets)
         record = record_job(job, resolution.catalogs, closures, recorder)
         assets, rehearsals = complete_and_rehearse(job, carrier, repository, staging, targets, record, recorder)
-        doubts = _forecast(job, targets, assets, packer, scans, recorder)
+        binding.insist(staged_candidates(targets, staging.folder), [assets], "the bundle was not written")
+        doubts = warn_of_risks(job, targets, assets, packer, scans, recorder)
         _insist_on_rehearsals(rehearsals, recorder)
         carrier.stage_advisories(staging)
         shipment = publisher.publish(staging, targets, assets, recorder)
@@ -73,12 +77,13 @@ def estimate_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult
     from wheelhouse.bundling.estimate import estimate
 
     publisher = _check_options(job, recorder)
+    job, binding = restrict(job, recorder)
     carrier = AssetStaging(job, recorder)
     with (
         Repository(job.options, recorder, wants_wheels=False) as repository,
         Resolution(job, repository, recorder, pins_of(job.output, job.history), download=False) as resolution,
     ):
-        toolkits = _start_resolving(job, resolution, repository, recorder)
+        toolkits = _start_resolving(job, binding, resolution, repository, recorder)
         solved = resolution.solve()
         tools = [kit.completed(kit.choose(recorder), solved[n], recorder) for n, kit in enumerate(toolkits)]
     inherited = compare_with_base(job, record_job(job, resolution.catalogs, solved, recorder))
@@ -108,16 +113,18 @@ def _check_options(job: Job[BundleOptions], observer: Observer) -> Publisher:
 
 
 def _start_resolving(
-    job: Job[BundleOptions], resolution: Resolution, repository: Repository, observer: Observer
+    job: Job[BundleOptions], binding: Binding, resolution: Resolution, repository: Repository, observer: Observer
 ) -> list[Toolkit]:
     resolution.start()
     installer = job.options.installer if job.has_packages else None
     toolkits = [Toolkit(repository, target, installer) for target in job.targets]
+    if job.options.fix:
+        warn_of_vulnerable_inside(job, binding, observer)
     revise(resolution, job.options, job.history, observer)
     return toolkits
 
 
-def _stage_wheels(
+def stage_wheels(
     resolution: Resolution, toolkits: Sequence[Toolkit], repository: Repository, packer: Packer, observer: Observer
 ) -> list[BundledTarget]:
     closures = resolution.solve_and_build()
@@ -138,7 +145,7 @@ def _stage_wheels(
     return [packer.bundled(*parts) for parts in zip(resolution.catalogs, closures, tools, strict=True)]
 
 
-def _forecast(
+def warn_of_risks(
     job: Job[BundleOptions],
     targets: Sequence[BundledTarget],
     assets: Assets,

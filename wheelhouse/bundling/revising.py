@@ -49,7 +49,7 @@ def _without_namesakes(resolution: Resolution, history: Sequence[Contents], clos
     for package in (package for package in closure.packages if package.name in before):
         old, listing = before[package.name], catalog.listing(package.name)
         index = package.file.index or _index_of_source(package, listing)
-        if index not in (None, old.file.index) and not _lists(listing, old):
+        if index not in (None, old.file.index) and not lists_file(listing, old):
             origin = old.file.index or "a source, a folder or the mirror"
             problems.append(f"{package.name} came from {origin}, and {index} does not have its {old.file.filename}")
     if problems:
@@ -67,7 +67,7 @@ def _index_of_source(package: Package, listing: Listing) -> str | None:
     return next((file.index for file in files), None)
 
 
-def _lists(listing: Listing, old: Package) -> bool:
+def lists_file(listing: Listing, old: Package) -> bool:
     """Whether it has that very file, or the sdist of which it was built."""
     files = [file for file in listing.files(Version(old.version)) if file.index]
     if old.source and old.source.kind == "sdist" and old.source.sha256:

@@ -8,6 +8,7 @@ from wheelhouse.job.options import AssetOptions
 _RESOLVING = "-t -r -o --like -c --extra --exclude -i -f -U -P"
 _USUAL = {
     "bundle": f"{_RESOLVING} --with-python --model --file --apt --rpm --since --split --dry-run",
+    "stock": "-t -r -o --since --latest --fix -c -i -f --split --sign",
     "lock": f"{_RESOLVING} --fix --exclude-newer",
     "audit": "--advisories --fail-on --deny-licence --deny-package --python -t --signers --base --online --format -o",
     "publish": "--to --check-url --signers --dry-run --cert",
@@ -20,6 +21,7 @@ _TITLES = {
     "ResolveOptions": "Versions",
     "SourceOptions": "Source builds",
     **{group.__name__: "Models, files and system packages" for group in AssetOptions.__bases__},
+    "StockOptions": "Versions",
     "PolicyOptions": "Policy",
     "OutputOptions": "Output",
     "PackingOptions": "Output",

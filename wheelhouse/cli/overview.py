@@ -4,6 +4,7 @@
 _GROUPS = {
     "Online": {
         "bundle": "Download packages and their dependencies, with an installer",
+        "stock": "Download packages for a mirror that many teams share",
         "rehearse": "Test a bundle in an image or root like the server",
         "lock": "Resolve dependencies and write a lock file for each target",
         "targets": "List the system names that -t accepts",

@@ -1,5 +1,6 @@
 """What a path holds, once it is open."""
 
+import copy
 import functools
 import hashlib
 import os
@@ -24,6 +25,7 @@ from wheelhouse.model.records import (
     sdist_release,
 )
 from wheelhouse.observer import Observer
+from wheelhouse.offline.bundle.manifest import IS_STOCK
 from wheelhouse.offline.bundle.opening import Bundle
 from wheelhouse.offline.bundle.signature import SIGNATURE
 
@@ -35,6 +37,7 @@ class Contents:
     """Files can be read only while it is open. What it says of them stays."""
 
     kind: str
+    is_stock = False  # a bundle for a mirror, whose packages may conflict
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -68,6 +71,15 @@ class Contents:
     def removed(self) -> set[mirrors.Release]:
         """The releases that a mirror keeps out."""
         return set()
+
+    @property
+    def served(self) -> list[str]:
+        """The machines that its packages were chosen for, as -t takes them. Empty where that is not known."""
+        return [mirrors.machine_tag(bundled.closure.target) for bundled in self.targets]
+
+    def as_store(self) -> "Contents":
+        """Return it as a mirror would hold it: files that any server can take, and that none has installed."""
+        return self
 
     def hashes_of(self, filename: str) -> set[str]:
         """The sha256 of each file of that name, among those that it stands for."""
@@ -103,6 +115,8 @@ class ManifestContents(Contents):
     def __init__(self, path: Path, manifest: Mapping[str, Any]) -> None:
         super().__init__(path)
         self._manifest = manifest
+        self._is_store = False
+        self.is_stock = bool(manifest.get(IS_STOCK))
 
     @functools.cached_property
     def _read(self) -> tuple[tuple[BundledTarget, ...], Assets]:
@@ -110,7 +124,27 @@ class ManifestContents(Contents):
 
     @property
     def targets(self) -> tuple[BundledTarget, ...]:
-        return self._read[0]
+        return () if self._is_store else self._read[0]
+
+    def as_store(self) -> Contents:
+        store = copy.copy(self)
+        store._is_store = True
+        return store
+
+    @property
+    def loose(self) -> tuple[Package, ...]:
+        if not self._is_store:
+            return ()
+        return tuple({member: package for bundled in self._read[0] for member, package in bundled.files()}.values())
+
+    @property
+    def members(self) -> Mapping[str, str | None]:
+        members = {name: sha256 for bundled in self._read[0] for name, sha256 in bundled.members.items()}
+        return members | dict(super().members)
+
+    @property
+    def served(self) -> list[str]:
+        return [mirrors.machine_tag(bundled.closure.target) for bundled in self._read[0]]
 
     @property
     def assets(self) -> Assets:
@@ -257,6 +291,10 @@ class MirrorContents(FolderContents):
     def removed(self) -> set[mirrors.Release]:
         return mirrors.removed_from(self.path)
 
+    @property
+    def served(self) -> list[str]:
+        return [*map(mirrors.machine_tag, mirrors.machines_of(self.path))]
+
     @functools.cached_property
     def _entries(self) -> list[tuple[str, mirrors.Entry]]:
         return [
@@ -303,21 +341,25 @@ class InventoryContents(Contents):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._sums, self._removed = mirrors.read_inventory(path)
+        self._inventory = mirrors.read_inventory(path)
 
     @property
     def removed(self) -> set[mirrors.Release]:
-        return self._removed
+        return self._inventory.removed
+
+    @property
+    def served(self) -> list[str]:
+        return [*self._inventory.targets]
 
     @property
     def members(self) -> Mapping[str, str]:
-        return self._sums
+        return self._inventory.sums
 
     @functools.cached_property
     def loose(self) -> tuple[Package, ...]:
         return _named(
             DistFile(place.rpartition("/")[2], "", {"sha256": sha256})
-            for place, sha256 in self._sums.items()
+            for place, sha256 in self.members.items()
             if place.startswith("packages/")
         )
 

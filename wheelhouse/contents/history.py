@@ -65,17 +65,18 @@ def installed_before(history: Sequence[Contents], target: Target) -> dict[str, P
 
     Where no bundle says so, it is the newest release for the target in a mirror or a folder.
     """
-    fitting = [
-        package
-        for contents in history
-        for package in contents.loose
-        if parse_version(package.version) and runs_on(package.file.requires_python, target)
-        if not package.file.is_wheel or ranking_for(target).rank(package.file.filename) is not None
-    ]
+    fitting = [package for contents in history for package in contents.loose if fits(package, target)]
     fitting.sort(key=lambda package: (not Version(package.version).is_prerelease, Version(package.version)))
     closures = (earlier.closure for earlier in earlier_targets(history, target))
     installed = [package for closure in closures for package in closure.packages]
     return {package.name: package for package in (*fitting, *installed)}
+
+
+def fits(package: Package, target: Target) -> bool:
+    """Whether pip would consider this file on the target."""
+    if not (parse_version(package.version) and runs_on(package.file.requires_python, target)):
+        return False
+    return not package.file.is_wheel or ranking_for(target).rank(package.file.filename) is not None
 
 
 def source_identity(source: Provenance | None) -> str:
@@ -158,7 +159,7 @@ def _read(path: Path, option: str) -> Contents:
             for bundled in around.targets if around.bundle.is_intact(path.name) else ():
                 if bundled.closure.target.name == name:
                     return _OneTarget(path, bundled)
-    return contents
+    return contents.as_store() if contents.is_stock else contents
 
 
 def latest(history: Sequence[Contents]) -> list[Contents]:

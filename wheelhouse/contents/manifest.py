@@ -23,7 +23,7 @@ from wheelhouse.contents.records import (
 from wheelhouse.errors import BundleError
 from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import DistFile, Library, Package, ServerBuild
-from wheelhouse.offline.bundle.manifest import ASSETS, FORMAT, FORMAT_VERSION
+from wheelhouse.offline.bundle.manifest import ASSETS, FORMAT, FORMAT_VERSION, IS_STOCK
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.version import __version__
 from wheelhouse.wheels import legacy
@@ -70,9 +70,11 @@ class Manifest(Struct, kw_only=True):
     assets: Assets = msgspec.field(default=Assets(), name=ASSETS)
 
 
-def render_manifest(targets: Sequence[BundledTarget], assets: Assets, job: JobRecord) -> str:
+def render_manifest(targets: Sequence[BundledTarget], assets: Assets, job: JobRecord, *, is_stock: bool = False) -> str:
     data = msgspec.to_builtins(Manifest(job=job, targets=[*map(_target_record, targets)]))
     del data[ASSETS]
+    if is_stock:
+        data[IS_STOCK] = True
     return json.dumps({**data, ASSETS: assets.record()} if assets else data, indent=1) + "\n"
 
 

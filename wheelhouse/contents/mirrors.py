@@ -20,6 +20,7 @@ from wheelhouse.offline.bundle.members import MAX_TEXT_BYTES
 from wheelhouse.offline.bundle.names import is_plain
 from wheelhouse.offline.bundle.records import parse_record
 from wheelhouse.offline.system.failure import Failure
+from wheelhouse.targets.tags import platforms
 from wheelhouse.targets.target import Target
 
 MARKER = "mirror.json"
@@ -48,6 +49,15 @@ class Entry:
     @property
     def filename(self) -> str:
         return self.place.rpartition("/")[2]
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """A mirror's list."""
+
+    sums: Mapping[str, str]  # each place with its sha256
+    removed: set[Release]
+    targets: Sequence[str]
 
 
 class _Hashes(msgspec.Struct):
@@ -114,6 +124,13 @@ def machines_of(root: Path) -> list[Target]:
     return [Target("the mirror's machine", **msgspec.structs.asdict(machine)) for machine in marker.machines]
 
 
+def machine_tag(target: Target) -> str:
+    """Return a name for -t that stands for the same machine."""
+    kind = "pp" if target.implementation == "pypy" else "cp"
+    patch = "" if target.patch is None else f".{target.patch}"
+    return f"{kind}{target.python[0]}{target.python[1]}{patch}-{target.abi}-{next(platforms(target))}"
+
+
 def projects_in(root: Path) -> list[str]:
     return sorted(path.parent.name for path in root.glob("simple/*/index.json") if is_normalized_name(path.parent.name))
 
@@ -139,17 +156,18 @@ def removed_from(root: Path) -> set[Release]:
     path = root / REMOVED
     if not path.is_file():
         return set()
-    return _read_lines(path, decode(path.read_bytes()).splitlines(), "Correct or delete those lines.")[1]
+    return _read_lines(path, decode(path.read_bytes()).splitlines(), "Correct or delete those lines.").removed
 
 
 def render_removed(releases: Iterable[Release]) -> str:
     return "".join(f"removed  {name}=={version}\n" for name, version in sorted(releases))
 
 
-def render_inventory(sums: Mapping[str, str], removed: Iterable[Release]) -> str:
-    """`sums` has each place with its sha256."""
+def render_inventory(inventory: Inventory) -> str:
     head = f"{INVENTORY} {INVENTORY_VERSION}\n# What a mirror holds. Give this file to --since of stock or bundle.\n"
-    return head + "".join(f"{sums[place]}  {place}\n" for place in sorted(sums)) + render_removed(removed)
+    targets = "".join(f"target  {name}\n" for name in inventory.targets)
+    files = "".join(f"{sha256}  {place}\n" for place, sha256 in sorted(inventory.sums.items()))
+    return head + targets + files + render_removed(inventory.removed)
 
 
 def is_inventory(path: Path) -> bool:
@@ -157,8 +175,7 @@ def is_inventory(path: Path) -> bool:
         return decode(file.read(256)).lstrip().startswith(INVENTORY)
 
 
-def read_inventory(path: Path) -> tuple[dict[str, str], set[Release]]:
-    """Returns each place with its sha256, and the releases that were removed."""
+def read_inventory(path: Path) -> Inventory:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise BundleError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB")
     lines = decode(path.read_bytes()).lstrip().splitlines()
@@ -170,18 +187,20 @@ def read_inventory(path: Path) -> tuple[dict[str, str], set[Release]]:
     return _read_lines(path, lines, "Write it again with: wheelhouse mirror --into DIR --list -o FILE")
 
 
-def _read_lines(path: Path, lines: Iterable[str], hint: str) -> tuple[dict[str, str], set[Release]]:
-    sums, removed, damaged = {}, set(), []
+def _read_lines(path: Path, lines: Iterable[str], hint: str) -> Inventory:
+    sums, removed, targets, damaged = {}, set(), [], []
     for number, line in enumerate(map(str.strip, lines), 1):
         if match := re.fullmatch(r"([0-9a-f]{64})\s+((?:packages|files)/[^/]+/[^/]+)", line):
             sums[match[2]] = match[1]
         elif (match := re.fullmatch(r"removed\s+([a-z0-9-]+)==(\S+)", line)) and (version := parse_version(match[2])):
             removed.add((match[1], version))
+        elif match := re.fullmatch(r"target\s+([cp]p[\w.-]+)", line):
+            targets.append(match[1])
         elif line and not line.startswith("#"):
             damaged.append(str(number))
     if damaged:
         raise BundleError(f"{path} is damaged, at line {some_of(damaged)}", hint=hint)
-    return sums, removed
+    return Inventory(sums, removed, targets)
 
 
 def privacy_mark(sha256: str) -> str:

@@ -16,7 +16,18 @@ from wheelhouse.assets.python.options import PythonOptions
 from wheelhouse.assets.rpm.options import RpmOptions
 from wheelhouse.inputs.statements import Statement
 from wheelhouse.job import values
-from wheelhouse.job.declaring import Layer, Scope, many, one, option_group, optional, read_table, required, switch
+from wheelhouse.job.declaring import (
+    Layer,
+    Scope,
+    many,
+    one,
+    option_group,
+    optional,
+    options_of,
+    read_table,
+    required,
+    switch,
+)
 from wheelhouse.model.url import Origin, Url
 
 UNKNOWN_INDEX = Url("")  # in `index_for`: the base of --add could not record this index
@@ -486,6 +497,28 @@ class BundleOptions(LockOptions, RehearsalOptions, AssetOptions, PackingOptions)
 
 
 @option_group
+class StockOptions(BundleOptions):
+    """A stock has only Python packages, so it takes only the options in `STOCK_KEYS`."""
+
+    since: tuple[Path, ...] = many(
+        values.path,
+        "--since MIRROR|LIST",
+        "Leave out what this mirror, its list or an earlier stock has.",
+        scope=Scope.UNRECORDED,
+    )
+    latest: int | None = optional(
+        values.count, "--latest N", "Include the newest N versions of each requirement.", scope=Scope.UNRECORDED
+    )
+    fix: bool = switch(
+        "--fix", "Include the lowest fixed version for each vulnerable version in the mirror.", scope=Scope.UNRECORDED
+    )
+
+
+_STOCK_GROUPS = (IndexOptions, SourceOptions, ResolveOptions, InputOptions, PackingOptions)
+STOCK_KEYS = {"since", "latest", "with_advisories", *(key for group in _STOCK_GROUPS for key in options_of(group))}
+
+
+@option_group
 class AuditOptions(IndexOptions, PolicyOptions):
     python: str | None = optional(
         values.verbatim, "--python EXE|VENV", "Audit this environment, and compare it with the bundle or lock file."
@@ -566,7 +599,19 @@ class VerifyOptions(SignerOptions):
 
 
 @option_group
-class MirrorOptions(SignerOptions):
+class AdmissionOptions(CacheOptions, SignerOptions):
+    """What `mirror` and `publish` check first. The policy comes from the settings file."""
+
+    advisories: Path | None = optional(
+        values.path,
+        "--advisories ZIP|DIR",
+        "Refuse what this database reports as malicious.  [default: as for `audit`]",
+        in_file=False,
+    )
+
+
+@option_group
+class MirrorOptions(AdmissionOptions):
     into: Path = required(values.new_path, "--into DIR", "The mirror folder. It is created if it does not exist.")
     url: str | None = optional(
         values.address, "--url URL", "The URL at which the mirror is served, for the printed configuration."
@@ -584,7 +629,7 @@ class MirrorOptions(SignerOptions):
 
 
 @option_group
-class PublishOptions(NetworkOptions, SignerOptions):
+class PublishOptions(NetworkOptions, AdmissionOptions):
     to: str = required(values.words, "--to URL", "The upload URL of the index, or a section name in .pypirc.")
     check_url: Url | None = optional(
         values.index,

@@ -12,7 +12,7 @@ from wheelhouse.inputs import paths
 from wheelhouse.inputs.document import Document, read_document
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.job.declaring import BadValueError, Layer, Option, key_for, options_of
-from wheelhouse.job.options import BundleOptions, LockOptions, NetworkOptions, PolicyOptions
+from wheelhouse.job.options import LockOptions, NetworkOptions, PolicyOptions, StockOptions
 from wheelhouse.model.url import scheme_of
 from wheelhouse.observer import Observer, Recorder
 
@@ -42,7 +42,7 @@ class SettingsFile:
         job = self._job_table(online=any(issubclass(group, NetworkOptions) for group in groups))
         # A slip in the job's keys is no reason to stop `audit` or `cache`.
         is_job = any(issubclass(group, LockOptions) for group in groups)
-        values = self._values(job, BundleOptions, wanted, reader, strict=is_job)
+        values = self._values(job, StockOptions, wanted, reader, strict=is_job)  # it has the keys of every job
         if PolicyOptions in groups:
             if isinstance(policy := self.table.get("audit", {}), dict):
                 values |= self._values(policy, PolicyOptions, set(options_of(PolicyOptions)), reader, strict=True)

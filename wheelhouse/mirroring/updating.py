@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.assets.kinds import KINDS, REPOSITORY_KINDS
+from wheelhouse.auditing.reports.fix_command import typed
 from wheelhouse.contents.mirrors import Release, insist_on_mirror, projects_in, removed_from
 from wheelhouse.errors import UsageError
 from wheelhouse.job.options import MirrorOptions
+from wheelhouse.mirroring.admission import admit
 from wheelhouse.mirroring.intake import Intake
 from wheelhouse.mirroring.offers import Offer, offers_of, open_holders
 from wheelhouse.mirroring.store import Store, check_root
@@ -44,6 +46,8 @@ def update_mirror(paths: Sequence[Path], chosen: MirrorOptions, recorder: Record
         holders = open_holders(paths, chosen.signers, stack, recorder)
         offers = [offer for holder in holders for offer in offers_of(holder, recorder)]
         repositories = tuple(dict.fromkeys(offer.repository for offer in offers if offer.repository))
+        staying_out = removed_from(root) - _restored(root, chosen.restore, Observer())
+        admit([offer for offer in offers if offer.release not in staying_out], chosen, recorder)
         is_new = not root.exists()
         store = None if chosen.dry_run else stack.enter_context(Store(root))
         if store and is_new:
@@ -113,11 +117,11 @@ def _warn_of_kept_out(root: Path, offers: Sequence[Offer], observer: Observer) -
     if not offers:
         return
     pins = sorted({f"{offer.project}=={offer.package.version}" for offer in offers if offer.package})
-    words = ["wheelhouse", "mirror", *dict.fromkeys(str(offer.holder.path) for offer in offers if offer.carried)]
+    words = ["mirror", *dict.fromkeys(str(offer.holder.path) for offer in offers if offer.carried)]
     words += ["--into", str(root), *(word for pin in pins for word in ("--restore", pin))]
     observer.warn(
         f"these were removed from the mirror earlier, so they were not added: {', '.join(pins)}."
-        f" Packages that need them cannot be installed. To let them back in, run:\n{shlex.join(words)}"
+        f" Packages that need them cannot be installed. To let them back in, run:\n{typed(words)}"
     )
 
 

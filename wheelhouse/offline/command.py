@@ -177,21 +177,27 @@ def _verify(bundle, options):
     try:
         with Bundle(bundle) as opened:
             signer = opened.authenticate(options.expect_digest, options.signers)
-            found = opened.check()
+            found, signers = opened.check(), opened.signers()
     except Failure as failure:
         if options.format == "json":
             _write_json({"ok": False, "error": failure.summary, "problems": failure.problems})
         raise
     if options.format == "json":
-        _write_json(dict(vars(found), ok=not found.problems(), signer=signer, delta=bool(opened.delta)))
+        _write_json(
+            dict(vars(found), ok=not found.problems(), signer=signer, signers=signers, delta=bool(opened.delta))
+        )
     if found.problems():
         raise Failure("the bundle has changed since it was created", found.problems(), found.advice())
     for name in found.stray:
         _write(sys.stderr, "warning: not part of the bundle: " + name)
     if options.format == "text":
         _write(sys.stdout, "All %d files are intact.\nDigest: sha256:%s" % (found.files, found.digest))
-        if signer:
-            _write(sys.stdout, "Signed by " + signer)
+        for each in signers:
+            if each["name"]:
+                _write(sys.stdout, "Signed by %s" % each["name"])
+            else:
+                why = "is not in %s" % options.signers if options.signers else "needs --signers FILE"
+                _write(sys.stdout, "Signature not checked: the key %s %s" % (each["key"], why))
         if opened.delta:
             _write(sys.stdout, "This is a delta: %d more files are in earlier bundles." % len(opened.delta.omitted))
     return 0

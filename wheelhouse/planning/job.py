@@ -2,10 +2,12 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from packaging.version import Version
 
 from wheelhouse.assets.kinds import asks_for_assets, promised_by
 from wheelhouse.contents.assets import PackedPython
@@ -66,6 +68,8 @@ class Job(Generic[R]):
     stand_in: "StandIn | None" = None  # what --like names, while it is open
     pythons: Mapping[str, PackedPython] = field(default_factory=dict)  # those that are carried, by target
     grounds: Mapping[str, Ground] = field(default_factory=dict)  # what each target has already, by its name
+    objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
+    preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # by project, the versions to try first
 
     @property
     def has_packages(self) -> bool:
@@ -74,11 +78,19 @@ class Job(Generic[R]):
 
 
 def read_job(
-    record: type[R], given: Mapping[str, object], observer: Observer, scratch: Path, probed: Target | None = None
+    record: type[R],
+    given: Mapping[str, object],
+    observer: Observer,
+    scratch: Path,
+    probed: Target | None = None,
+    only: Mapping[str, Any] | None = None,
 ) -> Job[R]:
-    """`probed` is the stand-in's target, where the options name no other."""
+    """`probed` is the stand-in's target, where the options name no other.
+
+    `only` replaces stated options, to read one part of a job. Such a part may have no requirements.
+    """
     precedence = Precedence(record, given, observer, [record])
-    stated = precedence.stated()
+    stated = dataclasses.replace(precedence.stated(), **only or {})
     snapshots = _snapshots(stated, observer)
     history = read_bases(stated)
     recorded = base_options(history) if stated.add else {}
@@ -107,7 +119,7 @@ def read_job(
     build_constraints = read_request(for_builds, (), (), constraint_files=stated.build_constraints).request.constraints
     from_inputs = options_set_by(reading.settings, stated, reader)
     reader.finish("the requirements cannot be read")
-    if not (reading.request.roots or reading.request.sources or stated.add or asks_for_assets(stated)):
+    if not (reading.request.roots or reading.request.sources or stated.add or asks_for_assets(stated) or only):
         raise UsageError(
             "there are no requirements",
             hint="Specify packages on the command line, with -r FILE, or in wheelhouse.toml.",

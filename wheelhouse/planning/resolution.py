@@ -34,12 +34,20 @@ class Resolution:
     """`start` sets every target fetching, so that they wait on the network together."""
 
     def __init__(
-        self, job: Job[LockOptions], repository: Repository, observer: Observer, pins: Pins, *, download: bool
+        self,
+        job: Job[LockOptions],
+        repository: Repository,
+        observer: Observer,
+        pins: Pins,
+        *,
+        download: bool,
+        builder: ClosureBuilder | None = None,
     ) -> None:
+        """With the `builder` of another resolution, a source is built once for both."""
         self._earlier = functools.cache(pins)
         self._job, self._repository, self._observer, self._download = job, repository, observer, download
         self._formats = Formats.read(job.options.only_binary, job.options.no_binary)
-        self.builder = ClosureBuilder(repository, observer, self._formats, job)
+        self.builder = builder or ClosureBuilder(repository, observer, self._formats, job)
         self._upgrades = Upgrades(job.options, job.request.sealed_by or _inherited_locks(job.request))
         request = _with_replacements(job.request, dict(job.options.replace))
         request = with_pins_released(request, self._upgrades.names)
@@ -60,7 +68,7 @@ class Resolution:
 
     def start(self) -> None:
         self._plans = [
-            self._plan(target, *self._amendments.get(target) or (self._request, self._policy(target)))
+            self._plan(target, *self._amendments.get(target) or (self._request, self.preferences(target)))
             for target in self._job.targets
         ]
 
@@ -77,7 +85,7 @@ class Resolution:
         They hold from then on, unless they cannot be met. `moves_locks` frees the pins that --add inherits from a lock.
         """
         target = closure.target
-        request, policy = self._amendments.get(target) or (self._request, self._policy(target))
+        request, policy = self._amendments.get(target) or (self._request, self.preferences(target))
         limits = [dataclasses.replace(line, is_derived=True) for line in limits]
         constraints = (*request.constraints, *limits)
         request = dataclasses.replace(with_pins_released(request) if moves_locks else request, constraints=constraints)
@@ -156,12 +164,20 @@ class Resolution:
         if self._job.has_packages:
             _warn_of_gaps(catalog, closure, self._observer)
 
-    def _policy(self, target: Target) -> Preferences:
+    def preferences(self, target: Target) -> Preferences:
         options = self._job.options
         # --upgrade moves versions. It does not accept other bytes under a known name.
         hashes = {pin.filename: pin.sha256 for pin in self._upgrades.kept(self._earlier(target)).values() if pin.sha256}
         kept = self._upgrades.kept(self._pins(target))
-        return Preferences(options.pre, options.exclude_newer, kept, self._formats, pinned_files=hashes)
+        return Preferences(
+            options.pre,
+            options.exclude_newer,
+            kept,
+            self._formats,
+            pinned_files=hashes,
+            objection=self._job.objection,
+            preferred=self._job.preferred,
+        )
 
     def _pins(self, target: Target) -> Mapping[str, Pin]:
         return {} if self._job.options.upgrade else self._earlier(target)

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -96,6 +96,8 @@ class Preferences:
     formats: Formats = Formats(only_binary=frozenset({":all:"}))
     nearest: bool = False  # a pin that cannot stay moves as little as it can, and not to the newest release
     pinned_files: Mapping[str, str] = field(default_factory=dict)  # by name, the sha256 that an earlier run recorded
+    objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
+    preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # tried after `kept`, unless yanked
 
     def keeps(self, release: Release) -> bool:
         return release.name in self.kept and self.kept[release.name].version == release.version
@@ -168,6 +170,11 @@ class Catalog:
                 yield first
             among &= ~releases.bit(kept.version)
             above = ~releases.older_than(kept.version) if self.policy.nearest else 0
+        for version in self.policy.preferred.get(name, ()):
+            release = releases.get(version) if matching & among & releases.bit(version) else None
+            if release and release.file.yanked is None:
+                yield release
+                among &= ~releases.bit(version)
         early = matching & releases.prereleases
         if early and (self.policy.pre or any(specifier.prereleases for specifier in wanted)):
             early = 0
@@ -251,6 +258,8 @@ class Catalog:
     def _best_file(self, name: str, version: Version) -> DistFile | None:
         if name in self.rules.installed:
             return self._installed_file(name)
+        if self.policy.objection(name, version):
+            return None
         return self._best_wheel(name, version) or self._best_source(name, version)
 
     def _best_wheel(self, name: str, version: Version) -> DistFile | None:

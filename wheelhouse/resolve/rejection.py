@@ -24,6 +24,7 @@ class Rejection:
 _HINTS = {
     "installed": "",  # the cure depends on why it is held
     "missing": "Check the spelling, and the index (-i) or folder (-f).",
+    "refused": "Ask for another version or package. A rule of the policy can be waived under [[audit.waivers]].",
     "lock": "Update the lock file for this target, with the tool that wrote it.",
     "version": "Choose one of the available versions.",
     "python": "Allow another version, or use another Python on the server.",
@@ -45,6 +46,8 @@ def hint_for(kind: str) -> str:
 def rejection(catalog: Catalog, name: str, version: Version) -> Rejection | None:
     """None for a release with a file of the kind that is wanted."""
     target = catalog.rules.target
+    if objection := catalog.policy.objection(name, version):
+        return Rejection("refused", objection)
     if release := catalog.release(name, version):
         if (reason := release.file.yanked) is not None:
             return Rejection("yanked", "is yanked" + (f" ({reason[:200]})" if reason else ""))

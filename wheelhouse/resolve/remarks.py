@@ -74,7 +74,9 @@ def _reason(catalog: Catalog, taken: Release, version: Version, tried: Collectio
     """Its kind, and its words unless they are costly to find."""
     if found := rejection(catalog, taken.name, version):
         # The cut-off, a yank and a hash list say that the release is not allowed at all.
-        return {"python": "python", "wheel": "wheel", "source": "wheel"}.get(found.kind, ""), found.text
+        return {"python": "python", "wheel": "wheel", "source": "wheel", "refused": "wheel"}.get(
+            found.kind, ""
+        ), found.text
     newer = catalog.release(taken.name, version)
     if catalog.policy.keeps(taken):
         if newer and (lacking := _unlisted_python(catalog, newer)):

@@ -9,6 +9,8 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 
 from wheelhouse.auditing.subjects.subject import Subject
+from wheelhouse.contents.mirrors import is_mirror
+from wheelhouse.contents.paths import open_contents
 from wheelhouse.contents.pylock import lock_name
 from wheelhouse.inputs.requirements.line import name_in
 from wheelhouse.model.records import Closure, Package
@@ -19,6 +21,8 @@ def fix_command(subject: Subject, fixes: Mapping[str, str], database: Path | Non
     """`fixes` has the version that each release should move to. None where the subject does not tell enough."""
     closures, path = subject.closures, subject.path
     ending = ["--fix", *(["--advisories", str(database)] if database else [])]
+    if _is_for_mirror(subject):
+        return stock_command(path, database, targets)
     if subject.kind == "environment" or not (closures or targets):
         return None
     # --add --fix moves the pin of a lock by itself, and names that lock.
@@ -36,6 +40,21 @@ def fix_command(subject: Subject, fixes: Mapping[str, str], database: Path | Non
         return typed(["lock", *loosened, "--add", "-o", str(path if path.is_dir() else path.parent), *ending])
     named = [] if closures else [word for target in targets for word in ("-t", target)]
     return typed(["bundle", *loosened, *named, "--since", str(path), "--add", *ending, "-o", _new_name(path)])
+
+
+def stock_command(mirror: Path, database: Path | None, targets: Sequence[str]) -> str:
+    """Return the command that brings a fix for each vulnerable version in a mirror, its list or a stock."""
+    words = ["stock", "--since", str(mirror), "--fix", *(word for target in targets for word in ("-t", target))]
+    if database:
+        words += ["--advisories", str(database)]
+    return typed([*words, "-o", _new_name(mirror)])
+
+
+def _is_for_mirror(subject: Subject) -> bool:
+    if subject.kind in ("bundle", "manifest"):
+        with open_contents(subject.path, reports_damage=True) as contents:
+            return contents.is_stock
+    return subject.kind == "inventory" or is_mirror(subject.path)
 
 
 def _is_renamed(path: Path, closures: Sequence[Closure]) -> bool:

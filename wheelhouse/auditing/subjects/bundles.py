@@ -15,6 +15,7 @@ from wheelhouse.auditing.subjects.wheels import add_wheels
 from wheelhouse.contents.forms import BundleContents, Contents
 from wheelhouse.contents.history import copy_earlier
 from wheelhouse.contents.layout import ADVISORIES
+from wheelhouse.contents.linking import Links
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.host.text import counted, some_of
 from wheelhouse.model.records import Closure
@@ -110,7 +111,7 @@ def _read(
         subject.closures.append(bundled.closure)
         subject.jobs += filter(None, [bundled.job])
         subject.selectors.append(functools.partial(_selection, subject, bundled.closure))
-        keys = {package.name: f"{package.name} {package.version}" for package in bundled.closure.packages}
+        links = Links(bundled.closure.packages)
         # What a server needs only in order to build an sdist counts among the tools.
         installed = {id(package) for package in bundled.closure.packages}
         for member, package in sorted(bundled.files(), key=lambda file: id(file[1]) not in installed):
@@ -127,7 +128,9 @@ def _read(
                 component.source_hashes.add(f"sha256:{package.source.sha256}")
             component.is_built_there |= package.build is not None
             if not is_tool:
-                component.requires |= {keys[name] for name in package.requires if name in keys} - {component.key}
+                component.requires |= {f"{one.name} {one.version}" for one in links.dependencies(package)} - {
+                    component.key
+                }
             if file.yanked is not None and not is_tool:
                 subject.findings.append(component.yank(file.yanked))
             if path and path.suffix == ".whl":

@@ -4,9 +4,10 @@ import contextlib
 import os
 
 from ..bundle.assembly import assembled
-from ..bundle.manifest import MANIFEST
+from ..bundle.manifest import IS_STOCK, MANIFEST
 from ..bundle.opening import Bundle
 from ..bundle.shape import require_shape
+from ..system.failure import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,11 @@ def opened(path, options, report):
         # Otherwise the installer checks only what it is about to use.
         if signer or options.expect_digest or not bundle.is_intact(MANIFEST):
             bundle.insist_intact()
+        if bundle.manifest.get(IS_STOCK):
+            raise Failure(
+                "this bundle is meant for a mirror: its packages may conflict, so they are not installed together",
+                hint="Add it to a mirror with: wheelhouse mirror BUNDLE --into DIR. Then install with pip.",
+            )
         require_shape(bundle.manifest, os.path.join(path, MANIFEST))
         report.facts.update(digest=bundle.digest, signer=signer)
         if bundle.members.folder and not bundle.delta:

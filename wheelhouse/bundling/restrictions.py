@@ -1,0 +1,78 @@
+"""What a job may not choose: the versions that the policy refuses, and those that its mirror keeps out."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from packaging.version import Version
+
+from wheelhouse.auditing.advisories.database import read_database
+from wheelhouse.auditing.advisories.locating import job_advisories, kept_advisories
+from wheelhouse.auditing.binding import Binding, Candidate, read_policy
+from wheelhouse.auditing.findings import AuditError
+from wheelhouse.auditing.reports.fix_command import stock_command
+from wheelhouse.contents.forms import Contents
+from wheelhouse.contents.layout import BundledTarget
+from wheelhouse.contents.mirrors import Release
+from wheelhouse.job.options import LockOptions
+from wheelhouse.model.specifiers import parse_version
+from wheelhouse.observer import Observer
+from wheelhouse.planning.job import Job
+
+R = TypeVar("R", bound=LockOptions)
+
+
+def restrict(job: Job[R], observer: Observer) -> tuple[Job[R], Binding]:
+    """Return a job that resolves around what is refused, and the binding that checks its result."""
+    binding = _read_binding(job.options, observer)
+    removed = {release for base in job.history for release in base.removed}
+
+    def objection(name: str, version: Version) -> str:
+        if (name, version) in removed:
+            return (
+                f"was removed from the mirror (to allow it: wheelhouse mirror --into DIR --restore {name}=={version})"
+            )
+        return binding.objection(name, version)
+
+    return dataclasses.replace(job, objection=objection), binding
+
+
+def _read_binding(options: LockOptions, observer: Observer) -> Binding:
+    policy, path = read_policy(options, observer)[1], job_advisories(options, observer)
+    if path == kept_advisories(options) and not (path.exists() or options.fix):
+        return Binding(policy, [])
+    try:
+        return Binding(policy, [read_database(path, None)])
+    except AuditError as error:
+        if options.fix or options.advisories:
+            raise
+        # A policy may name a database that exists only on the other side of the gap.
+        observer.warn(f"packages are not checked for reports of malicious code: {error.summary}")
+        return Binding(policy, [])
+
+
+def vulnerable_inside(history: Sequence[Contents], binding: Binding) -> list[Release]:
+    """Return the versions in these mirrors that have an advisory that is not waived."""
+    files = (package for base in history for package in base.loose)
+    releases = {(package.name, version) for package in files if (version := parse_version(package.version))}
+    return sorted((name, version) for name, version in releases if binding.advisories_on(name, str(version)))
+
+
+def warn_of_vulnerable_inside(job: Job[LockOptions], binding: Binding, observer: Observer) -> None:
+    """`bundle --fix` repairs one closure. A mirror has other versions too, and keeps the old ones."""
+    for base in job.history:
+        if names := [f"{name} {version}" for name, version in vulnerable_inside([base], binding)]:
+            command = stock_command(base.path, job.options.advisories, [*map(str, job.options.targets)])
+            observer.warn(
+                f"this bundle leaves these vulnerable versions in {base.path}: {', '.join(names)}."
+                f" To replace each of them, run:\n{command}"
+            )
+
+
+def staged_candidates(targets: Iterable[BundledTarget], folder: Path) -> Iterator[Candidate]:
+    for bundled in targets:
+        installed = {package.file.filename for package in bundled.closure.packages}
+        for member, package in bundled.files():
+            path = folder / member
+            yield Candidate(package, path if path.is_file() else None, package.file.filename not in installed)

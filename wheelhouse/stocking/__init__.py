@@ -1,0 +1,1 @@
+"""`stock`: fills a mirror for many teams, whose requirements may conflict."""
