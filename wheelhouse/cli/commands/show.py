@@ -141,19 +141,19 @@ def _libraries(title: str, libraries: "Sequence[Library] | None") -> list[str]:
 
 
 def _tree(listed: "Sequence[Package]") -> Iterator[str]:
-    packages = {package.name: package for package in listed}
-    roots = sorted((name for name, package in packages.items() if package.requested), reverse=True)
-    stack = [(1, name, ", ".join(packages[name].requested)) for name in roots]
-    shown: set[str] = set()
+    from wheelhouse.contents.linking import Links
+
+    links = Links(listed)
+    roots = sorted((package for package in listed if package.requested), key=lambda package: package.name)
+    stack = [(1, package, ", ".join(package.requested)) for package in reversed(roots)]
+    shown: set[tuple[str, str]] = set()
     while stack:
-        depth, name, asked = stack.pop()
-        package = packages[name]
-        notes = [f"({asked})"] if asked != name else []
-        if not package.file.filename:
-            notes.append("(installed)")
-        if name in shown and package.requires:
+        depth, package, asked = stack.pop()
+        release = package.name, package.version
+        notes = [f"({asked})"] if asked != package.name else []
+        if release in shown and package.requires:
             notes.append("(see above)")
-        yield "  " * min(depth, _DEEPEST_INDENT) + " ".join([name, package.version, *notes])
-        if name not in shown:
-            shown.add(name)
-            stack += [(depth + 1, *edge) for edge in reversed(list(package.requires.items()))]
+        yield "  " * min(depth, _DEEPEST_INDENT) + " ".join([*release, *notes])
+        if release not in shown:
+            shown.add(release)
+            stack += [(depth + 1, one, package.requires[one.name]) for one in reversed(links.dependencies(package))]
