@@ -26,7 +26,7 @@ class CacheContents:
 
 
 def cache_info(*, cache_dir: str | os.PathLike[str] | None = None, **options: object) -> CacheContents:
-    """What the cache holds."""
+    """Return what the cache holds."""
     folder = read_options(
         CacheOptions, {**options, "cache_dir": cache_dir}, Observer(), CacheOptions
     ).cache_folder.absolute()

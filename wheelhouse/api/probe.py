@@ -2,7 +2,7 @@
 
 
 def probe() -> str:
-    """The text of a standalone script. Run on a server, it writes a server.json to give as a target."""
+    """Return the text of a standalone script. Run on a server, it writes a server.json to give as a target."""
     from wheelhouse.targets.probe_script import probe_script
 
     return probe_script()

@@ -85,7 +85,7 @@ def show(path: str | os.PathLike[str], *, target: str | None = None, observer: O
 
 
 def why(name: str, path: str | os.PathLike[str], *, target: str | None = None) -> tuple[Reasons, ...]:
-    """For each target that has the package: the shortest chain through each package that needs it."""
+    """Return the shortest chain through each package that needs this one, for each target that has it."""
     wanted, found = canonicalize_name(name), []
     overview = show(path, target=target)
     groups = [(closure.target.name, with_relied(closure)) for closure in overview.closures]

@@ -11,7 +11,7 @@ from wheelhouse.observer import Observer
 
 
 def wanted(paths: Iterable[StrPath]) -> tuple[str, ...]:
-    """The projects that clients asked for in vain, from mirrors and access logs, less those that a mirror now has."""
+    """Return the packages that clients requested and did not find, except those that a mirror now has."""
     missing, held = set[str](), set[str]()
     for path in as_paths(paths):
         if not path.is_dir():
@@ -24,7 +24,7 @@ def wanted(paths: Iterable[StrPath]) -> tuple[str, ...]:
 
 
 def inventory(mirror: StrPath) -> str:
-    """The text that lists a mirror's files, and stands for it in `bundle(since=...)`."""
+    """Return the text that lists a mirror's files, and stands for it in `bundle(since=...)`."""
     insist_on_mirror(root := Path(mirror))
     contents = MirrorContents(root, Observer())
     return render_inventory(Inventory(contents.members, contents.removed, contents.served))

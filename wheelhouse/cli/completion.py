@@ -9,7 +9,10 @@ _NAMES_A_FILE = re.compile(r"FILE|DIR|PATH|BUNDLE|LOCK|BASE|OLD|NEW|KEY|EXE|REQU
 
 
 def teach(command: click.Command) -> None:
-    """Values are plain text until a verb reads them, so their kind is told by the name that --help gives them."""
+    """Add completion to the options.
+
+    Values are plain text until a verb reads them, so their kind is told by the name that --help gives them.
+    """
     for parameter in command.params:
         shown = parameter.metavar or ((parameter.name or "").upper() if isinstance(parameter, click.Argument) else "")
         if shown == "TARGET":

@@ -58,7 +58,10 @@ class _Commands(click.Group):
 
 
 def _expand_wildcards(_ctx: click.Context, _argument: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:
-    """Windows' shells leave `mirror *.tar` to the program."""
+    """Expand wildcards in the arguments.
+
+    Windows' shells leave `mirror *.tar` to the program.
+    """
     return tuple(path for word in words for path in ({"*", "?"} & {*word} and sorted(glob.glob(word))) or [word])
 
 

@@ -19,7 +19,10 @@ class GroupedOption(click.Option):
 
 
 def options_from(record: type[Any], only: Iterable[str] | None = None) -> Callable[[F], F]:
-    """The values reach the verb as they were typed, and are checked there as any other layer's are."""
+    """Add a command-line option for each field.
+
+    The values reach the verb as they were typed, and are checked there as any other layer's are.
+    """
     defaults = {field.name: field.default for field in dataclasses.fields(record)}
     chosen = {key: option for key, option in options_of(record).items() if option.flags and key in (only or defaults)}
     groups = {key: part.__name__ for part in record.__mro__[:-1] for key in options_of(part)}
@@ -46,12 +49,12 @@ def _option(key: str, option: Option, default: object, group: str) -> Callable[[
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
-    """Without the options that were left alone, so that other settings can speak for them."""
+    """Return only the options that the user set, so that other settings can provide the rest."""
     return {key: value for key, value in values.items() if value is not None and value is not False and value != ()}
 
 
 def reporting(*formats: str) -> Callable[[F], F]:
-    """--format, -q and -v, as the arguments `style`, `quiet` and `verbose`."""
+    """Add --format, -q and -v, as the arguments `style`, `quiet` and `verbose`."""
     return _together(
         click.option("--format", "style", type=click.Choice(["text", "json", *formats]), default="text"),
         click.option("-q", "--quiet", is_flag=True, help="Do not show progress."),

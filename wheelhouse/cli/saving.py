@@ -20,7 +20,7 @@ output_option = click.option(
 
 
 def saving(command: F) -> F:
-    """Adds the option, and sends what the command says to that file."""
+    """Add -o, and send the command's output to that file."""
 
     @functools.wraps(command)
     def saved(*, output: str | None, **values: Any) -> None:
@@ -38,7 +38,7 @@ def saving(command: F) -> F:
 
 
 def style_for(output: str, style: str) -> str:
-    """That of the file's suffix, where the command has it and --format was left alone."""
+    """Return the format that the file's suffix implies, unless --format was given."""
     context = click.get_current_context()
     if context.get_parameter_source("style") is not click.core.ParameterSource.DEFAULT:
         return style
@@ -51,7 +51,10 @@ def style_for(output: str, style: str) -> str:
 
 
 def guard_inputs(output: str, values: Iterable[object]) -> None:
-    """`values` are the command's other arguments, of which some name what it reads."""
+    """Refuse an output that would overwrite an input.
+
+    `values` are the command's other arguments, of which some name what it reads.
+    """
     from wheelhouse.contents.mirrors import is_mirror
     from wheelhouse.contents.paths import kind_of
 

@@ -48,7 +48,10 @@ class Pages:
         self.took_on_trust = False  # whether a page came from the cache without the server being asked
 
     def project(self, index: str, name: str) -> Page | None:
-        """None only where the index says that it has no such project; trouble is an error."""
+        """Fetch a project's page.
+
+        None only where the index says that it has no such project; trouble is an error.
+        """
         if root := local_path(index):
             if not root.is_dir():
                 raise FetchError(f"the index {index} does not exist")
@@ -59,11 +62,11 @@ class Pages:
         return page if page and (page.has_files or page.status) else None
 
     def keep_as_missing(self, index: str, name: str) -> None:
-        """For --offline, as a 404 would be."""
+        """Cache the project as missing, for --offline."""
         self._keep(self._project_url(index, name), _Answer())
 
     def links(self, url: str) -> Page:
-        """What --find-links offers: a folder, a page of links, or one file."""
+        """Return what --find-links offers: a folder, a page of links, or one file."""
         path = local_path(url)
         if url.partition("?")[0].endswith((".whl", ".tar.gz")) and (path is None or path.is_file()):
             name = safe_filename(filename_in(url))
@@ -104,7 +107,10 @@ class Pages:
         return self._remote(url, index, check)
 
     def _remote(self, url: str, index: str | None, check: Callable[[_Answer, Page], None]) -> Page | None:
-        """An answer is kept only once it has proved to be a page."""
+        """Fetch a page from a server or the cache.
+
+        An answer is kept only once it has proved to be a page.
+        """
         mask, options = self._client.mask, self._client.options
         known = None if options.refresh else self._recall(url)
         answer = known if known and (options.offline or known.freshness.is_fresh) else self._ask(url, index, known)

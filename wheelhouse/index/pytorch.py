@@ -28,7 +28,10 @@ _FLAVOURED_URL = re.compile(rf"/(?:whl|{_FLAVOUR}[\w.-]*)/")
 
 
 def is_its_index(index: str, torch_page: Page) -> bool:
-    """Mirrors may be anywhere, so the builds that it lists count as well as its address."""
+    """Return whether this is one of PyTorch's indexes.
+
+    Mirrors may be anywhere, so the builds that it lists count as well as its address.
+    """
     return any(map(_FLAVOURED_FILE.match, torch_page.filenames)) or is_likely(index)
 
 
@@ -46,10 +49,13 @@ def is_built_by_flavour(name: str) -> bool:
 
 
 def is_its_triton(name: str) -> bool:
-    """These have no local version, and are PyTorch's even where a public index has the name too."""
+    """Return whether this is PyTorch's build of triton.
+
+    These have no local version, and are PyTorch's even where a public index has the name too.
+    """
     return re.fullmatch(r"torchtriton|pytorch-triton(-\w+)?|triton-(rocm|xpu)", name) is not None
 
 
 def has_own_builds(page: Page) -> bool:
-    """Whether a file has a local version, which no public index takes."""
+    """Return whether a file has a local version, which no public index takes."""
     return any("+" in filename for filename in page.filenames)

@@ -22,7 +22,7 @@ class RemoteWheel(io.BytesIO):
         self.size = self._fetch(max(size - _TAIL, 0), size) if size else self._fetch(None, _TAIL)
 
     def whole(self) -> bytes | None:
-        """The file, if it was small enough to come in one piece."""
+        """Return the file, if it was small enough to come in one piece."""
         return next((piece for _, piece in self._pieces if len(piece) == self.size), None)
 
     def seek(self, offset: int, whence: int = 0, /) -> int:

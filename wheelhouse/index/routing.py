@@ -39,7 +39,7 @@ class Router:
         self._probing = threading.Lock()
 
     def _named_for(self, name: str) -> list[str]:
-        """The indexes to which --index-for ties the project, if any."""
+        """Return the indexes to which --index-for ties the project, if any."""
         if name in self._by_name:
             indexes = [self._by_name[name]]
         else:
@@ -53,7 +53,7 @@ class Router:
         return indexes
 
     def pages(self, name: str, *, merge: bool) -> list[Page]:
-        """That of the first index that has the project or, merging, of each one that has it."""
+        """Return the page of the first index that has the project or, when merging, of each one."""
         indexes = self._named_for(name) or self._allowed(name, self.indexes)
         found = self._found(name, indexes)
         if merge:
@@ -78,7 +78,7 @@ class Router:
         return (page for _, page in self._found(name, indexes))
 
     def supplied(self, name: str) -> list[Page]:
-        """What --find-links adds."""
+        """Return what --find-links adds."""
         return [] if self._named_for(name) else [links.result().part(name) for links in self._links]
 
     def is_pytorch(self, index: str) -> bool:
@@ -103,7 +103,10 @@ class Router:
         return [index for index in indexes if index not in barred]
 
     def _found(self, name: str, indexes: Iterable[str]) -> Iterator[tuple[str, Page]]:
-        """Each index is asked only when its turn comes, so that a private name goes no further than it must."""
+        """Search the indexes in order.
+
+        Each index is asked only when its turn comes, so that a private name goes no further than it must.
+        """
         for index in indexes:
             try:
                 page = self._page(index, name)

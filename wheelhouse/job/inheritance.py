@@ -29,7 +29,7 @@ class Inheritance:
     lost: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the entries whose place is not recorded
 
     def insist_on(self, *keys: str) -> None:
-        """Raises if the base named a place for one of these options, and the user has not named it again."""
+        """Raise if the base bundle had a location for one of these options, and the user has not given it again."""
         if problems := [f"{flag_of(key)} {entry}" for key in keys for entry in self.lost.get(key, ())]:
             raise UsageError(
                 "the base bundle was made with these options, but local paths and secrets are not recorded",
@@ -44,7 +44,10 @@ def flag_of(key: str) -> str:
 
 
 def entries_of(value: RecordedValue) -> tuple[str, ...]:
-    """A switch has one empty entry if it is on."""
+    """Return the entries that record an option's value.
+
+    A switch has one empty entry if it is on.
+    """
     if isinstance(value, bool):
         return ("",) if value else ()
     return (value,) if isinstance(value, str) else value
@@ -56,7 +59,10 @@ def inherit(
     declared: Mapping[str, Option],
     variables: Mapping[str, str],
 ) -> Inheritance:
-    """`own` has this run's values. With an empty `base`, this only records them."""
+    """Combine this run's options with the recorded ones.
+
+    `own` has this run's values. With an empty `base`, this only records them.
+    """
     if unknown := sorted(base.keys() - options_of(BundleOptions).keys()):
         raise BundleError("the base bundle was made with unknown options", unknown, "Use a newer wheelhouse.")
     stated = record_options(own, declared, variables)
@@ -118,7 +124,7 @@ def find_lost_indexes(inheritance: Inheritance, values: dict[str, Any], variable
 def _surviving(
     key: str, option: Option, recorded: Sequence[str], stated: Mapping[str, RecordedValue]
 ) -> tuple[str, ...]:
-    """The recorded entries that this run does not replace."""
+    """Return the recorded entries that this run does not replace."""
     own, contrary = entries_of(stated.get(key, ())), entries_of(stated.get(option.opposite, ()))
     if ":all:" in contrary:
         return ()
@@ -134,7 +140,7 @@ def _surviving(
 
 
 def _renews(new: str, lost: str) -> bool:
-    """Whether a new entry gives the place that a recorded one lacks."""
+    """Return whether a new entry gives the place that a recorded one lacks."""
     if match := re.match(r"([\w.*?!\[\]-]+)=", lost):
         name, _, place = new.partition("=")
         return fnmatchcase(match[1], name) and Url(match.string[match.end() :]).host in ("", Url(place).host)
@@ -143,12 +149,12 @@ def _renews(new: str, lost: str) -> bool:
 
 
 def _shape(entry: str) -> str:
-    """The same for two spellings of one place, whatever its variables are called."""
+    """Return a key that is equal for two spellings of one location, whatever its variables are called."""
     return PLACEHOLDER.sub("${}", entry)
 
 
 def _read(key: str, option: Option, entry: str) -> Any:
-    """The value of a recorded entry, or None if it lacks its place or must not be used."""
+    """Return the value of a recorded entry, or None if it lacks its place or must not be used."""
     if is_unrecorded(entry):
         return None
     try:

@@ -25,7 +25,7 @@ _PLACES = ("extra_index_urls", "supplemental_index_urls", "find_links", "missing
 
 
 def options_set_by(settings: Iterable[Setting], stated: IndexOptions, reader: Reader) -> dict[str, Any]:
-    """One layer of the job's options. `stated` has the stronger layers."""
+    """Return one layer of the job's options. `stated` has the stronger layers."""
     found: dict[str, Any] = {}
     settings, own = [*settings], stated.index_url
 
@@ -77,7 +77,7 @@ def options_set_by(settings: Iterable[Setting], stated: IndexOptions, reader: Re
 
 
 def build_cutoff(stated: IndexOptions) -> datetime | None:
-    """pip's `uploaded-prior-to`, which covers what a build installs as well."""
+    """Return pip's `uploaded-prior-to`, which also covers build requirements."""
     written = _of_pip("uploaded-prior-to", stated)
     with contextlib.suppress(BadValueError):  # it is told where the options are read
         return values.cutoff(written, Layer("pip's settings", all_text=True)) if written else None
@@ -105,7 +105,7 @@ def _set_main_index(setting: Setting, own: str | None, found: dict[str, Any], re
 
 
 def _place(written: str, setting: Setting, reader: Reader) -> str:
-    """A URL, or a path that exists beside the file or else in the working folder."""
+    """Return a URL, or a path that exists beside the file or else in the working folder."""
     login, given = reader.logins.get(bare(written)), Url(written).login
     if login:  # as in uv, a password in the URL itself goes first
         is_whole = given and given[1] and "${" not in "".join(given)
@@ -126,7 +126,7 @@ def _place(written: str, setting: Setting, reader: Reader) -> str:
 
 
 def is_default_index(url: str) -> bool:
-    """Whether this is the index that pip uses with no setting at all."""
+    """Return whether this is the index that pip uses with no setting at all."""
     return url.startswith("https:") and bare(url) == _default_index()
 
 

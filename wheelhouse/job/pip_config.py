@@ -21,7 +21,7 @@ class PipSetting(NamedTuple):
 
 
 def settings() -> dict[str, PipSetting]:
-    """pip's settings by option name; a variable beats a file."""
+    """Return pip's settings by option name. A variable overrides a file."""
     sections: dict[str, dict[str, PipSetting]] = {section: {} for section in _SECTIONS}
     for path in _config_files():
         for section, key, value in _read(path):
@@ -65,7 +65,7 @@ def _read(path: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def _config_files() -> list[Path]:
-    """From the weakest to the strongest."""
+    """List pip's configuration files, from the lowest priority to the highest."""
     chosen = os.environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
         return []
@@ -78,7 +78,7 @@ def _config_files() -> list[Path]:
 
 
 def _config_folders() -> tuple[list[str], list[str]]:
-    """The system's and the user's."""
+    """Return the system's and the user's."""
     if sys.platform in ("win32", "darwin"):
         import platformdirs
 
@@ -93,7 +93,7 @@ def _config_folders() -> tuple[list[str], list[str]]:
 
 
 def default_index() -> str:
-    """Runs the one small module in which pip names it."""
+    """Return pip's default index, by running the small module that defines it."""
     names: dict[str, Any] = {"__name__": __name__}
     with contextlib.suppress(ImportError):
         exec(pip_file("_internal/models/index.py") or b"", names)

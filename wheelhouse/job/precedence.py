@@ -43,7 +43,10 @@ class Precedence(Generic[R]):
     def __init__(
         self, record: type[R], given: Mapping[str, object], observer: Observer, shared: Sequence[type]
     ) -> None:
-        """Only the options of the `shared` groups are looked for beyond `given`: a job's -o is not that of `merge`."""
+        """Collect the layers of options.
+
+        Only the options of the `shared` groups are looked for beyond `given`: a job's -o is not that of `merge`.
+        """
         self._record, self._observer = record, observer
         self._options = options_of(record)
         if unknown := sorted(given.keys() - self._options.keys()):
@@ -62,7 +65,7 @@ class Precedence(Generic[R]):
             self._add_settings(self.settings, shared)
 
     def stated(self, base: Mapping[str, RecordedValue] | None = None) -> R:
-        """What the caller and the settings file say, and `base` if it is given. The input files need no more."""
+        """Return what the caller and the settings file say, and `base` if it is given. The input files need no more."""
         self._raise_problems()
         values = inherit(base, self._values, self._options, self._variables).values if base else self._values
         return self._record(**values)
@@ -73,7 +76,10 @@ class Precedence(Generic[R]):
         variables: Mapping[str, str] | None = None,
         base: Mapping[str, RecordedValue] | None = None,
     ) -> R:
-        """`inputs` has what the input files set, `variables` each ${NAME} that they used, and `base` the job record."""
+        """Return the final options.
+
+        `inputs` has what the input files set, `variables` each ${NAME} that they used, and `base` the job record.
+        """
         self._variables |= variables or {}
         values = dict(self._values)
         for key, value in (inputs or {}).items():

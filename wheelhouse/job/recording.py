@@ -40,7 +40,7 @@ def record_value(value: object, option: Option, variables: Mapping[str, str]) ->
 
 
 def record_place(place: str, variables: Mapping[str, str]) -> str:
-    """The place with no login, and with ${NAME} for each secret. LOCAL for all that is not on the web."""
+    """Return the place with no login, and with ${NAME} for each secret. LOCAL for all that is not on the web."""
     if not (match := _RECORDABLE.fullmatch(" ".join(place.partition("#")[0].split()))):
         return LOCAL
     address, has_query, _ = Url(hide_values(match["url"], variables)).plain.partition("?")

@@ -29,7 +29,7 @@ class SettingsFile:
     text: str = ""  # of the whole file, in which a message finds a key's line
 
     def read(self, groups: Sequence[type], observer: Observer) -> tuple[dict[str, Any], dict[str, str]]:
-        """The values of these groups' options, and each ${NAME} that they used."""
+        """Return the values of these groups' options, and each ${NAME} that they used."""
         reader = Reader(observer)
         for warning in self.warnings:
             observer.warn(warning)
@@ -90,7 +90,10 @@ class SettingsFile:
         return values
 
     def _with_files_apart(self, values: dict[str, Any]) -> dict[str, Any]:
-        """`requirements` may have "-r FILE" and "-c FILE" among its items."""
+        """Move -r and -c out of the requirements.
+
+        `requirements` may have "-r FILE" and "-c FILE" among its items.
+        """
         values, statements = dict(values), []
         for statement in values.pop("requirements", ()):
             if match := re.fullmatch(r"-([rc])\s*(.+)", statement.text):
@@ -103,14 +106,17 @@ class SettingsFile:
 
 
 def chosen_settings(named: Path | None, *, no_config: bool) -> SettingsFile | None:
-    """From the working folder, never from a bundle's: what is audited does not choose its own rules."""
+    """Find the settings in the current folder.
+
+    From the working folder, never from a bundle's: what is audited does not choose its own rules.
+    """
     if no_config:
         return None
     return _required(named) if named else settings_in(Path())
 
 
 def settings_in(folder: Path) -> SettingsFile | None:
-    """wheelhouse.toml goes before pyproject.toml."""
+    """Find the settings file in a folder. wheelhouse.toml is preferred to pyproject.toml."""
     own, shared = folder / "wheelhouse.toml", folder / "pyproject.toml"
     # A pyproject.toml that does not speak of wheelhouse is not parsed, so its faults stop nothing.
     pattern = r"^[ \t]*(\[+ *tool *\. *|tool\.)?\"?wheelhouse\b"

@@ -16,12 +16,12 @@ class ResumableBody:
         return {"Range": f"bytes={len(self._held)}-", "If-Range": self._tag} if self._held and strong else {}
 
     def progressed(self) -> bool:
-        """Whether the last try got further than any before it, and can be gone on from."""
+        """Return whether the last try got further than any before it, and can be gone on from."""
         furthest, self._furthest = self._furthest, max(self._furthest, len(self._held))
         return len(self._held) > furthest and bool(self.resumption)
 
     def read(self, response: Response) -> bytes:
-        """For an answer of 200, 206 or 416."""
+        """Read the body of a 200, 206 or 416 response."""
         headers, (start, total) = response.headers, response.span or (None, None)
         marks = headers.get("ETag", ""), headers.get("Content-Encoding", "").lower()
         if response.status == 200:

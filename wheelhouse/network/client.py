@@ -55,7 +55,7 @@ class Client:
             ) from None
 
     def admit(self, url: str) -> str:
-        """The same for a URL that a server gave. Raises ValueError for one that is not valid."""
+        """Make a server's URL safe to record. Raises ValueError if it is not valid."""
         admitted = self.mask.linked(self._credentials.adopt_link(Url(url)))
         self._admitted.add(admitted)
         return admitted
@@ -66,7 +66,7 @@ class Client:
             self._transports.close()
 
     def is_limited(self, url: str) -> bool:
-        """Whether the server of this URL, or its proxy, has refused requests."""
+        """Return whether the server of this URL, or its proxy, has refused requests."""
         return self._transports is not None and self._transports.is_limited(origin_of(self.mask.reveal(url)))
 
     def retrying(self, url: str, attempt: Callable[[], T]) -> T:
@@ -101,7 +101,10 @@ class Client:
     def get(
         self, url: str, headers: Mapping[str, str], *, form: Form | None = None, redirects: bool = True
     ) -> Iterator[Response]:
-        """One try; with a `form`, a POST. Network trouble, here or while the body is read, is a TransientError."""
+        """Send one request, with no retry.
+
+        One try; with a `form`, a POST. Network trouble, here or while the body is read, is a TransientError.
+        """
         if self.options.offline:
             raise OfflineError(url)
         with ExitStack() as exchange:
@@ -147,7 +150,10 @@ class Client:
         raise FetchError(f"{asked} redirects more than {_MAX_REDIRECTS} times")
 
     def _started(self) -> "Transports":
-        """httpx is slow to import, and a job on folders or on a fresh cache does without it."""
+        """Start the HTTP client on first use.
+
+        httpx is slow to import, and a job on folders or on a fresh cache does without it.
+        """
         with self._lock:
             if self._transports is None:
                 from wheelhouse.network.transports import Transports

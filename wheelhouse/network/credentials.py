@@ -36,7 +36,7 @@ class Credentials:
         return plain
 
     def adopt_link(self, url: Url) -> str:
-        """Likewise for a server's link, whose credentials never displace the user's."""
+        """Adopt a server's link. Its credentials never replace the user's."""
         if url.login:
             self._linked.setdefault(url.origin, url.login)
         return url.plain
@@ -53,7 +53,7 @@ class Credentials:
             return stored or login or self._linked.get(origin)
 
     def after_refusal(self, url: str) -> Login | None:
-        """What to try after a 401. A keyring is slow and may prompt, so it is asked only now, and once."""
+        """Return what to try after a 401. A keyring is slow and may prompt, so it is asked only now, and once."""
         origin = origin_of(url)
         with self._keyring_lock:
             with self._lock:
@@ -65,7 +65,7 @@ class Credentials:
         return self.login_for(url)
 
     def _nearest(self, url: str) -> tuple[str, Login | None]:
-        """Of the user's URLs on this origin, the one most like `url`; one with credentials, if any has them."""
+        """Return the user's URL on this origin that is most like `url`, preferring one with credentials."""
         scheme, host, port = origin = origin_of(url)
         upgraded = self._named.get(("http", host, 80), {}) if (scheme, port) == ("https", 443) else {}
         places = self._named.get(origin) or upgraded

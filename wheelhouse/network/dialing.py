@@ -43,7 +43,10 @@ class Dialer(httpcore.SyncBackend):
         self._lock = threading.Lock()
 
     def expect_more(self) -> None:
-        """The server has shown that it keeps connections open, so one that stands idle holds up no other."""
+        """Allow more connections to be opened in advance.
+
+        The server has shown that it keeps connections open, so one that stands idle holds up no other.
+        """
         if not self._dialled:
             self._dial_ahead(_FIRST_SPARES)
 

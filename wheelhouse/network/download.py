@@ -55,7 +55,10 @@ class Download:
 
     @contextlib.contextmanager
     def _turn(self, partial: Path) -> Iterator[bool]:
-        """Another run may be fetching the same file; once it is done, the file is in the cache."""
+        """Wait until no other run is downloading this file.
+
+        Another run may be fetching the same file; once it is done, the file is in the cache.
+        """
         lock, waited = FileLock(f"{partial}.lock"), False
         while not lock.try_acquire():
             if not waited:
@@ -95,7 +98,7 @@ class Download:
         return found
 
     def _still_holds(self, seen: _Seen, found: Fetched) -> bool:
-        """Whether the URL still has this file, asked as cheaply as its server allows."""
+        """Return whether the URL still has this file, asked as cheaply as its server allows."""
         options, headers = self._client.options, seen.freshness.conditions
         if options.offline or (seen.freshness.is_fresh and not options.refresh):
             return True
@@ -165,7 +168,10 @@ class Download:
         return hashes, transfer.freshness
 
     def _is_wanted_as_sent(self, hashes: Mapping[str, str]) -> bool:
-        """Servers also say "Content-Encoding: gzip" of files that are meant to stay gzipped."""
+        """Return whether the body must be kept compressed.
+
+        Servers also say "Content-Encoding: gzip" of files that are meant to stay gzipped.
+        """
         if hashes.keys() & self._file.hashes.keys():
             return not self._mismatch(hashes)
         return self._file.filename.lower().endswith((".gz", ".tgz"))

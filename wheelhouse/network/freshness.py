@@ -31,7 +31,10 @@ class Freshness(msgspec.Struct, frozen=True):
 
 
 def freshness_of(headers: Mapping[str, str], earlier: Freshness | None = None) -> Freshness:
-    """`earlier` fills in what a 304 leaves out."""
+    """Read the caching headers.
+
+    `earlier` fills in what a 304 leaves out.
+    """
     control, now = headers.get("Cache-Control", "").lower(), time.time()
     if "no-store" in control:
         return Freshness(now)

@@ -15,13 +15,16 @@ _DISTINCTIVE = 6  # a shorter value, such as "3", counts only where it is a whol
 
 class Mask:
     def __init__(self, variables: Mapping[str, str], places: Iterable[str] = ()) -> None:
-        """`places` are the indexes and pages of links; what they link to may repeat the values that they hold."""
+        """Set up the masking.
+
+        `places` are the indexes and pages of links; what they link to may repeat the values that they hold.
+        """
         self._values = {name: without_logins(value) for name, value in variables.items() if value}
         remote = [place for place in places if is_remote(place)]
         self._echoed = {name for name, value in self._values.items() if any(_holds(url, value) for url in remote)}
 
     def add_secret(self, secret: str, label: str = "INDEX_PASSWORD") -> None:
-        """One that came from no variable. Some indexes repeat it in each link."""
+        """Register a secret that came from no variable. Some indexes repeat it in each link."""
         if len(secret) >= _DISTINCTIVE:
             if secret not in self._values.values():
                 names = (f"{label}_{n}" if n > 1 else label for n in range(1, len(self._values) + 2))
@@ -30,7 +33,7 @@ class Mask:
             self._echoed = self._echoed | {name for name, value in self._values.items() if value == secret}
 
     def from_environment(self, url: str) -> str:
-        """A URL that the user gave, with the values of any ${NAME} that a lock left in it."""
+        """Return a URL that the user gave, with the values of any ${NAME} that a lock left in it."""
         if unset := [name for name in PLACEHOLDER.findall(url) if not (name in self._values or os.environ.get(name))]:
             raise UsageError(
                 f"{self.text(url)} needs the environment variable {unset[0]}",
@@ -41,11 +44,11 @@ class Mask:
         return self.reveal(PLACEHOLDER.sub(lambda match: found.get(match[1], match[0]), url))
 
     def given(self, url: str) -> str:
-        """A URL from the user, which has no credentials any more."""
+        """Mask a URL from the user, whose credentials have been removed."""
         return self._url(url, self._values)
 
     def linked(self, url: str) -> str:
-        """A URL from a server. A ${NAME} of its own is defused, or it could ask for any value."""
+        """Mask a URL from a server. Any ${NAME} in it is disabled, or it could ask for any value."""
         url = url.replace("${", "$%7B")
         return self._url(url, {name: self._values[name] for name in self._echoed}) if self._echoed else url
 
@@ -53,12 +56,12 @@ class Mask:
         return PLACEHOLDER.sub(lambda match: self._values.get(match[1], match[0]), text) if "${" in text else text
 
     def text(self, text: str) -> str:
-        """A message."""
+        """Mask the secrets in a message."""
         values = {name: value for name, value in self._values.items() if len(value) >= _DISTINCTIVE}
         return _replace(without_logins(text), values)
 
     def page(self, body: bytes) -> bytes | None:
-        """The page without its secrets; None if it has none."""
+        """Return the page without its secrets; None if it has none."""
         if not self._echoed and b"@" not in body:
             return None
         text = body.decode("utf-8", "surrogateescape").replace("${", "$%7B")
@@ -70,7 +73,10 @@ class Mask:
         return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text).encode("utf-8", "surrogateescape")
 
     def _in_pages(self) -> dict[str, str]:
-        """Where a value is a whole URL, a link may repeat any part of its path, or its query."""
+        """List the secrets that a page may contain.
+
+        Where a value is a whole URL, a link may repeat any part of its path, or its query.
+        """
         values = {name: self._values[name] for name in self._echoed}
         return values | {
             f"{name}__{position}": part
@@ -119,7 +125,10 @@ def _replace(text: str, values: Mapping[str, str]) -> str:
 
 
 def _beside(url: str, values: Mapping[str, str]) -> str:
-    """Where a value is a whole URL, any part of its path may be the token: reach its neighbours through it."""
+    """Register the URLs next to this one.
+
+    Where a value is a whole URL, any part of its path may be the token: reach its neighbours through it.
+    """
     bases = sorted(value for value in values.values() if re.fullmatch(r"https?://[^/?#]+/[^?#]+", value))
     if any(url.startswith(base) for base in bases):
         return url

@@ -37,7 +37,10 @@ def _from_environment(origin: Origin) -> Url | None:
 
 
 def _in_networks(host: str, no_proxy: str) -> bool:
-    """pip also takes 10.0.0.0/8 in no_proxy."""
+    """Return whether the host is in one of the networks.
+
+    pip also takes 10.0.0.0/8 in no_proxy.
+    """
     import ipaddress
 
     for entry in no_proxy.split(","):

@@ -86,7 +86,7 @@ class Response:
         return (int(given[1]), int(given[2]) if given[2] else None) if given and self.status == 206 else None
 
     def body(self, limit: int) -> bytes:
-        """The whole body, unzipped."""
+        """Return the whole body, unzipped."""
         held = bytearray()
         self.read_into(held, limit)
         return self.unzipped(held, limit)

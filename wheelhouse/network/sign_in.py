@@ -15,16 +15,16 @@ _LEADS_ON = re.compile(
 
 
 def is_web_page(head: bytes) -> bool:
-    """Whether a body that begins like this is an HTML document."""
+    """Return whether a body that begins like this is an HTML document."""
     return _WEB_PAGE.match(head) is not None
 
 
 def looks_like_sign_in(page: bytes) -> bool:
-    """Whether it asks for a login, or sends a browser on by a form, a script or a refresh."""
+    """Return whether it asks for a login, or sends a browser on by a form, a script or a refresh."""
     return _LEADS_ON.search(page) is not None
 
 
 def is_sign_in_address(reached: str, asked: str) -> bool:
-    """Whether a redirect has left the name that was asked for behind, and gone where people sign in."""
+    """Return whether a redirect has left the name that was asked for behind, and gone where people sign in."""
     name = asked.partition("?")[0].rstrip("/").rpartition("/")[2]
     return name not in reached.split("/") and re.search(r"(?i)log-?[io]n|sign-?in|sso|saml|auth", reached) is not None

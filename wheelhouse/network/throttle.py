@@ -115,7 +115,10 @@ class Throttle:
                 self._next_start = now + min(self._gap / 8 * 2 ** min(self._failed_rounds, 10), 1)
 
     def has_succeeded_since(self, moment: float, *, wait: bool) -> bool:
-        """With `wait`, the requests that are running now count too: a refusal comes back sooner than an answer."""
+        """Return whether a request has succeeded since then.
+
+        With `wait`, the requests that are running now count too: a refusal comes back sooner than an answer.
+        """
         with self._changed:
             running = set(self._running)
             while wait and self._last_success <= moment and running.intersection(self._running):
@@ -124,7 +127,7 @@ class Throttle:
             return self._last_success > moment
 
     def should_give_way(self, turn: Turn) -> bool:
-        """Whether this is a long guess that keeps a needed request waiting."""
+        """Return whether this is a long guess that keeps a needed request waiting."""
         if not self._waiting or self.room > 0 or not turn.is_guess or time.perf_counter() - turn.began < _LONG_GUESS:
             return False
         with self._changed:

@@ -51,7 +51,7 @@ class Contexts:
 
 
 def _verifying(cert: Path | None) -> ssl.SSLContext:
-    """Believes what pip believes: the system, pip's own list, and --cert."""
+    """Create a TLS context that trusts what pip trusts: the system, pip's own list, and --cert."""
     context: ssl.SSLContext
     if _HAS_TRUST_STORE:
         import truststore

@@ -20,7 +20,7 @@ _SLACK = 2**20  # how far a file may run past twice its listed size
 
 class Digests:
     def __init__(self, algorithms: Collection[str], source: BinaryIO | None = None) -> None:
-        """Begins with all that `source` holds."""
+        """Start a transfer that continues from the content of `source`."""
         self._digests = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
         if source:
             source.seek(0)

@@ -61,7 +61,10 @@ class Transports:
     def get(
         self, url: str, headers: Mapping[str, str], shown: str, asked: str, form: Form | None = None
     ) -> Iterator[Response]:
-        """`url` is the real one. A `form` makes it a POST. Raises ValueError where it is not valid."""
+        """Send a request.
+
+        `url` is the real one. A `form` makes it a POST. Raises ValueError where it is not valid.
+        """
         origin = origin_of(url)
         if origin[0] not in ("http", "https") or not origin[1]:
             raise ValueError(origin[0])
@@ -195,7 +198,7 @@ def _note_refusal(error: TransientError, peer: _Peer) -> None:
 
 
 def _is_refusal(error: Exception, *, is_new: bool) -> bool:
-    """For an error that came before any answer."""
+    """Return whether an error that came before any response is a refusal."""
     if isinstance(error, httpx.ProxyError):
         return str(error).startswith(("429", "503"))
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
@@ -217,7 +220,7 @@ def _stays_open(raw: httpx.Response) -> bool:
 
 
 def _drain(response: Response, received: int) -> None:
-    """A connection can be used again only once its answer has been read to the end."""
+    """Read the response to its end, so that the connection can be reused."""
     length = 0 if response.status in (204, 304) else response.length
     if length is not None and length - received < _WORTH_DRAINING:
         with contextlib.suppress(httpx.TransportError, ssl.SSLError, GaveWayError):
@@ -225,7 +228,7 @@ def _drain(response: Response, received: int) -> None:
 
 
 def _judged(url: str, error: Exception, *, by_proxy: bool) -> Exception:
-    """A FetchError where trying again is pointless."""
+    """Return a FetchError where trying again is pointless."""
     wrapped = error.__cause__ or error  # httpx wraps httpcore's error, whose argument is the system's
     cause = next((argument for argument in wrapped.args if isinstance(argument, Exception)), error)
     if isinstance(cause, ssl.SSLCertVerificationError):

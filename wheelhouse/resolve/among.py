@@ -44,7 +44,7 @@ class _Known:
 
 
 def solve_among(rules: Rules, releases: Releases) -> Choice | None:
-    """None where no choice meets every requirement."""
+    """Resolve among the given releases. Return None if no choice satisfies every requirement."""
     known = _Known(releases)
     with contextlib.suppress(ResolutionError, BadWheelError, UrlNeededError):
         closure = Solver(Catalog(known, rules, Preferences())).solve(Observer())
@@ -53,7 +53,10 @@ def solve_among(rules: Rules, releases: Releases) -> Choice | None:
 
 
 def best_choices(rules: Rules, releases: Releases) -> list[tuple[Choice, Reach]]:
-    """One choice for all the roots or, failing that, one for each. A reach has the faults that no choice avoids."""
+    """Return one choice for all the roots or, failing that, one for each.
+
+    A reach has the faults that no choice avoids.
+    """
     if (choice := solve_among(rules, releases)) is not None:
         return [(choice, walk(rules, choice))]
     if len(rules.lines) < 2:
@@ -63,7 +66,7 @@ def best_choices(rules: Rules, releases: Releases) -> list[tuple[Choice, Reach]]
 
 
 def _nearest(rules: Rules, releases: Releases) -> tuple[Choice, Reach]:
-    """Each project gets the newest release that meets what is first asked of it."""
+    """Give each project the newest release that satisfies the first requirement on it."""
     choice: Choice = {}
     while True:
         reach = walk(rules, choice)

@@ -67,7 +67,7 @@ def can_have(catalog: Catalog, name: str, specifier: SpecifierSet) -> bool:
 
 
 def ways_around(catalog: Catalog, dead_ends: Collection[str], tried: Collection[Release]) -> Iterator[str]:
-    """Options to paste, for the user's own lines that cannot be met. A laptop's freeze has many."""
+    """Suggest options for the user's own lines that cannot be met. A laptop's freeze has many."""
     projects = {release for release in tried if release.name in catalog.urls}  # the user's own, as a rule
     own = {need.name: need for need in (*catalog.needs_read(projects), *catalog.rules.roots) if need.name in dead_ends}
     if len(catalog.rules.roots) == 1 and catalog.rules.roots[0].name in own:
@@ -110,7 +110,7 @@ def _chains(catalog: Catalog, facts: list[Fact]) -> Iterator[str]:
 
 
 def _steps(catalog: Catalog, facts: list[Fact]) -> Iterator[tuple[str, str]]:
-    """Lines on what one project's releases need, each with the project that it leads to."""
+    """Describe what one project's releases need. Each line comes with the project that it leads to."""
     groups: dict[tuple[str, str], dict[str, list[Release]]] = {}
     for fact in facts:
         if fact.asker:

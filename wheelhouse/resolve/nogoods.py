@@ -20,7 +20,7 @@ class Nogood(Generic[V, F]):
     premises: tuple["Nogood[V, F]", ...] = ()
 
     def facts(self) -> list[F]:
-        """The outside facts that this nogood follows from."""
+        """Return the outside facts that this nogood follows from."""
         seen, stack, found = {self}, [self], list[F]()
         while stack:
             nogood = stack.pop()
@@ -112,7 +112,7 @@ class Trail(Generic[V, F]):
             self._watching[variable].append(nogood)
 
     def _live(self, variable: V) -> list[Nogood[V, F]]:
-        """The nogoods that the variable's present domain brings closer to holding."""
+        """Return the nogoods that the variable's present domain brings closer to holding."""
         awake, domain = [], self.domain
         self.steps += len(self._watching[variable])
         for nogood in self._watching[variable]:
@@ -127,7 +127,7 @@ class Trail(Generic[V, F]):
         return [nogood for nogood in awake if not domain[variable] & ~nogood.terms[variable]]
 
     def _first_within(self, variable: V, mask: int) -> _Narrowing[V, F]:
-        """The narrowing that left the variable only values of the mask."""
+        """Return the narrowing that left the variable only values of the mask."""
         history = self._history[variable]
         return history[bisect.bisect_left(history, True, key=lambda entry: not entry.domain & ~mask)]
 

@@ -37,13 +37,13 @@ class Prefetcher:
                 self._after(self._catalog.request_listing(need.name), self._guess, need)
 
     def trying(self, release: Release) -> None:
-        """The solver turns to this release."""
+        """Note that the solver is trying this release."""
         if release not in self.tried:
             self.tried.add(release)
             self.batch(release)
 
     def batch(self, release: Release) -> None:
-        """Where the solver keeps coming back to a project, fetch the releases after this one too."""
+        """Fetch the following releases too, if the solver keeps coming back to a project."""
         self._tries[release.name] += 1
         tries = self._tries[release.name]
         # Families that move in step, as boto3 and botocore do, are walked release by release.

@@ -58,7 +58,7 @@ class Releases:
         return self.every >> newer << newer
 
     def get(self, version: Version) -> Release | None:
-        """None where no file of that version will do."""
+        """Return the release, or None if that version has no usable file."""
         return self._at(self._places[version]) if version in self._places else None
 
     def usable(self) -> int:
@@ -72,7 +72,7 @@ class Releases:
                 yield release
 
     def matching(self, specifiers: Iterable[SpecifierSet]) -> int:
-        """Pre-releases too."""
+        """List the matching versions, including pre-releases."""
         found = self.every
         for specifier in specifiers:
             for clause in specifier:
@@ -82,7 +82,10 @@ class Releases:
         return found
 
     def _match(self, clause: Specifier) -> int:
-        """Between the release numbers that a clause names, one version answers for all."""
+        """Match the versions against a specifier.
+
+        Between the release numbers that a clause names, one version answers for all.
+        """
         cuts = {0, len(self._versions)}
         for edge in _edges(clause):
             start = bisect.bisect_left(self._versions, True, key=lambda version: _base(version) <= edge)

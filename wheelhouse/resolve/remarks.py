@@ -50,7 +50,7 @@ def warnings(catalog: Catalog, chosen: Mapping[str, Release], reach: Reach) -> I
 def passed_over(
     catalog: Catalog, chosen: Mapping[str, Release], reach: Reach, tried: Collection[Release]
 ) -> Iterator[PassedOver]:
-    """Each package that is older than its requirements allow, with the reason."""
+    """Yield each package that is older than its requirements allow, with the reason."""
     for name, release in sorted(chosen.items()):
         wanted = catalog.bounded(name, (need.specifier for need in reach.asked[name]))
         by_kind: dict[str, tuple[Version, str]] = {}
@@ -71,7 +71,7 @@ def passed_over(
 
 
 def _reason(catalog: Catalog, taken: Release, version: Version, tried: Collection[Release]) -> tuple[str, str]:
-    """Its kind, and its words unless they are costly to find."""
+    """Return its kind, and its words unless they are costly to find."""
     if found := rejection(catalog, taken.name, version):
         # The cut-off, a yank and a hash list say that the release is not allowed at all.
         return {"python": "python", "wheel": "wheel", "source": "wheel", "refused": "wheel"}.get(
@@ -88,7 +88,7 @@ def _reason(catalog: Catalog, taken: Release, version: Version, tried: Collectio
 
 
 def _unlisted_python(catalog: Catalog, release: Release) -> str:
-    """Why the target's Python cannot take it, where only the wheel itself says so, as in a folder."""
+    """Return why the target's Python cannot take it, where only the wheel itself says so, as in a folder."""
     if release.file.requires_python or not release.file.is_wheel:
         return ""
     try:

@@ -50,7 +50,10 @@ class Search:
     def __init__(
         self, catalog: Catalog, prefetcher: Prefetcher, on_pin: Callable[[Release], None], waived: Collection[str] = ()
     ) -> None:
-        """Needs on `waived` projects are ignored, so that a further run can find a further problem."""
+        """Set up the search.
+
+        Needs on `waived` projects are ignored, so that a further run can find a further problem.
+        """
         self._catalog, self._prefetcher, self._on_pin, self._waived = catalog, prefetcher, on_pin, waived
         self._trail: Trail[Key, Fact] = Trail(self._queue_if_needed, self._blame)
         self._turns = itertools.count()
@@ -67,7 +70,7 @@ class Search:
         self._conflicts: Counter[str] = Counter()
 
     def run(self) -> dict[str, Release] | list[Fact]:
-        """A release for each project that is needed (and perhaps more), or the facts that rule out any."""
+        """Return a release for each project that is needed (and perhaps more), or the facts that rule out any."""
         for need in self._catalog.rules.roots:
             self._require([], need, [Fact("root", need.name, need)])
         while self._trail.refutation is None:
@@ -116,7 +119,7 @@ class Search:
         return self._catalog.releases(release.name).bit(release.version) << 1
 
     def _left(self, name: str) -> Iterator[Release]:
-        """The releases that may still be taken, best first."""
+        """Return the releases that may still be taken, best first."""
         specifiers = [need.specifier for _, need in self._asked.get(name, ())]
         return self._catalog.choices(name, specifiers, self._trail.domain[name, ""] >> 1)
 
@@ -140,7 +143,7 @@ class Search:
                 self._require([(chosen, sum(map(self._bit, askers))), *rest], need, facts)
 
     def _alike(self, release: Release, extra: str, need: Need) -> Iterator[Release]:
-        """The run of releases after this one that have the same need, once the search keeps coming back.
+        """Yield the run of releases after this one that have the same need, once the search keeps coming back.
 
         One conflict then rules them all out. Each would otherwise undo every decision since the conflict's cause.
         """
@@ -169,7 +172,7 @@ class Search:
         return [chosen, ((release.name, extra), _PRESENT)] if extra else [chosen]
 
     def _yield_to(self, release: Release, need: Need) -> None:
-        """Where a release caps a project that is already decided, let that project wait its turn again.
+        """Let an already decided project be decided again, if this release caps its version.
 
         Otherwise the newest numpy would send numba back to a release too old to know of the cap.
         """
@@ -207,7 +210,7 @@ class Search:
         return self._catalog.releases(name).matching([specifier]) << 1
 
     def _refuse_shy(self, name: str) -> None:
-        """Under its present askers, the project has only releases left that nobody may take."""
+        """Rule out the current dependents, if they leave the project only pre-releases or yanked files."""
         askers = [
             term for decision, _ in self._asked.get(name, ()) for term in self._terms(decision.release, decision.key[1])
         ]

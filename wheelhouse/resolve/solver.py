@@ -34,10 +34,10 @@ class ChoiceListener:
     """Hears of the releases that the answer will probably have."""
 
     def guessed(self, release: Release) -> None:
-        """From any thread, perhaps after the solver has chosen another."""
+        """Note a guess. This can be called from any thread, even after the solver has chosen another release."""
 
     def pinned(self, release: Release) -> None:
-        """Again, each time that the solver changes its mind."""
+        """Note a pin. This is called again each time the solver changes its choice."""
 
 
 class Solver:
@@ -75,7 +75,7 @@ class Solver:
         return walk(self.catalog.rules, {name: self.catalog.metadata(release) for name, release in chosen.items()})
 
     def _is_sound(self, chosen: Mapping[str, Release], reach: Reach) -> bool:
-        """Whether every need is met, by a release that may be taken, with no better one left untried."""
+        """Return whether every need is met, by a release that may be taken, with no better one left untried."""
         if reach.faults:
             return False
         for name, needs in reach.asked.items():
@@ -128,7 +128,7 @@ class Solver:
         raise error
 
     def unlisted(self) -> set[str]:
-        """The projects that lack any version for some need that the solver has met with."""
+        """Return the projects that lack any version for some need that the solver has met with."""
         catalog = self.catalog
         needs = (*catalog.rules.roots, *catalog.needs_read(self._prefetcher.tried))
         return {
@@ -171,7 +171,10 @@ class Solver:
 
 
 def _conditional(roots: Iterable[Line]) -> tuple[str, ...]:
-    """But for those of a file, whose name alone would lead to an index."""
+    """Return the requirements that have a marker.
+
+    But for those of a file, whose name alone would lead to an index.
+    """
     return tuple(sorted({str(line.requirement) for line in roots if line.requirement.marker and not line.url}))
 
 

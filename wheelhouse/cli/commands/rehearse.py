@@ -12,7 +12,10 @@ from wheelhouse.job.options import RehearseOptions
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """--check-import takes several words, as in install.py, and a command starts only after `--`."""
+        """Parse the arguments.
+
+        --check-import takes several words, as in install.py, and a command starts only after `--`.
+        """
         cut = args.index("--") if "--" in args else len(args)
         words: list[str] = []
         for word in args[:cut]:

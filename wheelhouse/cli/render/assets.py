@@ -8,7 +8,10 @@ _MOST_ROWS = 100
 
 
 def asset_table(assets: Assets, *, verbose: bool) -> list[str]:
-    """`verbose` gives every row, and whole hashes."""
+    """Render the assets as a table.
+
+    `verbose` gives every row, and whole hashes.
+    """
     rows = [(*row[:3], row[3] if verbose else row[3][:12], row[4]) for row in asset_rows(assets)]
     shown = rows if verbose else rows[:_MOST_ROWS]
     more = [f"  and {len(rows) - len(shown)} more; -v lists all"] if len(rows) > len(shown) else []

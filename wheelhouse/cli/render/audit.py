@@ -14,7 +14,10 @@ _WIDTH = 110
 
 
 def report_text(report: AuditReport, *, quiet: bool, verbose: bool) -> str:
-    """The verdict comes last, where the eye lands. With `quiet`, only what fails stands above it."""
+    """Render an audit report as text.
+
+    The verdict comes last, where the eye lands. With `quiet`, only what fails stands above it.
+    """
     gaps = set(report.gaps)
     blocks = [] if quiet else [_facts(report)]
     if not quiet:
@@ -93,7 +96,10 @@ def _is_spared(finding: Finding) -> bool:
 
 
 def _wrapped(text: str, indent: str) -> list[str]:
-    """Always indented, so that a package's text cannot pass for a line of the report."""
+    """Wrap a line of the report.
+
+    Always indented, so that a package's text cannot pass for a line of the report.
+    """
     wrapper = textwrap.TextWrapper(_WIDTH, indent, indent, break_long_words=False, break_on_hyphens=False)
     return wrapper.wrap(printable(text))
 

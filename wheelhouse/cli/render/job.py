@@ -53,7 +53,10 @@ def inherited_json(inherited: Inherited | None) -> dict[str, Any] | None:
 
 
 def _texts(lines: Sequence[RecordedLine], *, verbose: bool) -> list[str]:
-    """The pins of a lock are counted, unless `verbose`."""
+    """Return the text of each entry.
+
+    The pins of a lock are counted, unless `verbose`.
+    """
     texts = [f"{line.text} @ {line.place}" if line.place else line.text for line in lines if verbose or not line.lock]
     if not verbose:
         for lock in sorted({line.lock for line in lines if line.lock}):

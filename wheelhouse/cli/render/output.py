@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    """A result."""
+    """Print a result."""
     click.echo(printable(text))
 
 
@@ -25,7 +25,7 @@ def say_json(value: object) -> None:
 
 
 def remark(text: str, label: str = "", colour: str | None = None) -> None:
-    """Progress, a warning or an error."""
+    """Print progress, a warning or an error."""
     styled = click.style(label, fg=colour, bold=True) if label and not os.environ.get("NO_COLOR") else label
     click.echo(styled + printable(text), err=True)
 
@@ -39,7 +39,7 @@ def complain(text: str) -> None:
 
 
 def table(rows: Iterable[Sequence[str]], right: Sequence[int] = (), indent: str = "") -> str:
-    """Columns padded to line up; those in `right` are aligned to the right."""
+    """Render rows as aligned columns. Those in `right` are aligned to the right."""
     cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
 

@@ -22,7 +22,10 @@ class _Lines(Observer):
         self._open = True
 
     def close(self) -> None:
-        """Abandoned guesses may still be running; nothing of theirs follows the summary."""
+        """Stop showing progress.
+
+        Abandoned guesses may still be running; nothing of theirs follows the summary.
+        """
         with self._lock:
             self._open = False
 

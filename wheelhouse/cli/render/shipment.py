@@ -52,7 +52,7 @@ def server_commands(result: BundleResult) -> list[str]:
 
 
 def _start(result: BundleResult, target: Target) -> str:
-    """All of it but the destination."""
+    """Return the install command, without its destination."""
     path, on_windows = Path(result.path.resolve().name), target.system == "windows"
     suffix, volumes = archive_suffix(path), result.shipment.volumes
     folder = path.stem if suffix else path.name

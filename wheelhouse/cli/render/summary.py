@@ -83,7 +83,10 @@ def rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:
 
 
 def closure_json(closure: Closure, **libraries: Sequence[Library] | None) -> dict[str, Any]:
-    """Each keyword lists libraries, for the target and under each package; None where they are not known."""
+    """Describe a closure as JSON.
+
+    Each keyword lists libraries, for the target and under each package; None where they are not known.
+    """
     known = {key: listed for key, listed in libraries.items() if listed is not None}
     return {
         "name": closure.target.name,
