@@ -12,6 +12,7 @@ from wheelhouse.job.inheritance import Inheritance
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
+from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import Target
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Provided:
     system_packages: frozenset[str] = frozenset()
     data: tuple[Asset, ...] = ()
     hub_repositories: frozenset[str] = frozenset()
+    python_packages: tuple[InstalledPackage, ...] = ()  # of an early kind: fixed facts for the resolver
     is_starter: bool = False  # the archive of `python` only runs the installer, and cannot build a source
     upgradable: frozenset[str] = frozenset()  # the names that -P takes for these assets
 

@@ -61,6 +61,7 @@ def provided_by(assets: Assets, target: str) -> Provided:
             system_packages=found.system_packages | one.system_packages,
             data=found.data + one.data,
             hub_repositories=found.hub_repositories | one.hub_repositories,
+            python_packages=found.python_packages + one.python_packages,
             is_starter=found.is_starter or one.is_starter,
             upgradable=found.upgradable | one.upgradable,
         )

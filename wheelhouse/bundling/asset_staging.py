@@ -27,6 +27,7 @@ from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.model.records import DistFile
 from wheelhouse.observer import Observer
+from wheelhouse.planning.grounds import with_supplied
 from wheelhouse.planning.job import Job
 from wheelhouse.targets.target import Target
 
@@ -65,6 +66,8 @@ class AssetStaging:
         job, early = self._job, self._early.cargo
         known = sum((kind.kept(kind.select(self._kept), kind.select(early)) for kind in KINDS), early)
         provided = {target.name: provided_by(known, target.name) for target in job.targets}
+        supplied = {name: one.python_packages for name, one in provided.items()}
+        job = dataclasses.replace(job, grounds=with_supplied(job.grounds, supplied))
         pythons = {name: one.python for name, one in provided.items() if one.python}
         if not pythons:
             return job
@@ -86,7 +89,9 @@ class AssetStaging:
         """Give the job, and the kinds that are still to come, the targets with the Python that was chosen."""
         moved = (self._early.moved.get(target.name, target) for target in self._job.targets)
         targets = tuple({target.name: target for target in moved}.values())
-        self._job = dataclasses.replace(self._job, targets=targets)
+        moved_from = {target.name: name for name, target in self._early.moved.items()}
+        grounds = {target.name: self._job.grounds[moved_from.get(target.name, target.name)] for target in targets}
+        self._job = dataclasses.replace(self._job, targets=targets, grounds=grounds)
         self.auto = AutoPackages(dataclasses.replace(self._asset_job, targets=targets))
         self._carrier = AssetCarrier(self.auto.job)
 

@@ -24,6 +24,7 @@ class Distribution:
 
     name: str
     version: str
+    # Only what its extras need. For the rest, the conda package's own dependencies count.
     requires: tuple[str, ...] = ()
 
 

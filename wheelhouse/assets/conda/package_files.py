@@ -97,4 +97,5 @@ def _distribution(raw: bytes, folder: str) -> list[Distribution]:
         metadata = parse_metadata(raw, folder)
     except BadWheelError:
         return []
-    return [Distribution(metadata.name, metadata.version, metadata.requires)]
+    of_extras = tuple(line for line in metadata.requires if "extra" in line.partition(";")[2])
+    return [Distribution(metadata.name, metadata.version, of_extras)]

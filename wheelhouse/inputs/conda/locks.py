@@ -10,6 +10,7 @@ from wheelhouse.inputs.conda.environment import Environment, LockedWheel, locked
 from wheelhouse.inputs.conda.environment_yml import yaml_problem
 from wheelhouse.inputs.document import Document, checked
 from wheelhouse.inputs.reader import BadInputError, Reader
+from wheelhouse.model.url import redact
 
 _NEWEST = {"conda-lock.yml": 1, "pixi.lock": 7}
 _LAST_PIXI_AS_CONDA_LOCK = 3  # up to this version, pixi wrote conda-lock's layout
@@ -140,6 +141,12 @@ def _read_pixi_lock(lock: _PixiLock, document: Document, reader: Reader) -> Envi
             if reference.pypi:
                 wheel = LockedWheel(package.name, package.version, place, origin, subdir, package.sha256)
                 environment.wheels.append(wheel)
+                continue
+            if not place.endswith((".conda", ".tar.bz2")):
+                cure = "Build it with `pixi build`, and add the file with --conda"
+                reader.warn(
+                    document.name, f"{redact(place)} is a conda package in source form, and is left out. {cure}"
+                )
                 continue
             hashes = {"sha256": package.sha256, "md5": package.md5}
             depends = tuple(package.depends) if package.depends else None

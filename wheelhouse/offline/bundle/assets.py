@@ -26,6 +26,11 @@ def is_captured(item):
     return bool(item["kind"] == CAPTURED)
 
 
+def has_conda_packages(manifest):
+    # type: (dict[str, Any]) -> bool
+    return any(item["kind"] == "conda" for item in manifest.get(ASSETS, {}).get("items", []))
+
+
 def is_placed(item):
     # type: (dict[str, Any]) -> bool
     """Whether --files-to puts it in place."""

@@ -67,6 +67,7 @@ _TARGET = {
 }
 _ASSET = {"kind": _text, "name": _file_name, "path": _member, "sha256": _sha256, "size": int}
 _NEEDED = {
+    "conda": ["version", "conda", "targets"],
     "file": ["destination"],
     CAPTURED: ["destination"],
     "model": ["destination", "version", "revision"],
@@ -80,6 +81,7 @@ def _asset(item):
     texts = ("version", "flag", "variable", "revision")
     optional = dict(dict.fromkeys(texts, _text), targets=[_text])  # type: dict[str, Any]
     optional.update(dict.fromkeys(("destination", "link", "folder"), _file_name))
+    optional["conda"] = {"build": _text, "distributions": ([{"name": _text}], ABSENT)}
     if not (has_shape(item, _ASSET) and all(key in item for key in _NEEDED.get(item["kind"], ()))):
         return False
     return all(has_shape(item[key], optional[key]) for key in optional if key in item)

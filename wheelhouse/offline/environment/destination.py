@@ -7,6 +7,7 @@ from ..system.failure import Failure
 from ..system.filenames import from_bytes, from_portable, is_within, rebased
 from ..system.interpreter import answer_in, ask, finish, script_command, start
 from ..system.mounts import Mounts
+from .inventory import Distribution, distributions
 
 STATE = ".wheelhouse"
 
@@ -48,6 +49,11 @@ class Destination(object):
     def holds(self, path):
         # type: (str) -> bool
         return any(is_within(path, folder) for folder in [self.root] + self.sites)
+
+    def packages_in(self, tree):
+        # type: (str) -> list[Distribution]
+        """Return the packages in the anchor, or in a tree that mirrors it."""
+        return distributions(rebased(site, self.anchor, tree) for site in self.sites)
 
     def canonical(self, path):
         # type: (str) -> str

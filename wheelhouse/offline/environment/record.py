@@ -10,6 +10,8 @@ import sys
 from ..system.filenames import from_bytes, to_bytes
 from ..system.trees import write_whole
 
+LINK = "link="  # in place of a hash, before the end of a link. Only conda packages have links
+
 
 def read_rows(info):
     # type: (str) -> list[list[str]]
@@ -46,6 +48,8 @@ def hash_of(path, algorithm="sha256"):
 
 def has_hash(path, recorded):
     # type: (str, str) -> bool
+    if recorded.startswith(LINK):
+        return os.path.islink(path) and os.readlink(path) == recorded[len(LINK) :]
     try:
         return os.path.isfile(path) and hash_of(path, recorded.partition("=")[0]) == recorded.rstrip("=")
     except (EnvironmentError, ValueError, TypeError):  # it cannot be read, or that is no algorithm of a fixed length

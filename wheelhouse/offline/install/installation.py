@@ -210,7 +210,7 @@ class Installation(object):
     def _plan(self, sites, state, seed):
         # type: (list[str], str, list[dict[str, Any]]) -> Plan
         """The plan, and all that can be checked before anything is written."""
-        plan = Plan(self._target, sites, self._options.sync, self._absent, self._bundle.path)
+        plan = self._new_plan(self._target, sites, self._options.sync)
         if self._absent:
             self._tools, needed = stand_ins(self._target, self._tools, self._absent, sites, state)
             refuse_absent(seed + plan.install + (needed if plan.install else []), self._absent, sites)
@@ -227,17 +227,39 @@ class Installation(object):
         self._assets.require_room(state, sorted(set(wheels).union(self._tools.values())) if plan.install else [])
         self._assets.install_system_packages()  # only now, as they cannot be taken back; the wheels may need them
         if not (self._options.dry_run and self._options.system_packages):  # a real run has them by now
-            require_toolchain(self._python, plan.install)
-            for library in missing_libraries(self._python, self._target):
-                self._report.facts["missing_libraries"].append(library)
-                self._report.warn(library_warning(library))
+            self._check_server(plan)
         for warning in plan.warnings + (noexec_warnings(sites[0] if sites else state) if plan.install else []):
             self._report.warn(warning)
         return plan
 
+    def _new_plan(self, target, sites, sync):
+        # type: (dict[str, Any], list[str], bool) -> Plan
+        return Plan(target, sites, sync, self._absent, self._bundle.path)
+
+    def _check_server(self, plan):
+        # type: (Plan) -> None
+        require_toolchain(self._python, plan.install)
+        for library in missing_libraries(self._python, self._target):
+            self._report.facts["missing_libraries"].append(library)
+            self._report.warn(library_warning(library))
+
+    def _seed(self):
+        # type: () -> list[dict[str, Any]]
+        return seed_for(self._target)
+
+    def _make(self, venv, plan, workspace):
+        # type: (VenvFolder, Plan, Workspace) -> None
+        make_venv(self._base, self._machine, venv.path, self._tools, workspace.scratch())
+
+    def _stage(self, destination, plan, wheels, work):
+        # type: (Destination, Plan, list[tuple[dict[str, Any], str]], str) -> str
+        """Return a tree with all that the plan brings."""
+        pips, compiled = self._pips(destination), not self._options.no_compile
+        return stage(destination, wheels, pips, self._tools.get("uv"), work, self._report, compiled)
+
     def _create(self, venv, workspace):
         # type: (VenvFolder, Workspace | None) -> None
-        seed = seed_for(self._target)
+        seed = self._seed()
         self._report.facts.update(python=venv.python, changed=True)
         planned = PlannedVenv(venv.path, venv.python, self._machine["python"])
         self._check_reliance(planned)
@@ -247,12 +269,13 @@ class Installation(object):
             return
         with venv.making() as was_empty:
             self._report.say("Making " + venv.path)
-            make_venv(self._base, self._machine, venv.path, self._tools, workspace.scratch())
+            self._make(venv, plan, workspace)
             destination = venv.open()
             with self._joining(destination, workspace) as access:
                 if not was_empty:  # an earlier run was cut short, or the environment lost its Python
                     recover(destination, self._report.warn)
-                    plan = Plan(dict(self._target, packages=seed + self._target["packages"]), destination.sites)
+                    whole = dict(self._target, packages=seed + self._target["packages"])
+                    plan = self._new_plan(whole, destination.sites, False)
                     seed = []
                 self._plan_assets(destination, workspace)  # now with its real folders, and under the locks
                 self._assets.install_system_packages()  # which only reports them again
@@ -267,7 +290,8 @@ class Installation(object):
         # type: (Destination, Plan, list[dict[str, Any]], Workspace, Access) -> None
         def check():
             # type: () -> None
-            check_visible(destination, plan.install)
+            if plan.install:
+                check_visible(destination, plan.install)
             self._check_imports(destination)
 
         report, work = self._report, workspace.scratch()
@@ -277,7 +301,7 @@ class Installation(object):
         wheels = [(package, builder.wheel(package)) for package in seed + plan.install]
         if plan.install:
             report.say("Installing %d of %d packages" % (len(plan.install), len(self._target["packages"])))
-        tree = stage(destination, wheels, pips, self._tools.get("uv"), work, report, not self._options.no_compile)
+        tree = self._stage(destination, plan, wheels, work)
         if destination.is_flat:
             refuse_to_replace_own_files(destination, tree)
             trees.make_folder(destination.root)
@@ -293,7 +317,8 @@ class Installation(object):
         # One rename can bring a whole new site-packages, unless a variable's file goes there too.
         is_empty = self._is_new() and not any(is_within(path, destination.sites[0]) for path, _ in files.coming)
         change = Change(destination, plan.outgoing, plan.staying, tree, is_empty)
-        names = [package["name"] for package in plan.install if not package.get("seed")]
+        seeds = {package["name"] for package in plan.install if package.get("seed")}
+        names = [name for name, _ in plan.incoming() if name not in seeds]
         self._assets.apply(destination, change, files, work, names, plan.only_repairs(), check)
         for warning in change.warnings():
             report.warn(warning)

@@ -20,9 +20,11 @@ _KEPT_BY_SYNC = ("pip", "setuptools", "wheel")
 class Plan(object):
     """`install` has the manifest's records, in order. `outgoing` is what they replace, and what --sync removes."""
 
-    def __init__(self, target, sites, sync=False, absent=frozenset(), bundle=""):
-        # type: (dict[str, Any], list[str], bool, frozenset[str], str) -> None
-        present = distributions(sites)
+    def __init__(self, target, sites, sync=False, absent=frozenset(), bundle="", present=None):
+        # type: (dict[str, Any], list[str], bool, frozenset[str], str, list[Distribution] | None) -> None
+        """`present` has the packages to consider, if not all that are in `sites`."""
+        if present is None:
+            present = distributions(sites)
         named = {}  # type: dict[str, list[Distribution]]
         sizes = {}  # type: dict[str, set[str]]
         for dist in present:

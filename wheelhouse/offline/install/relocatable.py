@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .report import Report
 
 MARK = "relocatable"  # in the state folder; install.sh looks for it too
-_HERE = {  # how each shell finds the environment of the script that it is reading
+HERE = {  # how each shell finds the environment of the script that it is reading
     "activate": b'"$(CDPATH= cd -- "$(dirname -- "${BASH_SOURCE:-$0}")/.." >/dev/null && pwd -P)"',
     "activate.fish": b"(realpath (dirname (status -f))/..)",
 }
@@ -69,9 +69,9 @@ def _without_own_path(path, destination):
     pattern = b"(?<![\\w./-])(?:" + b"|".join(map(re.escape, spellings)) + b")(?![\\w./-])"
     if not re.search(pattern, content):
         return None
-    if name not in _HERE:
+    if name not in HERE:
         return _OTHER_SHELLS
-    return re.sub(pattern, lambda _: _HERE[name], content)
+    return re.sub(pattern, lambda _: HERE[name], content)
 
 
 def _make_link_relative(link, root):

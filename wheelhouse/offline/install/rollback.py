@@ -3,7 +3,6 @@
 import os
 
 from ..environment.history import event_for
-from ..environment.inventory import distributions
 from ..system import trees
 from ..system.filenames import is_within, native, rebased
 from ..transaction.applying import ROLLBACK, transact
@@ -39,9 +38,9 @@ def roll_back(destination, workspace, report, placements, pips, check):
             + ", ".join(left)
         )
     brought = native(note["installed"])
-    earlier = distributions(rebased(site, destination.anchor, displaced) for site in destination.sites)
+    earlier = destination.packages_in(displaced)
     names = set(brought).union(dist.name for dist in earlier)
-    present = distributions(destination.sites)
+    present = destination.packages_in(destination.anchor)
     # All that the install brought has an install record, which goes when another tool replaces the package.
     later = [
         dist for dist in present if not dist.sha256() and (dist.name in names or os.stat(dist.info).st_mtime > when)

@@ -3,7 +3,7 @@
 import os
 
 from ..assets.system_packages import SystemPackages
-from ..bundle.assets import for_target
+from ..bundle.assets import for_target, has_conda_packages
 from ..environment.access import Access
 from ..environment.destination import PlainFolder
 from ..environment.pythons import locate, target_for
@@ -34,7 +34,7 @@ def install_all(bundle, options, report, absent=frozenset()):
             if options.venv or options.target or options.python or options.user:
                 if options.python and not _is_there(options.python):  # it may be one of the system packages
                     assets.install_system_packages()
-                Installation(bundle, options, report, absent, assets, placements).run()
+                _installation_for(bundle)(bundle, options, report, absent, assets, placements).run()
             elif options.files_to:
                 _install_in_folder(bundle, options, report, assets, placements)
             else:
@@ -44,6 +44,15 @@ def install_all(bundle, options, report, absent=frozenset()):
     except Failure as failure:
         raise _with_lasting_changes(failure, report)
     return report.lines(options.verbose, [] if options.rollback else reminders(bundle.manifest, options))
+
+
+def _installation_for(bundle):
+    # type: (Bundle) -> type[Installation]
+    if not has_conda_packages(bundle.manifest):
+        return Installation
+    from ..conda.installation import PrefixInstallation  # it needs ctypes, which some Pythons lack
+
+    return PrefixInstallation
 
 
 def _with_lasting_changes(failure, report):

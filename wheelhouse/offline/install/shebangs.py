@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..environment.destination import Destination
 
-_LONGEST = 125  # after "#!", before Linux 5.1
+LONGEST = 125  # after "#!", before Linux 5.1
 _HEAD = re.compile(
     b"#!/bin/sh\n(?P<coding>#.*\n)?(?:\f# 2>/dev/null; exec|'''exec') (?P<quoted>.*) \"\\$0\" \"\\$@\"\n(?:' '''\r?\n)?"
     b"|#! ?(?P<plain>.*?)\r?\n"
@@ -24,7 +24,7 @@ def needs_shell(destination):
     # type: (Destination) -> bool
     """The kernel ends the path at a space, and Python 2 refuses a first line that is not ASCII."""
     path = to_bytes(destination.python)
-    awkward = b" " in path or len(path) > _LONGEST or (destination.major == 2 and re.search(b"[\x80-\xff]", path))
+    awkward = b" " in path or len(path) > LONGEST or (destination.major == 2 and re.search(b"[\x80-\xff]", path))
     return os.name == "posix" and bool(awkward)
 
 

@@ -25,6 +25,7 @@ choose_python() {
 # Sets found to the archive, taken from this bundle or else from a base of this delta.
 find_archive() {
     found=$bundle/$archive
+    [ -s "$found" ] || [ -z "$is_starter" ] || found=$venv/.wheelhouse/tools/${archive##*/}
     while [ $# -gt 0 ] && [ ! -s "$found" ]; do
         case $1 in
             --ba*=*) base=${1#*=} ;;
@@ -57,12 +58,15 @@ unpack() {
     (umask 022 && cd "$work" && gzip -dc | tar -xf -) <"$found" || fail "cannot unpack Python in $place" "Is its disk full?"
     "$work/python/bin/python" -E -s -B -c "" ||
         fail "the bundled Python does not run in $place" "It needs $made_for, and a disk that is not mounted noexec."
+    [ -z "$is_starter" ] || return 0
     (umask 022 && "$work/python/bin/python" -E -s -B -c "@SETTLE@" "$bundle" "$work/python" "$home") || exit 1
 }
 
 unset CDPATH PYTHONHOME
 case $0 in */*) bundle=${0%/*}/ ;; *) bundle=. ;; esac
 bundle=$(cd -- "$bundle" && pwd) || exit 1
+# A conda environment has its Python among its packages. The starter only runs the installer, and is then deleted.
+is_starter=@IS_STARTER@
 venv= user= inside= quiet= for_now= previous= found= work=
 for word; do
     case $previous in --ven | --venv) venv=$word ;; esac
@@ -91,7 +95,11 @@ if [ -n "$venv" ]; then
         case $line in "home = "*/"$name"/bin) line=${line#home = } && [ -d "$line" ] && place=${line%/*/bin} ;; esac
     done <"$config"
 fi
-if [ -z "$place" ] || { [ -n "$for_now" ] && [ ! -d "$place/$name" ]; }; then
+if [ -n "$is_starter" ]; then
+    place=$(dirname -- "$venv") home= # not the temporary folder if that can be avoided: it is often mounted noexec
+    while [ ! -d "$place" ]; do place=$(dirname -- "$place"); done
+    { [ -n "$venv" ] && [ -w "$place" ] && place=$(cd -- "$place" && pwd -P); } || place=${TMPDIR:-/tmp}
+elif [ -z "$place" ] || { [ -n "$for_now" ] && [ ! -d "$place/$name" ]; }; then
     place=${TMPDIR:-/tmp} home=
 else
     mkdir -p -- "$place" && place=$(cd -- "$place" && pwd -P) || fail "cannot create $place" "Choose another folder."

@@ -89,22 +89,40 @@ def settle(folder, home):
             continue
         if mode == "binary" and len(prefix) > len(old):
             sys.exit("error: the path of this Python must not be longer than %d bytes: %s" % (len(old), home))
-        _rewrite(path, _in_binary(_read(path), old, prefix) if mode == "binary" else _in_text(path, old, prefix))
-        if mode == "binary" and sys.platform == "darwin":  # which kills a program whose signature no longer fits
-            subprocess.Popen(["codesign", "-f", "-s", "-", path], stderr=subprocess.PIPE).communicate()
+        put_prefix(path, old, prefix, mode == "binary")
     if os.name == "nt":
-        _append(os.path.join(folder, "Lib", "zoneinfo", "__init__.py"), _ZONES)
+        append_code(os.path.join(folder, "Lib", "zoneinfo", "__init__.py"), _ZONES)
     else:
         lib, python = os.path.join(folder, "lib"), os.path.basename(os.path.dirname(os.__file__))
-        _append(os.path.join(lib, python, "ssl.py"), _TRUST)
+        append_code(os.path.join(lib, python, "ssl.py"), _TRUST)
         for name in os.listdir(os.path.join(lib, python)):
             if name.startswith("_sysconfigdata") and name.endswith(".py"):
-                _append(os.path.join(lib, python, name), _MOVED + _FLAGS)
+                append_code(os.path.join(lib, python, name), _MOVED + _FLAGS)
         for tcl in (name for name in os.listdir(lib) if os.path.isfile(os.path.join(lib, name, "init.tcl"))):
-            _append(os.path.join(lib, python, "tkinter", "__init__.py"), _TCL % tcl.encode())
+            append_code(os.path.join(lib, python, "tkinter", "__init__.py"), _TCL % tcl.encode())
     _write_names(os.path.join(folder, FILES), _files_in(folder))
     with open(os.path.join(folder, HOME), "wb") as marker:
         marker.write(prefix + b"\n")
+
+
+def put_prefix(path, placeholder, prefix, is_binary):
+    # type: (str, bytes, bytes, bool) -> None
+    """Write the prefix into a file, in place of the folder that its package was built in."""
+    if not is_binary:
+        _rewrite(path, _in_text(path, placeholder, prefix))
+        return
+    _rewrite(path, _in_binary(_read(path), placeholder, prefix))
+    if sys.platform == "darwin":  # which kills a program whose signature no longer fits
+        subprocess.Popen(["codesign", "-f", "-s", "-", path], stderr=subprocess.PIPE).communicate()
+
+
+def code_to_follow_a_move(name):
+    # type: (str) -> bytes
+    """Return what a file of a relocatable conda prefix needs added, so that certificates and time zones are found."""
+    module = re.match(r"lib/python\d\.\d+t?/(ssl|_sysconfigdata[^/]*)\.py$", name)
+    if not module:
+        return b""
+    return _TRUST if module.group(1) == "ssl" else _MOVED.replace(HOME.encode(), b".wheelhouse/relocatable")
 
 
 def restore(folder, home):
@@ -161,7 +179,7 @@ def _read(path):
         return file.read()
 
 
-def _append(path, code):
+def append_code(path, code):
     # type: (str, bytes) -> None
     if os.path.isfile(path):
         _rewrite(path, _read(path) + code)

@@ -5,8 +5,7 @@ import os
 import tempfile
 import time
 
-from ..environment.inventory import distributions
-from ..environment.record import has_hash
+from ..environment.record import LINK, has_hash
 from ..system import trees
 from ..system.filenames import folded, is_within, rebased
 
@@ -69,7 +68,7 @@ def _recorded(destination, tree):
     # type: (Destination, str) -> dict[str, list[str]]
     """By their place in the destination, the hashes that the packages in a tree list for their files."""
     found = {}  # type: dict[str, list[str]]
-    for dist in distributions(rebased(site, destination.anchor, tree) for site in destination.sites):
+    for dist in destination.packages_in(tree):
         for path, digest in dist.hashes().items():
             path = rebased(path, tree, destination.anchor) if is_within(path, tree) else path
             found.setdefault(folded(destination.canonical(path)), []).append(digest)
@@ -79,7 +78,9 @@ def _recorded(destination, tree):
 def _is_as_recorded(path, hashes):
     # type: (str, list[str]) -> bool
     """Of a file that is listed with no hash, nothing else can be said."""
-    return not os.path.islink(path) and any(not digest or has_hash(path, digest) for digest in hashes)
+    if os.path.islink(path):
+        return any(digest.startswith(LINK) and has_hash(path, digest) for digest in hashes)
+    return any(not digest or has_hash(path, digest) for digest in hashes)
 
 
 def _has_room_again(destination, path):

@@ -1,0 +1,1 @@
+"""Installs conda packages into a prefix, with no conda."""
