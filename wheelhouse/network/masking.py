@@ -73,7 +73,7 @@ class Mask:
         return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text).encode("utf-8", "surrogateescape")
 
     def _in_pages(self) -> dict[str, str]:
-        """List the secrets that a page may contain.
+        """Return the secrets that a page may contain.
 
         Where a value is a whole URL, a link may repeat any part of its path, or its query.
         """
@@ -125,7 +125,7 @@ def _replace(text: str, values: Mapping[str, str]) -> str:
 
 
 def _beside(url: str, values: Mapping[str, str]) -> str:
-    """Register the URLs next to this one.
+    """Mask a URL that is next to one of the values.
 
     Where a value is a whole URL, any part of its path may be the token: reach its neighbours through it.
     """

@@ -10,7 +10,10 @@ _PACKED = "tools/packed.zip"
 
 def _unpack_code(bundle, scratch):
     # type: (str, str) -> None
-    """From a zip that is being run, or from a delta's: other Pythons will have to run some of these files."""
+    """Unpack the installer's code.
+
+    From a zip that is being run, or from a delta's: other Pythons will have to run some of these files.
+    """
     import io
     import zipfile
 

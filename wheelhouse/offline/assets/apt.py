@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 def install_debs(bundle, assets, say, dry_run):
     # type: (Bundle, dict[str, Any], Callable[[str], None], bool) -> dict[str, Any]
-    """apt takes only those that the server lacks, and refuses beforehand where anything would be removed."""
+    """Install the bundle's Debian packages.
+
+    apt takes only those that the server lacks, and refuses beforehand where anything would be removed.
+    """
     refusals = []
     for system in fitting(assets["systems"], _architecture()):
         debs = [item for item in assets["items"] if item["kind"] == "deb" and system["target"] in item["targets"]]
@@ -55,7 +58,7 @@ def _architecture():
 
 def _offer(bundle, index, folder):
     # type: (str, str, str) -> list[str]
-    """Returns the start of a command that sees this archive alone, and leaves the server's own lists as they are."""
+    """Return the start of a command that sees this archive alone, and leaves the server's own lists as they are."""
     for name in ("lists/partial", "archives/partial", "nothing"):
         os.makedirs(os.path.join(folder, name))
     shutil.copyfile(place_in(bundle, index), os.path.join(folder, "Packages"))

@@ -43,7 +43,10 @@ def want_captured(items, places, wanted):
 
 def _place(destination, places):
     # type: (str, Places) -> tuple[Area, str]
-    """The first part of a destination says which folder the rest is in."""
+    """Return where a captured file goes.
+
+    The first part of a destination says which folder the rest is in.
+    """
     assert places.destination and places.environment and places.data
     top, _, rest = destination.partition("/")
     if top == "home":

@@ -109,7 +109,7 @@ def _write_repo_file(system, folder, keys):
 
 def _command(name, folder):
     # type: (str, str) -> list[str]
-    """Returns the start of a command that sees this repository alone, and leaves the server's cache as it is."""
+    """Return the start of a command that sees this repository alone, and leaves the server's cache as it is."""
     settings = ["reposdir=" + folder, "cachedir=" + os.path.join(folder, "cache"), "keepcache=1"]
     if name == "dnf":
         settings += ["install_weak_deps=0", "best=0", "strict=1"]
@@ -126,7 +126,10 @@ def _is_release_key(path):
 
 def _removals(said, planned):
     # type: (str, list[tuple[str, str, str]]) -> list[str]
-    """dnf 5 also says `replacing` of a plain upgrade."""
+    """List the packages that dnf would remove.
+
+    dnf 5 also says `replacing` of a plain upgrade.
+    """
     names = {row[0] for row in planned}
     replaced = [
         name for name in re.findall(r"(?m)^\s+replacing\s+(\S+)", said) if not {name, name.rpartition(".")[0]} & names

@@ -25,7 +25,10 @@ def hook_path(name, destination):
 
 def hook_text(name, value):
     # type: (str, str) -> str
-    """`value` is an expression."""
+    """Return the text of a hook that sets a variable.
+
+    `value` is an expression.
+    """
     text = _line("set_variable.py", "set_variable", "%r, %s, %r" % (name, value, YIELDS_TO.get(name, [])))
     if name == "HF_HUB_CACHE":
         text += _line("model_caches.py", "add_cache", "%s, %s" % (value, json.dumps(YIELDS_TO, sort_keys=True)))
@@ -34,7 +37,10 @@ def hook_text(name, value):
 
 def _line(script, function, arguments):
     # type: (str, str, str) -> str
-    """The script is part of the line, so that deleting the one file undoes it, and no bytecode is left behind."""
+    """Return the line of a .pth file that runs a script.
+
+    The script is part of the line, so that deleting the one file undoes it, and no bytecode is left behind.
+    """
     with open(os.path.join(_SCRIPTS, script), "rb") as file:
         source = json.dumps(from_utf8(file.read()))
     return "import os, sys; hook = {}; exec(%s, hook); hook[%r](%s)\n" % (source, function, arguments)
@@ -42,7 +48,7 @@ def _line(script, function, arguments):
 
 def spelt(folder, destination):
     # type: (str, Destination) -> str
-    """As an expression in ASCII, which a .pth file needs. One inside an environment follows it when it is copied."""
+    """Write a path as an ASCII expression for a .pth file. A path inside an environment is relative to it."""
     is_inside = destination.virtual and is_within(folder, destination.root)
     path = os.path.relpath(folder, destination.root) if is_inside else folder
     escaped = re.sub(r"[^-a-zA-Z0-9_./]", lambda match: "\\x%02x" % ord(match.group()), portable(path))
@@ -52,7 +58,7 @@ def spelt(folder, destination):
 
 def folder_of(name, destination):
     # type: (str, Destination) -> str
-    """The folder that an earlier install pointed this variable at, if any."""
+    """Return the folder that an earlier install pointed this variable at, if any."""
     try:
         with open(hook_path(name, destination), "rb") as file:
             match = _SPELT.search(from_utf8(file.read()))
@@ -67,6 +73,9 @@ def folder_of(name, destination):
 
 def folder_of_models(destination):
     # type: (Destination) -> str
-    """The cache that an earlier --models-to named. A `variable` of the user's files may have set the same name."""
+    """Return the cache that an earlier --models-to named.
+
+    A `variable` of the user's files may have set the same name.
+    """
     folder = folder_of("HF_HUB_CACHE", destination)
     return folder if folder and os.path.isdir(os.path.join(folder, FOLDER_STATE)) else ""

@@ -59,7 +59,7 @@ def _want_model(items, folder, area, sync, wanted):
 
 def _borrowed_main(folder, commits, area, sync):
     # type: (str, set[str], Area, bool) -> str
-    """Which of these commits serves as main, for code that names no revision. None, if another is main already."""
+    """Choose the commit that serves as main for code that names no revision. Return None if another is main."""
     current = _read(folder, "refs/main")
     if current in commits:
         return current

@@ -21,7 +21,7 @@ PROBE_HINT = (
 
 def fitting(systems, architecture):
     # type: (list[dict[str, Any]], str) -> list[dict[str, Any]]
-    """Those for this release. Rpms for one of RHEL's kin fit the others, and every minor release."""
+    """Return those for this release. Rpms for one of RHEL's kin fit the others, and every minor release."""
     text = ""
     for path in [candidate for candidate in OS_RELEASE if os.path.isfile(candidate)][:1]:
         with open(path, "rb") as file:

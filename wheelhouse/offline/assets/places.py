@@ -49,7 +49,10 @@ class Places(object):
 
     def _add_models(self, destination, models_to):
         # type: (Destination, str | None) -> None
-        """An environment keeps its cache of models until --models-to names another."""
+        """Add the cache of models.
+
+        An environment keeps its cache of models until --models-to names another.
+        """
         own = os.path.join(self.data_folder, "huggingface")
         folder = models_to or folder_of_models(destination) or own
         if os.path.realpath(folder) == os.path.realpath(own):
@@ -60,7 +63,10 @@ class Places(object):
 
     def _add_home(self, home):
         # type: (str | None) -> None
-        """The installing user's may not exist, which matters only to a bundle that has files for it."""
+        """Add the home folder.
+
+        The installing user's may not exist, which matters only to a bundle that has files for it.
+        """
         if home and not os.path.isdir(home):
             hint = "Give --home the home folder of the account that runs the job. Create that account first."
             raise Failure("the home folder %s does not exist; nothing was changed" % home, hint=hint)
@@ -70,7 +76,10 @@ class Places(object):
 
     def _folder_area(self, folder, kind):
         # type: (str, str | None) -> Area
-        """A folder has one record, so options that name the same folder share its area."""
+        """Return the area for a folder.
+
+        A folder has one record, so options that name the same folder share its area.
+        """
         area = folder_area(folder, self._user)
         for known in self._areas:
             if known.state == area.state:

@@ -55,7 +55,7 @@ def is_carried(prefix):
 
 def take_restored_files():
     # type: () -> list[str]
-    """Those of the running Python that install.sh has just put back. They are told once."""
+    """Return those of the running Python that install.sh has just put back. They are told once."""
     path = os.path.join(sys.prefix, RESTORED)
     if not os.path.isfile(path):
         return []
@@ -81,7 +81,10 @@ class Move(object):
 
     def is_needless(self):
         # type: () -> bool
-        """A dry run may have a passing copy of the very Python that the environment has."""
+        """Return whether the environment already has this Python.
+
+        A dry run may have a passing copy of the very Python that the environment has.
+        """
         lasting = os.environ.get("WHEELHOUSE_PASSING_PYTHON")
         return os.path.realpath(self.old) == os.path.realpath(sys.prefix) or os.path.basename(self.old) == lasting
 
@@ -110,7 +113,10 @@ class Move(object):
 
     def revive(self):
         # type: () -> None
-        """For an environment whose Python is gone. Nothing can be planned before, and there is no way back."""
+        """Give a new Python to an environment that has lost its own.
+
+        For an environment whose Python is gone. Nothing can be planned before, and there is no way back.
+        """
         for link, end in self.new_links():
             remove(link + ".new")
             os.symlink(end, link + ".new")

@@ -27,7 +27,7 @@ class SystemPackages(object):
 
     def install(self):
         # type: () -> dict[str, Any]
-        """Once, however often it is called."""
+        """Install the system packages once, however often this is called."""
         if self.facts is None:
             rpm = [system for system in self._assets["systems"] if system.get("manager") == "rpm"]
             apt = [system for system in self._assets["systems"] if system not in rpm]

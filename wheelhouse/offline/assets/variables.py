@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 def want_variables(items, places, wanted):
     # type: (list[dict[str, Any]], Places, Wanted) -> None
-    """One file for each, so that the variables of several bundles add up."""
+    """Add the entries that set variables.
+
+    One file for each, so that the variables of several bundles add up.
+    """
     destination = places.destination
     if not (destination and places.environment):
         return

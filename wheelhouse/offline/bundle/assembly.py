@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def locate(bundle, bases):
     # type: (Bundle, list[Bundle]) -> dict[str, tuple[Members, str]]
-    """For each member of the whole bundle that one of these has: who holds its bytes, and under what name."""
+    """Find which bundle has each member of the complete bundle, and under what name."""
     found = {}
     by_hash = {
         base.sums[name]: (base.members, name) for base in bases for name in base.members.names if name in base.sums
@@ -37,7 +37,10 @@ def locate(bundle, bases):
 
 def assemble(folder, sums, sources, link=False):
     # type: (str, dict[str, str], dict[str, tuple[Members, str]], bool) -> None
-    """Whatever is copied is checked on the way; what is linked is left for the reader to check."""
+    """Copy or link the members into a folder.
+
+    Whatever is copied is checked on the way; what is linked is left for the reader to check.
+    """
     damage = []
     ranks = {
         holder: {name: rank for rank, name in enumerate(holder.names)}
@@ -55,7 +58,7 @@ def assemble(folder, sums, sources, link=False):
 @contextlib.contextmanager
 def assembled(bundle, bases, near=None):
     # type: (Bundle, list[Bundle], str | None) -> Iterator[tuple[Bundle, frozenset[str]]]
-    """The bundle as a folder to install from, and the members that a delta left out and no base has."""
+    """Yield the bundle as a folder to install from, and the members that a delta left out and no base has."""
     sources = locate(bundle, bases)
     size = sum(holder.sizes[name] for holder, name in sources.values() if holder.folder is None or os.name == "nt")
     with scratch(size, near) as folder:
@@ -80,7 +83,7 @@ def _linked(holder, name, path):
 @contextlib.contextmanager
 def _speaking_of(label, folder):
     # type: (str, str) -> Iterator[None]
-    """Failures name the user's file, not the folder that it was unpacked to."""
+    """Make failures name the user's file, and not the folder that it was unpacked to."""
     try:
         yield
     except Failure as failure:

@@ -12,7 +12,10 @@ CAPTURED = "captured file"
 
 def for_target(manifest, target_name):
     # type: (dict[str, Any], Callable[[], str]) -> list[dict[str, Any]]
-    """`target_name` is called only where the files differ by target."""
+    """Return the assets for one target.
+
+    `target_name` is called only where the files differ by target.
+    """
     items = manifest.get(ASSETS, {}).get("items", [])  # type: list[dict[str, Any]]
     names = {target["name"] for target in manifest["targets"]}
     if all(set(item.get("targets", names)) == names for item in items if "destination" in item):
@@ -33,13 +36,13 @@ def has_conda_packages(manifest):
 
 def is_placed(item):
     # type: (dict[str, Any]) -> bool
-    """Whether --files-to puts it in place."""
+    """Return whether --files-to puts it in place."""
     return "destination" in item and item["kind"] not in ("model", CAPTURED)
 
 
 def pointed_at(items):
     # type: (list[dict[str, Any]]) -> list[dict[str, Any]]
-    """The files in a folder that a variable names. With no --files-to, they go into the environment."""
+    """Return the files in a folder that a variable names. With no --files-to, they go into the environment."""
     folders = tuple({item["folder"] + "/" for item in items if "folder" in item})
     files = [item for item in items if item["kind"] == "file"]
     return [item for item in files if "variable" in item or item["destination"].startswith(folders)]
@@ -47,5 +50,5 @@ def pointed_at(items):
 
 def for_files_to(items):
     # type: (list[dict[str, Any]]) -> bool
-    """Whether something has no other way to its place."""
+    """Return whether something has no other way to its place."""
     return sum(map(is_placed, items)) > len(pointed_at(items))

@@ -12,7 +12,10 @@ BAZELRC = "wheelhouse.bazelrc"
 
 def bazelrc_lines(items, folder):
     # type: (list[dict[str, Any]], str) -> list[str]
-    """With no folder, the paths are from the top of the workspace."""
+    """Return the lines for .bazelrc.
+
+    With no folder, the paths are from the top of the workspace.
+    """
     start = folder.replace(os.sep, "/").rstrip("/") + "/" if folder else ""
     distdirs = {item["destination"].rpartition("/")[0] for item in items if item["kind"] == "archive"}
     options = ["--distdir=" + start + distdir for distdir in sorted(distdirs)]

@@ -25,7 +25,7 @@ DELTA_FORMAT_VERSION = 2  # from 2 on, a long manifest is packed, and `omitted` 
 
 def _is_listing(sums):
     # type: (Any) -> bool
-    """Of members, each with its hash, that could be written as SHA256SUMS."""
+    """Return whether this maps members to hashes, so that it could be written as SHA256SUMS."""
     return has_shape(sums, {TEXT: is_text}) and all(map(is_text, sums))
 
 

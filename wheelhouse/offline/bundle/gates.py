@@ -25,7 +25,7 @@ LITTER = re.compile(
 
 def has_other_line_ends(content, sha256):
     # type: (bytes, str) -> bool
-    """Whether that is all that keeps it from having this hash."""
+    """Return whether the file would have this hash with other line endings."""
     plain = content.replace(b"\r\n", b"\n")
     originals = (plain, plain.replace(b"\n", b"\r\n"))
     return any(original != content and hashlib.sha256(original).hexdigest() == sha256 for original in originals)
@@ -33,6 +33,6 @@ def has_other_line_ends(content, sha256):
 
 def respelled(missing, present):
     # type: (Iterable[str], Iterable[str]) -> dict[str, str]
-    """Of the missing names, those that are there in another case, each with that spelling."""
+    """Map each missing name that exists in another case to that spelling."""
     spellings = {name.lower(): name for name in present}
     return {name: spellings[name.lower()] for name in missing if name.lower() in spellings}

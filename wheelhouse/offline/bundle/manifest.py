@@ -29,7 +29,7 @@ def parse_manifest(raw, label):
 
 def files_in(record):
     # type: (Any) -> dict[str, str]
-    """Every member that some part of a manifest names, with its sha256."""
+    """Return every member that some part of a manifest names, with its sha256."""
     found = {}
     if isinstance(record, dict) and isinstance(record.get("path"), str) and record.get("sha256"):
         found[record["path"]] = record["sha256"]

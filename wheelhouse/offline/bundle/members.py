@@ -37,7 +37,10 @@ _LONGEST_HEADER = 2**16
 @contextlib.contextmanager
 def _reading(describe):
     # type: (Callable[[str], Failure]) -> Iterator[None]
-    """tarfile, zipfile and their codecs raise a dozen kinds of error for damage, which differ between Pythons."""
+    """Report any damage to an archive as a Failure.
+
+    tarfile, zipfile and their codecs raise a dozen kinds of error for damage, which differ between Pythons.
+    """
     try:
         yield
     except Exception as error:
@@ -51,7 +54,10 @@ class TarEntry(tarfile.TarInfo):
     @classmethod
     def frombuf(cls, *arguments):
         # type: (*Any) -> Any
-        """tarfile reads a long name or an extended header into memory, whatever size it claims."""
+        """Read a tar header, and refuse an oversized one.
+
+        tarfile reads a long name or an extended header into memory, whatever size it claims.
+        """
         entry = super(TarEntry, cls).frombuf(*arguments)
         if entry.size < 0 or (entry.type in (b"x", b"X", b"g", b"L", b"K") and entry.size > _LONGEST_HEADER):
             raise ValueError("a header has an impossible size")
@@ -207,7 +213,7 @@ class Archive(Members):
 
     def _bounded(self, entries, size):
         # type: (Iterator[_Entry], int) -> Iterator[_Entry]
-        """The entries but for folders, as long as an archive of `size` bytes can hold them in earnest."""
+        """Yield the entries except folders, as long as an archive of `size` bytes can plausibly hold them."""
         room = max(_TOTAL_RATIO * size, _LEAST_TOTAL)
         for count, entry in enumerate(entries):
             room -= entry[1] or 0

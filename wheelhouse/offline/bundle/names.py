@@ -11,7 +11,7 @@ _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 def escapes(name, windows=True):
     # type: (str, bool) -> bool
-    """Whether a member could land outside its folder. Unless `windows` is false, on Windows too."""
+    """Return whether a member could land outside its folder. Unless `windows` is false, on Windows too."""
     if windows:
         name = name.replace("\\", "/")
     return name.startswith("/") or "/../" in "/" + name + "/" or "\0" in name or (windows and name[1:2] == ":")
@@ -19,7 +19,7 @@ def escapes(name, windows=True):
 
 def is_plain(name, windows=True):
     # type: (str, bool) -> bool
-    """Whether it stays inside its folder, and is the only spelling of its file."""
+    """Return whether it stays inside its folder, and is the only spelling of its file."""
     parts = name.split("/")
     if os.name == "nt" and any(_DEVICES.match(part) or part.endswith((".", " ")) for part in parts):
         return False
@@ -30,7 +30,7 @@ def is_plain(name, windows=True):
 
 def place_in(folder, name):
     # type: (str, str) -> str
-    """The path of a member on this system. A name that is not plain here is refused."""
+    """Return the path of a member on this system. A name that is not plain here is refused."""
     if not is_plain(name, os.name == "nt"):
         raise Failure("the bundle refers to a file outside its folder: %r" % name)
     if sys.version_info[0] > 2 and os.name != "nt":  # under LANG=C, Python 3.6 can spell it only as escaped bytes

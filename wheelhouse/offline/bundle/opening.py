@@ -24,7 +24,7 @@ ZIP_MAIN = "__main__.py"  # what Python runs in a zip: a copy of install.py, so 
 
 def is_packed(path):
     # type: (str) -> bool
-    """Whether `path` is an archive or names volumes."""
+    """Return whether `path` is an archive or names volumes."""
     if not os.path.isfile(path):
         return volumes.split_archive(path) is not None
     if re.search(r"\.(zip|tar|tgz)(\.\w+)?$", path, re.IGNORECASE):
@@ -36,7 +36,10 @@ def is_packed(path):
 
 def open_members(path, thorough=True):
     # type: (str, bool) -> Members
-    """`thorough` reads every volume to check it first."""
+    """Open the members of a folder, an archive or its volumes.
+
+    `thorough` reads every volume to check it first.
+    """
     if os.path.isdir(path):
         if not os.path.isfile(os.path.join(path, MANIFEST)):  # before a walk of some huge folder
             raise _lacking(path, MANIFEST, os.listdir(path))
@@ -122,7 +125,7 @@ class Bundle(object):
 
     def signers(self):
         # type: () -> list[dict[str, str | None]]
-        """For each signature: its `key`, and the `name` of its signer if `authenticate` has verified it."""
+        """List each signature's `key`, and the `name` of its signer if `authenticate` has verified it."""
         names = dict(self._verified)
         keys = [fingerprint(signature) for signature in split_signatures(self.read_signatures() or b"")]
         return [{"key": key, "name": names.get(key)} for key in keys]
@@ -130,7 +133,7 @@ class Bundle(object):
     @contextlib.contextmanager
     def unpacked(self, names, near=None):
         # type: (Iterable[str], str | None) -> Iterator[str]
-        """A folder that has at least these members, where the bundle has them."""
+        """Yield a folder that has at least these members, where the bundle has them."""
         if self.members.folder is not None:
             yield self.members.folder
             return
@@ -141,7 +144,10 @@ class Bundle(object):
 
     def strays(self):
         # type: () -> list[str]
-        """Cached bytecode counts here: it is no damage, but no signature or digest covers it."""
+        """List the files that SHA256SUMS does not cover.
+
+        Cached bytecode counts here: it is no damage, but no signature or digest covers it.
+        """
         names = sorted(set(self.members.names) - set(self.sums) - {SUMS, SIGNATURE, ZIP_MAIN})
         return [name for name in names if not gates.LITTER.search(name)]
 
@@ -208,7 +214,7 @@ class Bundle(object):
 
     def copy_intact(self, name, sink):
         # type: (str, IO[bytes]) -> bool
-        """As `is_intact`, for a member that is too large to read twice."""
+        """Copy a member and check its hash in one pass, for a member that is too large to read twice."""
         return name in self.members.sizes and self.members.pour(name, sink.write) == self.sums.get(name)
 
     def is_intact(self, name):

@@ -18,7 +18,9 @@ _DEEPEST = 100
 
 def parse_record(raw, label, kind, newest, shape):
     # type: (bytes, str, str, int, dict[str, Any]) -> dict[str, Any] | None
-    """None for what is damaged, or is not of this kind. A newer version is refused.
+    """Parse a stored JSON record.
+
+    None for what is damaged, or is not of this kind. A newer version is refused.
 
     In `shape`, [x] is a list of x, {TEXT: x} maps texts to x, and a tuple has the shapes of which any will do.
     A function tests a value.
@@ -40,7 +42,10 @@ def parse_record(raw, label, kind, newest, shape):
 
 def is_text(value):
     # type: (Any) -> bool
-    """JSON can spell half of a character, which no file can hold."""
+    """Return whether the value is valid text.
+
+    JSON can spell half of a character, which no file can hold.
+    """
     try:
         return isinstance(value, TEXT) and b"\0" not in value.encode("utf-8")
     except UnicodeError:
@@ -49,7 +54,7 @@ def is_text(value):
 
 def _is_too_deep(record):
     # type: (Any) -> bool
-    """For the functions that walk it by calling themselves."""
+    """Return whether the data is nested too deeply for recursive functions."""
     level = [record]
     for _ in range(_DEEPEST):
         parts = (part for value in level for part in (value.values() if isinstance(value, dict) else value))
@@ -74,5 +79,5 @@ def has_shape(value, shape):
 
 def is_inner_path(name):
     # type: (Any) -> bool
-    """For a path that is recorded as `portable` text, from some folder."""
+    """Return whether a path, recorded as `portable` text, stays inside its folder."""
     return isinstance(name, TEXT) and bool(name) and ord(max(name)) < 256 and not escapes(name, os.name == "nt")

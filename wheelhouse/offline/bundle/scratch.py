@@ -23,7 +23,7 @@ _SPARE = 2**20
 @contextlib.contextmanager
 def scratch(size, near=None):
     # type: (int, str | None) -> Iterator[str]
-    """An empty folder with room for `size` bytes. `near` is a place that is about to be written anyway."""
+    """Yield an empty folder with room for `size` bytes. `near` is a place that is about to be written anyway."""
     work = _claim(size + _SPARE, near)
     lock = FileLock(os.path.join(work, "lock"))
     lock.try_acquire()

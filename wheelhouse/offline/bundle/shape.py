@@ -77,7 +77,10 @@ _SYSTEM = {"target": _text, "distribution": _text, "release": _text, "architectu
 
 def _asset(item):
     # type: (Any) -> bool
-    """What it leaves out has a default."""
+    """Return whether the value is a valid asset record.
+
+    What it leaves out has a default.
+    """
     texts = ("version", "flag", "variable", "revision")
     optional = dict(dict.fromkeys(texts, _text), targets=[_text])  # type: dict[str, Any]
     optional.update(dict.fromkeys(("destination", "link", "folder"), _file_name))

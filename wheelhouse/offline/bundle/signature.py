@@ -22,7 +22,7 @@ _BARE_KEY = re.compile(r"((?:ssh-|ecdsa-|sk-)\S+)\s+(AAAA\S+)\s*([\w.@+-]*)")
 
 def parse_digest(text):
     # type: (str) -> str
-    """As it is printed, or as someone copied it by hand."""
+    """Parse a digest, as it is printed or as someone copied it by hand."""
     digest = re.sub(r"^sha-?256:|\s", "", text.strip().lower())
     if not re.match(r"[0-9a-f]{64}$", digest):
         raise ValueError("a digest is 64 hexadecimal digits, with or without sha256: before them")
@@ -38,7 +38,7 @@ def check_digest(found, expected):
 
 def ssh_keygen(arguments, given=b""):
     # type: (list[str], bytes) -> tuple[bool, list[str]]
-    """Whether it succeeded, and what it said: its output if so, and else its errors."""
+    """Run ssh-keygen. Return whether it succeeded, and its output or its errors."""
     pipe = subprocess.PIPE
     hint = "Signatures need OpenSSH 8.2 or later. Without it, compare digests with --expect-digest."
     try:
@@ -54,7 +54,10 @@ def ssh_keygen(arguments, given=b""):
 
 def split_signatures(text):
     # type: (bytes) -> list[bytes]
-    """The signatures follow each other in one file. ssh-keygen itself reads only the first."""
+    """Split a file into its signatures.
+
+    The signatures follow each other in one file. ssh-keygen itself reads only the first.
+    """
     found = [match.group(0) + b"\n" for match in _BLOCK.finditer(text)]
     if len(found) > _MAX_SIGNATURES:
         raise Failure("%s has more than the limit of %d signatures" % (SIGNATURE, _MAX_SIGNATURES), hint=_DO_NOT)
@@ -63,7 +66,7 @@ def split_signatures(text):
 
 def fingerprint(signature):
     # type: (bytes) -> str
-    """The key that a signature names, as `ssh-keygen -l` prints it. This verifies nothing."""
+    """Return the key that a signature names, as `ssh-keygen -l` prints it. This verifies nothing."""
     try:
         raw = base64.b64decode(signature.split(b"-----")[2])
         (size,) = struct.unpack(">I", raw[10:14])  # after the magic word and the version
@@ -74,7 +77,7 @@ def fingerprint(signature):
 
 def check_signatures(sums, text, signers):
     # type: (bytes, bytes | None, str) -> list[tuple[str, str]]
-    """The key and the name of each of `signers` who signed. That is an allowed-signers file, or public keys."""
+    """Return the key and the name of each of `signers` who signed. That is an allowed-signers file, or public keys."""
     allowed = _read_signers(signers)
     if text is None:
         raise Failure("the bundle is not signed: it has no " + SIGNATURE, hint=_DO_NOT)

@@ -43,7 +43,7 @@ class Findings(object):
 
     def problems(self):
         # type: () -> list[str]
-        """The damage, and any stray file where pip or the installer might pick it up."""
+        """Return the damage, and any stray file where pip or the installer might pick it up."""
         return self.damage() + ["stray: " + name for name in self.stray if name.startswith(("wheels/", "tools/"))]
 
 
@@ -58,7 +58,7 @@ def sha256_of(path):
 
 def parse_sums(raw, label):
     # type: (bytes, str) -> dict[str, str]
-    """Each member's name, with its sha256."""
+    """Return each member's name, with its sha256."""
     sums = {}
     for number, line in enumerate(raw.splitlines(), 1):
         if not re.match(b"[0-9a-f]{64} [ *][^\0]+$", line):
@@ -75,7 +75,7 @@ def render_sums(sums):
 
 def strays(bundle, listed):
     # type: (str, dict[str, str]) -> list[str]
-    """What is in the bundle and not in its list. A folder of strays is named once."""
+    """Return what is in the bundle and not in its list. A folder of strays is named once."""
     folders = {name[:end] for name in listed for end, letter in enumerate(name) if letter == "/"}
     found = []
     for folder in [""] + sorted(folders):
@@ -94,7 +94,7 @@ def strays(bundle, listed):
 
 def refuse_unsound(members):
     # type: (Iterable[str]) -> None
-    """Raises if there are any."""
+    """Raise if there are any problems."""
     names = list(members)
     if names:
         hint = "Copy it again. If it is a delta, pass the earlier bundle to --base."

@@ -22,7 +22,7 @@ def volume_path(archive, number):
 
 def companions(archive):
     # type: (str) -> tuple[str, str]
-    """The checksums and the join script. They are named so that x.tar.* matches only the volumes."""
+    """Return the checksums and the join script. They are named so that x.tar.* matches only the volumes."""
     stem, suffix = os.path.splitext(archive)
     return "%s-%s.sha256" % (stem, suffix[1:]), "%s-%s-join.py" % (stem, suffix[1:])
 
@@ -36,7 +36,7 @@ def volumes_present(archive):
 
 def split_archive(path):
     # type: (str) -> str | None
-    """The archive's name, if `path` is one of its volumes or is the name itself and only volumes exist."""
+    """Return the archive's name, if `path` is one of its volumes or is the name itself and only volumes exist."""
     if re.search(r"\.(tar|zip)\.[0-9]{3}$", path, re.IGNORECASE) and not os.path.isdir(path):
         return path[:-4] if volumes_present(path[:-4]) or os.path.exists(companions(path[:-4])[0]) else None
     return path if not os.path.exists(path) and volumes_present(path) else None
@@ -44,7 +44,7 @@ def split_archive(path):
 
 def read_checksums(archive):
     # type: (str) -> list[str] | None
-    """The sha256 of each volume, in order; None where that file did not come along."""
+    """Return the sha256 of each volume, in order; None where that file did not come along."""
     path = companions(archive)[0]
     if not os.path.isfile(path):
         return None
@@ -57,7 +57,7 @@ def read_checksums(archive):
 
 def check_volumes(archive, checksums, thorough=True):
     # type: (str, list[str] | None, bool) -> list[str]
-    """The volumes' paths. Each that is missing or, if `thorough`, damaged is named in the Failure."""
+    """Return the volumes' paths. Each that is missing or, if `thorough`, damaged is named in the Failure."""
     count = len(checksums) if checksums else max([1] + volumes_present(archive))
     paths = [volume_path(archive, number) for number in range(1, count + 1)]
     thorough = thorough or not all(map(os.path.isfile, paths))  # one more trip should bring all that is needed

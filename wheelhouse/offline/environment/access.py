@@ -32,7 +32,7 @@ class Access(object):
 
     def extend_to(self, paths):
         # type: (Iterable[str]) -> None
-        """To folders and plain files of the installer's own, which were made under any umask."""
+        """Apply these permissions to the installer's own folders and plain files, whatever the umask was."""
         for path in paths:
             if os.name == "posix" and os.path.lexists(path) and not os.path.islink(path):
                 self._give(path)
@@ -59,7 +59,7 @@ class Access(object):
 
     def shuts_out_others(self):
         # type: () -> bool
-        """Whether it is as closed as the user's own umask makes things."""
+        """Return whether it is as closed as the user's own umask makes things."""
         return os.name == "posix" and bool(self._umask & stat.S_IROTH) and not self._mode & stat.S_IROTH
 
     def users(self):

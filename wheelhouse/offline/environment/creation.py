@@ -24,7 +24,10 @@ def python_in(venv):
 
 def make_venv(python, machine, venv, tools, scratch):
     # type: (str, dict[str, Any], str, dict[str, str], str) -> None
-    """With no pip where the bundle carries one: Debian's Python has no ensurepip, and an old one's is too old."""
+    """Create a virtual environment.
+
+    With no pip where the bundle carries one: Debian's Python has no ensurepip, and an old one's is too old.
+    """
     doing = "make the environment " + venv
 
     def run(*arguments):

@@ -57,7 +57,7 @@ class Destination(object):
 
     def canonical(self, path):
         # type: (str) -> str
-        """The path as spelled under `sites`."""
+        """Return the path as spelled under `sites`."""
         for alias, site in self.aliases.items():
             if is_within(path, alias):
                 return rebased(path, alias, site)
@@ -65,7 +65,7 @@ class Destination(object):
 
     def refuse_if_managed(self):
         # type: () -> None
-        """PEP 668."""
+        """Refuse a Python that is externally managed (PEP 668)."""
         if not self._notice:
             return
         with open(self._notice, "rb") as file:

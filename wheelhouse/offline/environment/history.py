@@ -27,7 +27,10 @@ EVENT = {
 
 def event_for(action, facts):
     # type: (str, dict[str, Any]) -> dict[str, Any]
-    """`facts` are those of the run's report."""
+    """Build the history event for a run.
+
+    `facts` are those of the run's report.
+    """
     event = {key: facts.get(key) for key in EVENT}
     event.update(time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), action=action)
     return event
@@ -35,7 +38,7 @@ def event_for(action, facts):
 
 def record_event(state, event):
     # type: (str, dict[str, Any]) -> None
-    """Once, though the run that finishes an interrupted one may ask again."""
+    """Add an event to the history once, even if the run that finishes an interrupted one asks again."""
     line = utf8(json.dumps(dict(event, format=_FORMAT, format_version=_VERSION), sort_keys=True))
     lines = _lines(state)
     if lines[-1:] != [line]:
@@ -44,7 +47,7 @@ def record_event(state, event):
 
 def read_history(state):
     # type: (str) -> tuple[list[dict[str, Any]], int]
-    """The events, oldest first, and how many lines are damaged."""
+    """Return the events, oldest first, and how many lines are damaged."""
     records = [parse_record(line, os.path.join(state, HISTORY), _FORMAT, _VERSION, EVENT) for line in _lines(state)]
     return [native({key: record.get(key, []) for key in EVENT}) for record in records if record], records.count(None)
 

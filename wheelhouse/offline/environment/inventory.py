@@ -26,12 +26,12 @@ class Distribution(object):
 
     def sha256(self):
         # type: () -> str | None
-        """Of the bundle's file that this was installed from."""
+        """Return the hash of the bundle's file that this was installed from."""
         return (read_receipt(self.info) or {}).get("sha256")
 
     def files(self):
         # type: () -> dict[str, str]
-        """Each file with its recorded size, or "". Empty where whatever installed it kept no list."""
+        """Return each file with its recorded size, or "". Empty where whatever installed it kept no list."""
         if self._files is None:
             try:
                 base, rows = self.site, read_rows(self.info)
@@ -46,13 +46,16 @@ class Distribution(object):
 
     def hashes(self):
         # type: () -> dict[str, str]
-        """Each file with its recorded hash, or ""."""
+        """Return each file with its recorded hash, or ""."""
         self.files()
         return self._hashes
 
     def is_removable(self):
         # type: () -> bool
-        """One of ours or pip's that has lost its list is damaged, and has to be replaceable."""
+        """Return whether the distribution can be removed.
+
+        One of ours or pip's that has lost its list is damaged, and has to be replaceable.
+        """
         owner = _lines(os.path.join(self.info, "INSTALLER"))
         return bool(self.files()) or (self.info.endswith(".dist-info") and owner in ([], ["pip"], ["uv"]))
 
@@ -63,7 +66,7 @@ class Distribution(object):
 
 def distributions(folders):
     # type: (Iterable[str]) -> list[Distribution]
-    """In the order in which Python finds them."""
+    """List the installed distributions, in the order in which Python finds them."""
     found = []  # type: list[Distribution]
     for folder in folders:
         found += _without_contents([Distribution(info) for info in metadata_places(folder)])
@@ -72,7 +75,10 @@ def distributions(folders):
 
 def _without_contents(dists):
     # type: (list[Distribution]) -> list[Distribution]
-    """Some wheels hold an .egg-info or an .egg, which is then no package of its own."""
+    """Drop the distributions that belong to another.
+
+    Some wheels hold an .egg-info or an .egg, which is then no package of its own.
+    """
     wheels = [dist for dist in dists if dist.info.endswith(".dist-info")]
     if len(wheels) == len(dists):
         return dists

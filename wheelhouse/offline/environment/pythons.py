@@ -17,7 +17,7 @@ _NAME = re.compile(r"(?:python|pypy)(\d(?:\.\d+)?)?t?(?:\.exe)?$", re.IGNORECASE
 
 def locate(python):
     # type: (str) -> str
-    """An absolute path, with links left as they are: an environment's Python is one."""
+    """Return an absolute path, with links left as they are: an environment's Python is one."""
     if os.path.dirname(python):
         return os.path.abspath(python)
     for folder in _path():
@@ -29,7 +29,10 @@ def locate(python):
 
 def target_for(python, targets, venv=None):
     # type: (str | None, list[dict[str, Any]], str | None) -> tuple[dict[str, Any], dict[str, Any]]
-    """The target that fits this Python (None: the running one), and its machine. `venv` is the one it belongs to."""
+    """Return the target that fits this Python (None: the running one), and its machine.
+
+    `venv` is the one it belongs to.
+    """
     machine = ask(python, "system/machine.py", "run " + python) if python else describe()
     try:
         return pick_target(targets, machine), machine

@@ -15,7 +15,7 @@ LINK = "link="  # in place of a hash, before the end of a link. Only conda packa
 
 def read_rows(info):
     # type: (str) -> list[list[str]]
-    """Path, hash and size of each file, from the RECORD in that .dist-info folder."""
+    """Read the path, hash and size of each file from the RECORD in that .dist-info folder."""
     with open(os.path.join(info, "RECORD"), "rb") as file:
         lines = [from_bytes(line) for line in file.read().replace(b"\0", b"").splitlines()]
     return [(row + ["", ""])[:3] for row in csv.reader(lines) if row and row[0]]
@@ -38,7 +38,7 @@ def row_for(name, content):
 
 def hash_of(path, algorithm="sha256"):
     # type: (str, str) -> str
-    """As a RECORD has it."""
+    """Hash a file in the format of a RECORD."""
     digest = hashlib.new(algorithm)
     with open(path, "rb") as file:
         for chunk in iter(lambda: file.read(2**20), b""):

@@ -26,7 +26,10 @@ class VenvFolder(object):
 
     def refuse_if_foreign(self, is_bare):
         # type: (Callable[[str], bool]) -> None
-        """`is_bare` tells a state folder that holds nothing. Other programs, and people, use its name too."""
+        """Refuse a folder that is not a virtual environment.
+
+        `is_bare` tells a state folder that holds nothing. Other programs, and people, use its name too.
+        """
         if os.path.islink(self.python) and not os.path.exists(self.python) and not self.is_new():
             raise Failure(
                 "the Python that %s was created with no longer exists" % self.path, hint="Choose a new folder."
@@ -53,7 +56,7 @@ class VenvFolder(object):
     @contextlib.contextmanager
     def making(self):
         # type: () -> Iterator[bool]
-        """Gives whether the folder was empty. If so, a failure leaves it empty again."""
+        """Prepare the folder, and yield whether it was empty. If so, a failure leaves it empty again."""
         was_empty = not self._contents()
         try:
             open(self._unfinished, "w").close()

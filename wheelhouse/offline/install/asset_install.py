@@ -41,7 +41,10 @@ class AssetInstall(object):
 
     def plan(self, items, destination, locked_for, reliance=None):
         # type: (list[dict[str, Any]], Destination | None, Destination | None, Reliance | None) -> None
-        """`locked_for` is the destination whose lock is held, unless this only reports."""
+        """Plan the changes to the assets.
+
+        `locked_for` is the destination whose lock is held, unless this only reports.
+        """
         places, options = Places(destination, self._options, items), self._options
         if options.files_to and not any(map(is_placed, items)) and not (places.folder and Record(places.folder).exists):
             hint = (
@@ -92,7 +95,7 @@ class AssetInstall(object):
 
     def apply(self, destination, change, files, work, packages, only_repairs, check):
         # type: (Destination, Change | None, FileChange, str, list[str], bool, Callable[[], None]) -> None
-        """One transaction for `change`, which brings these `packages`, and for the files."""
+        """Apply `change`, which brings these `packages`, and the files in one transaction."""
         note = dict(self._placements.note(destination, files), installed=packages)
         note.update(system_packages=self._new_system_packages(), earlier_python=portable(self._earlier_python))
         write_note(work, note)
@@ -120,7 +123,7 @@ class AssetInstall(object):
 
 def reminders(manifest, options):
     # type: (dict[str, Any], argparse.Namespace) -> list[str]
-    """What the bundle carries and nobody has asked for."""
+    """Return what the bundle carries and nobody has asked for."""
     assets, found = manifest.get(ASSETS, {}), []
     has_environment = options.venv or options.target or options.python or options.user
     items = assets.get("items", [])

@@ -42,7 +42,7 @@ def asset_lines(facts):
 
 def asset_tally(changes):
     # type: (dict[str, Any]) -> str
-    """As in "2 files added, 1 model replaced"."""
+    """Count the changes in words, such as "2 files added, 1 model replaced"."""
     counts = {}  # type: dict[tuple[str, str], int]
     for change in changes["assets"]:
         counts[change["kind"], change["action"]] = counts.get((change["kind"], change["action"]), 0) + 1

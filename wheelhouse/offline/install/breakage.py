@@ -29,7 +29,10 @@ def breakage(
     superseded=(),  # type: Iterable[Distribution]
 ):
     # type: (...) -> list[str]
-    """`proved` names those that are known to agree. `returning` last ran beside `superseded`, which do not return."""
+    """List the requirements that a change would break.
+
+    `proved` names those that are known to agree. `returning` last ran beside `superseded`, which do not return.
+    """
     visible = {}  # type: dict[str, Distribution]
     for dist in distributions(destination.path):
         visible.setdefault(dist.name, dist)
@@ -68,7 +71,7 @@ def unmet(python, pips, cases):
 
 def needs_of(dists):
     # type: (Iterable[Distribution]) -> Iterator[tuple[str, str, str]]
-    """Each requirement in words, as it is written, and by the name that it asks for."""
+    """Yield each requirement in words, as it is written, and by the name that it asks for."""
     for dist in dists:
         for line in dist.requirements():
             name = normalized(re.split(r"[^A-Za-z0-9._-]", line)[0])

@@ -51,7 +51,7 @@ class Builder(object):
 
     def wheel(self, package):
         # type: (dict[str, Any]) -> str
-        """The package's file or, if that is an sdist, the wheel built from it."""
+        """Return the package's file or, if that is an sdist, the wheel built from it."""
         path = place_in(self._bundle, package["path"])
         if "build" not in package:
             return path

@@ -21,7 +21,10 @@ def noexec_warnings(folder):
 
 def conda_warnings(root, outgoing):
     # type: (str, list[Distribution]) -> list[str]
-    """By conda's own lists of files, as older conda packages name pip as their installer."""
+    """Warn of changes to packages that conda manages.
+
+    By conda's own lists of files, as older conda packages name pip as their installer.
+    """
     others = [dist for dist in outgoing if not dist.sha256()]
     folder, owned = os.path.join(root, "conda-meta"), set()
     for name in fnmatch.filter(os.listdir(folder), "*.json") if others and os.path.isdir(folder) else []:

@@ -54,7 +54,10 @@ if TYPE_CHECKING:
 class Installation(object):
     def __init__(self, bundle, options, report, absent, assets, placements):
         # type: (Bundle, argparse.Namespace, Report, frozenset[str], AssetInstall, Placements) -> None
-        """`absent` has the members that a delta left out."""
+        """Prepare an install.
+
+        `absent` has the members that a delta left out.
+        """
         self._absent, self._assets, self._placements = absent, assets, placements
         self._bundle, self._options, self._report = bundle, options, report
         self._base = locate(options.python) if options.python else sys.executable  # type: str
@@ -92,7 +95,7 @@ class Installation(object):
 
     def _proceed(self, destination, workspace):
         # type: (Destination | None, Workspace | None) -> None
-        """With no workspace, only report."""
+        """Carry out the install. With no workspace, only report."""
         if not self._options.rollback and self._matched_new != self._is_new():
             self._match()  # another install made the environment while this one waited
         if self._venv and self._venv.is_new():
@@ -123,7 +126,10 @@ class Installation(object):
 
     def _update(self, destination, workspace, access, is_unchecked):
         # type: (Destination, Workspace | None, Access, bool) -> None
-        """`is_unchecked`: the last install was cut short before its own check."""
+        """Update the environment.
+
+        `is_unchecked`: the last install was cut short before its own check.
+        """
         self._check_reliance(destination)
         self._plan_assets(destination, workspace)
         plan = self._plan(destination.sites, destination.state, [])
@@ -150,7 +156,10 @@ class Installation(object):
     @contextlib.contextmanager
     def _joining(self, destination, workspace):
         # type: (Destination, Workspace | None) -> Iterator[Access]
-        """Whatever is written meanwhile is as open as site-packages is, and the same user's."""
+        """Give new files the permissions of the environment.
+
+        Whatever is written meanwhile is as open as site-packages is, and the same user's.
+        """
         state = destination.state
         with Access(trees.nearest_existing(destination.sites[0])) as access:
             yield access
@@ -209,7 +218,7 @@ class Installation(object):
 
     def _plan(self, sites, state, seed):
         # type: (list[str], str, list[dict[str, Any]]) -> Plan
-        """The plan, and all that can be checked before anything is written."""
+        """Return the plan, and all that can be checked before anything is written."""
         plan = self._new_plan(self._target, sites, self._options.sync)
         if self._absent:
             self._tools, needed = stand_ins(self._target, self._tools, self._absent, sites, state)

@@ -20,7 +20,10 @@ _HINT = "Pass the base bundle and each later delta to --base, or install them he
 
 def refuse_absent(packages, absent, sites):
     # type: (list[dict[str, Any]], frozenset[str], list[str]) -> None
-    """`packages` are about to be installed or used."""
+    """Raise if a delta omits something that is needed.
+
+    `packages` are about to be installed or used.
+    """
     lacking = [package for package in packages if package["path"] in absent]
     if lacking:
         here = {dist.name: dist.version for dist in distributions(sites)}
@@ -58,7 +61,7 @@ def keep_pips(tools, sites, state):
 
 def stand_ins(target, tools, absent, sites, state):
     # type: (dict[str, Any], dict[str, str], frozenset[str], list[str], str) -> tuple[dict[str, str], list[Any]]
-    """By role, the tools that are here; and those that are needed and are not."""
+    """Return the available tools by role, and those that are needed but missing."""
     found = {}
     for role, tool in target["tools"].items():
         kept = os.path.join(state, TOOLS, tool["path"].split("/")[-1])

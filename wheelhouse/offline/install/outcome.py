@@ -33,7 +33,10 @@ except BaseException:
 
 def check_visible(destination, packages):
     # type: (Destination, list[dict[str, Any]]) -> None
-    """A copy earlier on sys.path would make the install count for nothing."""
+    """Raise if Python would not import the new packages.
+
+    A copy earlier on sys.path would make the install count for nothing.
+    """
     if destination.is_flat:  # whoever uses the folder puts it on the path
         return
     first = {}  # type: dict[str, Distribution]
@@ -57,7 +60,10 @@ def check_visible(destination, packages):
 
 def pythonpath_warnings(destination, modules):
     # type: (Destination, list[str]) -> list[str]
-    """The installer ignores PYTHONPATH, and the user's programs will not."""
+    """Warn of packages that PYTHONPATH would hide.
+
+    The installer ignores PYTHONPATH, and the user's programs will not.
+    """
     sites = [os.path.realpath(site) for site in destination.sites]
     entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     folders = [folder for folder in entries if os.path.isdir(folder) and os.access(folder, os.R_OK)]
@@ -87,7 +93,7 @@ def _modules_in(folder):
 
 def check_imports(destination, modules):
     # type: (Destination, list[str]) -> None
-    """Each in a process of its own, so that one crash hides no other."""
+    """Import each module in its own process, so that one crash does not hide another."""
     failed, causes = [], []
     folders = destination.sites if destination.is_flat else []
     for module in modules:

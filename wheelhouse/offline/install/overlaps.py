@@ -24,7 +24,7 @@ _LIBRARY = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 def overwriter(dist, owners, winners, bundle):
     # type: (Distribution, dict[str, list[Distribution]], dict[str, dict[str, Any] | None], str) -> str
-    """The package whose copy of one of its files is there and should not be; empty if there is none.
+    """Return the package whose copy of one of its files is there and should not be; empty if there is none.
 
     `winners` are the bundle's later packages, each with its record if it is about to be installed.
     """
@@ -102,7 +102,10 @@ def settle_overlaps(destination, plan, tree):
 
 def _is_namespace_marker(path):
     # type: (str) -> bool
-    """The parts of an old-style namespace package each bring their own spelling of the same __init__.py."""
+    """Return whether the file only marks a namespace package.
+
+    The parts of an old-style namespace package each bring their own spelling of the same __init__.py.
+    """
     if os.path.basename(path) != "__init__.py":
         return False
     with open(path, "rb") as file:

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 class Pips(object):
     def __init__(self, tools, pythons):
         # type: (dict[str, str], list[str]) -> None
-        """`tools` has the carried wheels by role; `pythons` may lend theirs, the first before the second."""
+        """Collect the available pips.
+
+        `tools` has the carried wheels by role; `pythons` may lend theirs, the first before the second.
+        """
         self._tools, self._pythons = tools, pythons
 
     def role_for(self, package):
@@ -27,7 +30,7 @@ class Pips(object):
 
     def location(self, role="pip"):
         # type: (str) -> str
-        """What to put on sys.path."""
+        """Return what to put on sys.path."""
         if role in self._tools:
             return self._tools[role]
         for python in self._pythons:
@@ -41,7 +44,10 @@ class Pips(object):
 
     def unpacked(self, role, scratch):
         # type: (str, str) -> str
-        """From a zip, Python compiles each module twice, which costs more than unpacking."""
+        """Unpack pip, and return its folder.
+
+        From a zip, Python compiles each module twice, which costs more than unpacking.
+        """
         if role not in self._tools:
             return self.location(role)
         folder = os.path.join(scratch, "tool-" + role)
@@ -59,7 +65,10 @@ class Pips(object):
 
 def as_requirement(path):
     # type: (str) -> str
-    """pip and uv take a ";" in a path for the start of a marker."""
+    """Write a wheel's path as a requirement.
+
+    pip and uv take a ";" in a path for the start of a marker.
+    """
     if ";" not in path:
         return path
     urls = importlib.import_module("urllib.request" if sys.version_info[0] > 2 else "urllib")
@@ -69,7 +78,7 @@ def as_requirement(path):
 
 def seed_for(target):
     # type: (dict[str, Any]) -> list[dict[str, Any]]
-    """The pip that a new environment gets: the older one, where the newer would choke on what is installed."""
+    """Return the pip that a new environment gets: the older one, where the newer would choke on what is installed."""
     tools, packages = target["tools"], target["packages"]
     roles = [package["pip"] for package in packages if package.get("pip") in tools] + ["pip"]
     if roles[0] not in tools or any(package["name"] == "pip" for package in packages):

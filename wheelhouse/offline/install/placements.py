@@ -54,7 +54,10 @@ class Placements(object):
 
     def lock(self, areas, destination):
         # type: (list[Area], Destination) -> None
-        """A folder that cannot be written needs no lock: a plan that would change it is refused."""
+        """Lock the folders.
+
+        A folder that cannot be written needs no lock: a plan that would change it is refused.
+        """
         for area in sorted(areas, key=lambda area: area.state):
             is_used = os.path.isdir(area.state)
             if area.state != destination.state and is_used and os.access(area.state, os.W_OK):
@@ -72,7 +75,7 @@ class Placements(object):
 
     def needs(self, drafter):
         # type: (Drafter) -> list[tuple[str, int]]
-        """Each path that is to be written, with its size."""
+        """Return each path that is to be written, with its size."""
         entries = (step.entry for plan in self.plans for step in plan.steps if step.entry)
         return [(os.path.dirname(entry.path), drafter.bytes_needed(entry)) for entry in entries]
 
@@ -84,7 +87,7 @@ class Placements(object):
 
         def places(state, number):
             # type: (str, int) -> tuple[str, str]
-            """For what comes, and for what goes."""
+            """Return the folders for incoming and outgoing files."""
             if state not in scratches:
                 with Access(trees.nearest_existing(state)):
                     scratches[state] = self._workspace(state, destination).scratch()
@@ -121,7 +124,7 @@ class Placements(object):
 
     def note(self, destination, change):
         # type: (Destination, FileChange) -> dict[str, Any]
-        """What a rollback needs of the staged plans."""
+        """Return what a rollback needs of the staged plans."""
         areas = [
             {
                 "root": "" if plan.area.state == destination.state else spell_path(destination, plan.area.root),

@@ -112,7 +112,10 @@ def refuse_unremovable(outgoing):
 
 def _is_whole(distribution, sizes):
     # type: (Distribution, dict[str, set[str]]) -> bool
-    """By size, which is quick. Files outside site-packages, such as settings, are the user's to edit."""
+    """Return whether an installed package still has all its files.
+
+    By size, which is quick. Files outside site-packages, such as settings, are the user's to edit.
+    """
     for path in distribution.files():
         try:
             size = str(os.stat(path).st_size)

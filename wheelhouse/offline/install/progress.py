@@ -16,7 +16,10 @@ class Progress(object):
 
     def __init__(self, write, is_terminal):
         # type: (Callable[[str, str], None], bool) -> None
-        """`write` takes a text and its ending."""
+        """Set up the progress output.
+
+        `write` takes a text and its ending.
+        """
         self._write, self._is_terminal = write, is_terminal
         self._step = ""
         self._measure = None  # type: Callable[[], str] | None
@@ -44,7 +47,7 @@ class Progress(object):
 
     def follow(self, measure):
         # type: (Callable[[], str]) -> None
-        """Until the next step, `measure` says how far this one is."""
+        """Report progress with `measure` until the next step."""
         self._measure = measure
 
     def tell(self, line):

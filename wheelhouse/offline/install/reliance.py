@@ -31,7 +31,10 @@ _HINT = (
 class Reliance(object):
     def __init__(self, target, destination, base, is_asked, is_new):
         # type: (dict[str, Any], Destination, str | None, bool, bool) -> None
-        """`base` is the Python whose packages a virtual environment may see. `is_asked` is --system-site-packages."""
+        """Set up the check of packages that are already installed.
+
+        `base` is the Python whose packages a virtual environment may see. `is_asked` is --system-site-packages.
+        """
         self._target, self._destination, self._base = target, destination, base
         self._relied = target.get("relies_on", [])  # type: list[dict[str, Any]]
         self._folders = []  # type: list[str]  # those of the base that the destination is to see from now on

@@ -52,7 +52,7 @@ def relocate(destination, report, dry_run):
 
 def _other_home(interpreter, destination):
     # type: (str, Destination) -> str
-    """The environment that this Python is or was in, if that is another. A system's Python is in none."""
+    """Return the environment that this Python is or was in, if that is another. A system's Python is in none."""
     match = _PYTHON.match(interpreter)
     if not match or not os.path.isabs(interpreter) or _is_same(match.group(1), destination.root):
         return ""
@@ -63,7 +63,10 @@ def _other_home(interpreter, destination):
 
 def _is_same(one, other):
     # type: (str, str) -> bool
-    """A path through a link is another: the link may move."""
+    """Return whether two paths are the same.
+
+    A path through a link is another: the link may move.
+    """
     return os.path.normcase(one) == os.path.normcase(other) or (
         real_path(one) == one and os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
     )
@@ -76,7 +79,10 @@ def _mention(home):
 
 def _with_new_home(content, former, root):
     # type: (bytes, set[str], str) -> bytes | None
-    """None for a path that each shell would need quoted in its own way."""
+    """Rewrite a script for the environment's new path.
+
+    None for a path that each shell would need quoted in its own way.
+    """
     if not _NEEDS_NO_QUOTES.match(to_bytes(root)):
         return None
     for home in former:
@@ -86,7 +92,10 @@ def _with_new_home(content, former, root):
 
 def rewrite_script(path, content, info, dry_run):
     # type: (str, bytes | None, str | None, bool) -> bool
-    """As new files, since a copy may share the old ones with its original."""
+    """Rewrite one script.
+
+    As new files, since a copy may share the old ones with its original.
+    """
     if content is None or dry_run:
         return content is not None
     try:

@@ -40,21 +40,21 @@ class Report(object):
 
     def also(self, line):
         # type: (str) -> None
-        """A change that is not of a package."""
+        """Record a change that is not to a package."""
         self._also.append(line)
         self.facts["changed"] = True
         self.has_lasting_changes = not self.facts["dry_run"]
 
     def resumed(self, outcome):
         # type: (tuple[str, bool] | None) -> None
-        """`outcome` is what became of an interrupted run, if there was one."""
+        """Record what became of an interrupted run, if there was one."""
         if outcome:
             self.say("%s an interrupted %s" % ("Finished" if outcome[1] else "Undid", outcome[0]))
             self.facts["changed"] = self.has_lasting_changes = True
 
     def placements(self, plans):
         # type: (list[AreaPlan]) -> None
-        """What happens to the files that are no part of a package."""
+        """Record what happens to the files that belong to no package."""
         steps = [step for plan in plans for step in plan.steps]
         actions = {}  # type: dict[tuple[str, str], set[str]]
         for step in (step for step in steps if step.action()):
@@ -74,7 +74,7 @@ class Report(object):
 
     def wanted(self, wanted, places):
         # type: (Wanted, Places) -> None
-        """What the bundle's assets give, whether or not they change."""
+        """Record what the bundle's assets provide, whether or not they change."""
         self._notes = wanted.notes
         for warning in wanted.warnings:
             self.warn(warning)
@@ -149,7 +149,7 @@ class Report(object):
 
 def listing(changes, with_installed=True, in_full=False):
     # type: (dict[str, Any], bool, bool) -> list[str]
-    """A line for each package and asset of a report's facts, or of an event in the history."""
+    """Return a line for each package and asset of a report's facts, or of an event in the history."""
     lines = []
     for change in changes["installed"] if with_installed else []:
         was = " (was %s)" % change["previous"] if change["previous"] else ""
@@ -179,7 +179,7 @@ def history_lines(events):
 
 def _tally(changes):
     # type: (dict[str, Any]) -> str
-    """As in "1 added (six), 12 upgraded"."""
+    """Count the changes in words, such as "1 added (six), 12 upgraded"."""
     kinds = [(_kind(change["previous"], change["version"]), change["name"]) for change in changes["installed"]]
     kinds += [("removed", change["name"]) for change in changes["removed"]]
     parts = []
@@ -200,7 +200,10 @@ def _kind(before, after):
 
 def version_order(version):
     # type: (str) -> tuple[Any, ...]
-    """PEP 440's order, but for local parts. It only chooses a word: no install rests on it."""
+    """Return a sort key for a version.
+
+    PEP 440's order, but for local parts. It only chooses a word: no install rests on it.
+    """
     match = _VERSION.match(version.lower()[:200])
     if not match:
         return ()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def roll_back(destination, workspace, report, placements, pips, check):
     # type: (Destination, Workspace | None, Report, Placements, Pips | None, Callable[[], None]) -> None
-    """With no workspace, only report."""
+    """Undo the last install. With no workspace, only report."""
     note, displaced, when = last_install(destination, NOTED)
     placements.plan_rollback(destination, note, may_lock=bool(workspace))
     report.placements(placements.plans)
@@ -81,7 +81,7 @@ def _files(dists):
 
 def _leave_out(tree, paths):
     # type: (str, list[str]) -> None
-    """With their bytecode, and the folders that this empties."""
+    """Remove these files with their bytecode, and the folders that become empty."""
     folders = {}  # type: dict[str, set[str]]
     for path in paths:
         folders.setdefault(os.path.dirname(path), set()).add(os.path.basename(path))

@@ -22,7 +22,10 @@ _LARGEST_LAUNCHER = 2**18
 
 def needs_shell(destination):
     # type: (Destination) -> bool
-    """The kernel ends the path at a space, and Python 2 refuses a first line that is not ASCII."""
+    """Return whether a script must start through a shell.
+
+    The kernel ends the path at a space, and Python 2 refuses a first line that is not ASCII.
+    """
     path = to_bytes(destination.python)
     awkward = b" " in path or len(path) > LONGEST or (destination.major == 2 and re.search(b"[\x80-\xff]", path))
     return os.name == "posix" and bool(awkward)
@@ -30,7 +33,7 @@ def needs_shell(destination):
 
 def interpreter_of(script):
     # type: (str) -> str
-    """Empty if it names none."""
+    """Return the interpreter in a script's first line, or an empty string."""
     with open(script, "rb") as file:
         if script.endswith(".exe"):  # pip's launchers for Windows have the line between the program and a zip
             found = _LAUNCHER.search(file.read(_LARGEST_LAUNCHER))
@@ -41,7 +44,7 @@ def interpreter_of(script):
 
 def started_by(script, destination):
     # type: (str, Destination) -> bytes
-    """What a script has to hold for the destination's Python to run it."""
+    """Return what a script has to hold for the destination's Python to run it."""
     path = to_bytes(destination.python)
     with open(script, "rb") as file:
         content = file.read()
@@ -96,6 +99,6 @@ def _through_shell(head, python):
 
 def _command(head):
     # type: (re.Match[bytes]) -> tuple[bytes, ...]
-    """The Python, and its options."""
+    """Return the Python, and its options."""
     match = _COMMAND.match(head.group("quoted") or head.group("plain") or b"")
     return match.groups() if match else (b"", b"")

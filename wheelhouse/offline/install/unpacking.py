@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @contextlib.contextmanager
 def opened(path, options, report):
     # type: (str, argparse.Namespace, Report) -> Iterator[tuple[Bundle, frozenset[str]]]
-    """The bundle as a folder, and the members that it lacks because a delta left them out."""
+    """Yield the bundle as a folder, and the members that it lacks because a delta left them out."""
     if not os.path.isdir(path):
         report.say("Reading " + path)
     bundles = [Bundle(path)]

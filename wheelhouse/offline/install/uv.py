@@ -29,7 +29,7 @@ class Uv(object):
 
     def unpack(self, wheels, prefix):
         # type: (list[str], str) -> None
-        """Into a folder that is laid out as a virtual environment. Its cache is beside that, so files are linked."""
+        """Unpack the wheels into a folder that is laid out as a virtual environment."""
         places = ["--python", self._python, "--prefix", prefix, "--cache-dir", os.path.join(self._scratch, "cache")]
         finish(start([self._program] + _OPTIONS.split() + places + wheels, _DOING, self._scratch), _DOING)
         trees.remove(os.path.join(prefix, ".lock"))

@@ -9,7 +9,10 @@ from ..system.filenames import from_bytes, utf8
 
 def unpack(archive, folder):
     # type: (str, str) -> None
-    """Links are made last, so that nothing is ever written through one."""
+    """Unpack an archive.
+
+    Links are made last, so that nothing is ever written through one.
+    """
     import tarfile
 
     os.mkdir(folder)

@@ -19,7 +19,7 @@ _hashes = {}  # type: dict[tuple[object, ...], str]
 
 def content_of(path):
     # type: (str) -> str | None
-    """A file's sha256, or a digest of a link or a folder. None where there is nothing."""
+    """Return a file's sha256, or a digest of a link or a folder. None where there is nothing."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -46,7 +46,7 @@ def link_content(end):
 
 def looks_unchanged(path, row):
     # type: (str, dict[str, Any]) -> bool
-    """Whether it still holds what the record says. A large file with its recorded size and time is not read.
+    """Return whether it still holds what the record says. A large file with its recorded size and time is not read.
 
     That decides only whether to leave a file alone. Before a file is replaced or removed, it is always read.
     """

@@ -37,7 +37,7 @@ class Drafter(object):
 
     def check(self, thorough):
         # type: (bool) -> None
-        """Raises if the bundle lacks a file. With `thorough`, also if one is damaged, which a draft shows anyway."""
+        """Raise if the bundle lacks a file. With `thorough`, also raise if one is damaged."""
         is_sound = self._bundle.is_intact if thorough else self._bundle.members.sizes.__contains__
         due = (entry for entry in self._entries if entry.sha256 not in self._copies and self.bytes_needed(entry))
         refuse_unsound(name for name in sorted({entry.member for entry in due if entry.member}) if not is_sound(name))
@@ -62,7 +62,7 @@ class Drafter(object):
 
     def _write(self, entry, draft):
         # type: (Entry, str) -> str
-        """Gives its content."""
+        """Write an entry, and return its content."""
         copy = self._copies.get(entry.sha256)
         try:
             if entry.link and os.name != "nt":
@@ -93,7 +93,10 @@ class Drafter(object):
 
 def carry_mode_back(step):
     # type: (Step) -> None
-    """For a rollback: the administrator may have changed the mode since the install."""
+    """Copy the current file's mode to the restored one.
+
+    For a rollback: the administrator may have changed the mode since the install.
+    """
     row = step.before
     if not (row and _is_file(step.path) and _is_file(step.source)):
         return
@@ -119,7 +122,7 @@ def _keep_attributes(step, entry, usual):
 
 def _copies_of(entries, plans):
     # type: (list[Entry], list[AreaPlan]) -> dict[str, str]
-    """By hash: where an earlier bundle put the bytes that a delta leaves out, under whatever name."""
+    """Find by hash where an earlier bundle put the content that a delta omits."""
     lacking, found = {entry.sha256: entry for entry in entries if not entry.is_folder}, {}
 
     def look_at(paths):

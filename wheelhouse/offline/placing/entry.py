@@ -49,7 +49,7 @@ class Entry(object):
 
 def carried_entry(area, path, item, name):
     # type: (Area, str, dict[str, Any], str) -> Entry
-    """For an item of the manifest."""
+    """Return the entry for an item of the manifest."""
     entry = Entry(area, path, item["kind"], name, item["sha256"], item["size"])
     entry.member, entry.executable, entry.private = (
         item["path"],

@@ -39,7 +39,10 @@ def take_over(area, record, entries):
 
 def _listed(area):
     # type: (Area) -> Iterator[Entry]
-    """In an environment, a list had the hash of everything that a bundle put there."""
+    """Read an older record of an environment's files.
+
+    In an environment, a list had the hash of everything that a bundle put there.
+    """
     if not area.environment or not os.path.isfile(os.path.join(area.environment[0], _HASHES)):
         return
     data, site = area.environment
@@ -63,7 +66,10 @@ def _listed(area):
 
 def _marked(entry):
     # type: (Entry) -> Iterator[Entry]
-    """Under --files-to, the fraction of a second in a file's time came from its hash, and a folder had a stamp."""
+    """Recognise the files that an older version marked.
+
+    Under --files-to, the fraction of a second in a file's time came from its hash, and a folder had a stamp.
+    """
     path, sha256 = entry.path, ""
     if is_folder(path):
         stamps = [name for name in os.listdir(path) if name.startswith(_STAMP)]
@@ -79,7 +85,10 @@ def _marked(entry):
 
 def _is_edited_folder(entry):
     # type: (Entry) -> bool
-    """The stamp was written last, so whatever changed after that is the user's."""
+    """Return whether the user has changed a stamped folder.
+
+    The stamp was written last, so whatever changed after that is the user's.
+    """
     stamp = os.path.join(entry.path, _STAMP + entry.sha256)
     paths = files_below(entry.path) if is_folder(entry.path) else ()
     return any(os.lstat(path).st_ctime > os.path.getmtime(stamp) for path in paths if path != stamp)

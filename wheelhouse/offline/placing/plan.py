@@ -34,14 +34,14 @@ class Step(object):
 
     def action(self):
         # type: () -> str
-        """Empty where only the record changes."""
+        """Return the action in words, or an empty string if only the record changes."""
         if self.entry or self.source:
             return "replaced" if self.leaves else "added"
         return "removed" if self.leaves else ""
 
     def is_repair(self):
         # type: () -> bool
-        """Whether the bundle asks for nothing new here."""
+        """Return whether the bundle asks for nothing new here."""
         if not self.action():
             return True
         return bool(self.entry and self.before and asks_the_same(self.entry, self.before))
@@ -87,7 +87,7 @@ def asks_the_same(entry, row):
 
 def plan_area(area, entries, sync):
     # type: (Area, list[Entry], bool) -> AreaPlan
-    """Raises if something is in the way."""
+    """Plan the changes to one area. Raises if something is in the way."""
     plan = AreaPlan(area)
     count = len(plan.record.rows)
     take_over(area, plan.record, entries)
@@ -133,7 +133,7 @@ def _is_in_place(entry, row):
 
 def _is_users_file(entry, row):
     # type: (Entry, dict[str, Any] | None) -> bool
-    """Whether its path holds a file that no bundle put there, or that has been changed since."""
+    """Return whether its path holds a file that no bundle put there, or that has been changed since."""
     if not os.path.lexists(entry.path) or is_folder(entry.path):
         return False
     return not row or row["is_users"] or content_of(entry.path) != row["content"]
@@ -159,7 +159,7 @@ def _plan_writing(plan, entry):
 
 def _plan_joining(plan, entry):
     # type: (AreaPlan, Entry) -> None
-    """The file is there. The record must say that this install uses it."""
+    """Record that this install also uses a file that is already there."""
     if not entry.is_recorded:
         return
     row, user = plan.record.rows.get(entry.path), plan.area.user

@@ -80,7 +80,10 @@ class Record(object):
 
 def name_in(area, path):
     # type: (Area, str) -> str
-    """Relative, so that the record moves with its environment or folder."""
+    """Return the name under which a path is recorded.
+
+    Relative, so that the record moves with its environment or folder.
+    """
     return portable(rebased(path, area.root, ""))
 
 
@@ -101,7 +104,7 @@ def written_row(row):
 
 def row_for(entry, path, content, users):
     # type: (Entry, str, str, list[str]) -> dict[str, Any]
-    """For an entry whose content is now at `path`."""
+    """Build the record for an entry whose content is now at `path`."""
     status = os.lstat(path)
     row = {key: getattr(entry, key) for key in ("kind", "name", "sha256", "executable", "private")}
     row.update(content=content, size=status.st_size, mtime=status.st_mtime, mode=None, is_users=False, users=users)
@@ -110,7 +113,10 @@ def row_for(entry, path, content, users):
 
 def other_users(row, area):
     # type: (dict[str, Any], Area) -> list[str]
-    """Without the environments that have been deleted. One whose parent folder is absent may be another machine's."""
+    """List the other environments that use a file.
+
+    Without the environments that have been deleted. One whose parent folder is absent may be another machine's.
+    """
 
     def is_deleted(user):
         # type: (str) -> bool

@@ -28,7 +28,7 @@ CHANGE = {
 
 def noted_changes(plan):
     # type: (AreaPlan) -> list[dict[str, Any]]
-    """Of a plan that has been staged."""
+    """List the changes of a plan that has been staged."""
     return [
         {
             "path": name_in(plan.area, step.path),
@@ -52,7 +52,10 @@ def _arrived(step):
 
 def plan_undoing(area, changes):
     # type: (Area, list[dict[str, Any]]) -> AreaPlan
-    """A file stays as it is where another install has changed it, or has begun to use it."""
+    """Plan the rollback of the placed files.
+
+    A file stays as it is where another install has changed it, or has begun to use it.
+    """
     plan = AreaPlan(area)
     for change in changes:
         path = path_in(area, change["path"])

@@ -142,7 +142,7 @@ def restore(folder, home):
 
 def _files_in(folder):
     # type: (str) -> list[str]
-    """Without bytecode, which Python writes again, and our own notes."""
+    """List the files, except bytecode, which Python writes again, and our own notes."""
     found = []
     for parent, folders, files in os.walk(folder):
         links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
@@ -167,7 +167,7 @@ def _in_text(path, old, new):
 
 def _in_binary(content, old, new):
     # type: (bytes, bytes, bytes) -> bytes
-    """Each C string keeps its length."""
+    """Replace the prefix in a binary file. Each C string keeps its length."""
     return re.sub(
         re.escape(old) + b"[^\0]*", lambda m: m.group().replace(old, new).ljust(len(m.group()), b"\0"), content
     )
@@ -187,7 +187,7 @@ def append_code(path, code):
 
 def _rewrite(path, content):
     # type: (str, bytes) -> None
-    """Beside the old file, which this very process may be running."""
+    """Write the new file beside the old one, which this process may be running, and then replace it."""
     with open(path + ".new", "wb") as file:
         file.write(content)
     shutil.copymode(path, path + ".new")
@@ -200,7 +200,10 @@ def _rewrite(path, content):
 
 def main(folder, home=""):
     # type: (str, str) -> None
-    """Windows cannot move a running program, so there the caller moves it."""
+    """Adapt the unpacked Python to its final path.
+
+    Windows cannot move a running program, so there the caller moves it.
+    """
     folder, home = os.path.abspath(folder), os.path.abspath(home or folder)
     is_repair = os.path.isfile(os.path.join(home, HOME))
     try:

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 def _bytecode(source, name, stamp):
     # type: (bytes, str, int) -> bytes
-    """As py_compile writes it, which can only read a source from its place on disk."""
+    """Compile a source to the content of a .pyc file.
+
+    As py_compile writes it, which can only read a source from its place on disk.
+    """
     code = marshal.dumps(compile(source, name, "exec", 0, True))
     if sys.version_info[0] == 2:
         return bytes(importlib.import_module("imp").get_magic() + struct.pack("<I", stamp) + code)

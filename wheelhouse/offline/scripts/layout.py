@@ -31,7 +31,10 @@ def layout(user):
 
 def _scheme(user):
     # type: (bool) -> dict[str, str]
-    """As pip has it: from distutils before 3.10, since that is what distributions patched."""
+    """Return the install scheme.
+
+    As pip has it: from distutils before 3.10, since that is what distributions patched.
+    """
     if sys.version_info[:2] < (3, 10):
         if "_distutils_hack" in sys.modules:  # setuptools would put its own, unpatched distutils first
             getattr(sys.modules["_distutils_hack"], "remove_shim", tuple)()
@@ -58,7 +61,7 @@ def _scheme(user):
 
 def _portable(path):
     # type: (str) -> str
-    """See filenames.portable."""
+    """Encode a path as `filenames.portable` does."""
     path = os.path.abspath(path)
     return (path if isinstance(path, bytes) else os.fsencode(path)).decode("latin-1")
 

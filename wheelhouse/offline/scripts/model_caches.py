@@ -29,7 +29,7 @@ def read(*parts):
 
 def look_up(cache, call):
     # type: (str, dict[str, Any]) -> tuple[str, bool, bool]
-    """The commit that a cache has for a call, whether it only serves as main, and whether the file is there."""
+    """Return the commit that a cache has for a call, whether it only serves as main, and whether the file is there."""
     folder = os.path.join(cache, "%ss--%s" % (call.get("repo_type") or "model", call["repo_id"].replace("/", "--")))
     revision = str(call.get("revision") or "main")
     commit = read(folder, "refs", revision) or revision
@@ -109,7 +109,10 @@ class Finder(object):
 
     def _give_way(self):
         # type: () -> None
-        """The client is about to read its variables, and the script may have set its own since Python started."""
+        """Withdraw our defaults if the script has set its own variables.
+
+        The client is about to read its variables, and the script may have set its own since Python started.
+        """
         env = os.environ
         for name, others in self._yields_to.items():
             if name in env and env[name] == env.get("WHEELHOUSE_SET_" + name) and any(key in env for key in others):

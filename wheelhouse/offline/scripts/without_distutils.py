@@ -17,7 +17,10 @@ _NAME = "_pip_without_distutils"
 
 def is_needed():
     # type: () -> bool
-    """By its files: importing it might find the copy in setuptools, which pip switches off."""
+    """Return whether this Python lacks distutils.
+
+    By its files: importing it might find the copy in setuptools, which pip switches off.
+    """
     command = os.path.join(os.path.dirname(os.__file__), "distutils", "cmd.py")
     before_sysconfig = (3, 0) < sys.version_info[:2] < (3, 10)
     return before_sysconfig and os.name == "posix" and not (os.path.exists(command) or os.path.exists(command + "c"))
@@ -38,7 +41,10 @@ def use_sysconfig():
 
 def _stand_in_for_distutils():
     # type: () -> None
-    """pip 21.3, the last for Python 3.6, imports these names even where it uses sysconfig."""
+    """Provide empty replacements for the distutils modules.
+
+    pip 21.3, the last for Python 3.6, imports these names even where it uses sysconfig.
+    """
     modules = {
         "": {},
         ".cmd": {"Command": None},

@@ -32,13 +32,16 @@ def utf8(text):
 
 def from_utf8(raw):
     # type: (Any) -> str
-    """What a program or a file says, to be read or shown."""
+    """Decode the output of a program or the content of a file."""
     return raw if isinstance(raw, str) else str(raw.decode("utf-8", "replace"))
 
 
 def native(value):
     # type: (Any) -> Any
-    """Parsed JSON with byte strings on Python 2: joined to a unicode one, a path with Chinese would not decode."""
+    """Convert parsed JSON to native strings.
+
+    Parsed JSON with byte strings on Python 2: joined to a unicode one, a path with Chinese would not decode.
+    """
     if sys.version_info[0] > 2:
         return value
     if isinstance(value, dict):
@@ -50,7 +53,7 @@ def native(value):
 
 def portable(path):
     # type: (str) -> str
-    """One character a byte, which JSON carries unharmed."""
+    """Encode a path with one character for each byte, which JSON preserves."""
     return to_bytes(path).decode("latin-1")
 
 
@@ -61,7 +64,7 @@ def from_portable(text):
 
 def folded(path):
     # type: (str) -> str
-    """Equal for two spellings of one name, on the systems that ignore case."""
+    """Return a key that is equal for two spellings of one name, on systems that ignore case."""
     return path.lower() if sys.platform in ("win32", "darwin") else path
 
 
@@ -72,14 +75,14 @@ def is_within(path, folder):
 
 def rebased(path, old, new):
     # type: (str, str, str) -> str
-    """A path within the folder `old`, at the same place within `new`."""
+    """Return a path within the folder `old`, at the same place within `new`."""
     rest = path[len(old) :].lstrip(os.sep)
     return os.path.join(new, rest) if rest else new
 
 
 def real_path(path):
     # type: (str) -> str
-    """With its links followed. One with no link keeps its spelling, as on a mapped drive of Windows."""
+    """Follow the links in a path. A path with no link keeps its spelling, as on a mapped Windows drive."""
     above = path
     while not os.path.islink(above) and above != os.path.dirname(above):
         above = os.path.dirname(above)
@@ -88,5 +91,5 @@ def real_path(path):
 
 def shell_word(path):
     # type: (str) -> str
-    """For a command that is printed."""
+    """Quote a word for a printed command."""
     return path if re.match(r"[\w./-]+\Z", path) else "'%s'" % path.replace("'", "'\"'\"'")

@@ -25,7 +25,10 @@ _locale = {}  # type: dict[str, str]
 
 def start(command, doing, scratch=None, also_heard=()):
     # type: (list[str], str, str | None, tuple[str, ...]) -> subprocess.Popen[bytes]
-    """`doing` completes "cannot ...". `scratch` is the working folder, and that of temporary files."""
+    """Start a command.
+
+    `doing` completes "cannot ...". `scratch` is the working folder, and that of temporary files.
+    """
     heard = _HEARD + also_heard
     environment = {
         key: value for key, value in os.environ.items() if key in heard or not key.upper().startswith(_SILENCED)
@@ -71,13 +74,13 @@ def stop(process):
 
 def run(command, doing, given=b""):
     # type: (list[str], str, bytes) -> bytes
-    """The command's output."""
+    """Run a command, and return its output."""
     return finish(start(command, doing), doing, given)
 
 
 def script_command(python, script, *arguments):
     # type: (str, str, *str) -> list[str]
-    """The command that runs one of this package's standalone scripts, named as in "scripts/layout.py"."""
+    """Return the command that runs one of this package's standalone scripts, named as in "scripts/layout.py"."""
     fence = "sys.stdout.write('\\n%s\\n'); " % _FENCE
     program = ISOLATION + fence + "exec(compile(open(sys.argv[0], 'rb').read(), 'wheelhouse', 'exec')); " + fence
     return [python, "-B", "-c", program, os.path.join(_PACKAGE, *script.split("/"))] + list(arguments)
@@ -102,7 +105,10 @@ def answer_in(output, python, doing):
 
 def _utf8_locale():
     # type: () -> dict[str, str]
-    """Under LANG=C, Python 2.7 and 3.6 can spell no file name outside ASCII."""
+    """Return the variables for a UTF-8 locale.
+
+    Under LANG=C, Python 2.7 and 3.6 can spell no file name outside ASCII.
+    """
     if _locale or os.name != "posix":
         return _locale
     original = locale.setlocale(locale.LC_CTYPE)

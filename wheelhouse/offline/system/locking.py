@@ -20,11 +20,11 @@ if sys.platform == "win32":
 
     def _share(descriptor):
         # type: (int) -> None
-        """Windows does not hand locks on."""
+        """Let child processes inherit the lock. Windows cannot do that."""
 
     def _unshare(descriptor):
         # type: (int) -> None
-        """See _share."""
+        """Undo `_share`."""
 
 else:
     import fcntl
@@ -66,7 +66,10 @@ class FileLock(object):
 
     def is_current(self):
         # type: () -> bool
-        """False if the last holder removed the file, so that this lock keeps nobody out."""
+        """Return whether the lock file still exists.
+
+        False if the last holder removed the file, so that this lock keeps nobody out.
+        """
         try:
             return os.name == "nt" or os.fstat(self._descriptor).st_ino == os.stat(self._path).st_ino
         except OSError:
@@ -74,7 +77,7 @@ class FileLock(object):
 
     def share_with_children(self):
         # type: () -> None
-        """Should this process be killed, the lock lasts until its children have ended too."""
+        """Keep the lock until the child processes have ended too, even if this process is killed."""
         _share(self._descriptor)
 
     def release(self):

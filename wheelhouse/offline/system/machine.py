@@ -37,7 +37,7 @@ def describe():
 
 def target_name(machine):
     # type: (dict[str, Any]) -> str | None
-    """The `-t` for exactly this machine; None where wheels are not made for it."""
+    """Return the `-t` for exactly this machine; None where wheels are not made for it."""
     prefix = {"cpython": "cp", "pypy": "pp"}.get(machine["implementation"])
     system, cpu = machine["system"], machine["cpu"]
     if system == "windows":

@@ -54,7 +54,7 @@ def differences(needs, machine):
 
 def in_words(python, patches):
     # type: (str, list[list[int]]) -> str
-    """Ranges of patch levels, as in "3.9.2 or later"."""
+    """Describe ranges of patch versions, such as "3.9.2 or later"."""
     words = []
     for low, high in patches:
         last = " or later" if high == _HIGHEST_PATCH else " to %s.%d" % (python, high) if high > low else ""
@@ -64,7 +64,7 @@ def in_words(python, patches):
 
 def _closeness(described, machine):
     # type: (dict[str, Any], dict[str, Any]) -> tuple[bool, bool, list[int], bool]
-    """Among targets that all work here, the one that was meant for the most similar machine."""
+    """Rank a working target by how similar its machine is to this one."""
     version = described["system_version"] or []
     within = version <= (machine["system_version"] or [])
     nearness = version if within else [-part for part in version]

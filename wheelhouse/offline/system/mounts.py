@@ -37,7 +37,7 @@ class Mounts(object):
 
 def forbids_programs(folder):
     # type: (str) -> bool
-    """Whether it is mounted noexec."""
+    """Return whether it is mounted noexec."""
     if sys.platform.startswith("linux"):
         return bool(os.statvfs(folder).f_flag & _NOEXEC)
     else:

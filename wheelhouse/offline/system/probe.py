@@ -80,7 +80,7 @@ def distribution(os_release):
 
 def system_packages():
     # type: () -> tuple[str | None, list[list[str]]]
-    """The manager, and each package as [name, version, architecture, provides]."""
+    """Return the manager, and each package as [name, version, architecture, provides]."""
     rows = _rows(["dpkg-query", "-W", "-f", _DPKG_FIELDS], 5)
     packages = [row[1:] for row in rows if is_installed(row[0])]
     if packages:
@@ -94,14 +94,19 @@ def system_packages():
 
 def _rpm_row(name, version, cpu, provides):
     # type: (str, str, str, str) -> list[str]
-    """A kernel provides some 20,000 symbols, which only its own modules ask for."""
+    """Describe one installed rpm.
+
+    A kernel provides some 20,000 symbols, which only its own modules ask for.
+    """
     kept = [text for text in provides.split(", ") if text and not text.startswith(("kernel(", "ksym(", "kmod("))]
     return [name, version.replace("(none):", ""), cpu, ", ".join(kept)]
 
 
 def _rpm_relations():
     # type: () -> list[list[str]]
-    """Each package as [name, version, architecture, requires, conflicts, obsoletes], less what it needs of files."""
+    """Return each package as [name, version, architecture, requires, conflicts, obsoletes], less what it needs of
+    files.
+    """
     found = []
     for row in _rows(["rpm", "-qa", "--qf", _RPM_RELATIONS], 6):
         needs = [text for text in row[3].split(", ") if not text.startswith(("/", "rpmlib(", "config("))]
@@ -122,7 +127,7 @@ def apk_packages(database):
 
 def module_streams(files):
     # type: (list[str]) -> dict[str, str]
-    """dnf's enabled streams, by module."""
+    """Return dnf's enabled streams, by module."""
     states = [dict(re.findall(r"(?m)^(\w+) *= *(\S+)", text)) for text in files]
     enabled = [state for state in states if state.get("state", "").lower() in ("enabled", "true", "1")]
     return {state["name"]: state["stream"] for state in enabled if "name" in state and "stream" in state}
@@ -130,7 +135,7 @@ def module_streams(files):
 
 def _libraries(system):
     # type: (str) -> list[str] | None
-    """The files that the loader would find. None where they cannot be listed."""
+    """Return the files that the loader would find. None where they cannot be listed."""
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     folders.append(os.path.join(getattr(sys, "base_prefix", sys.prefix), "lib"))  # conda's Python looks there
     if system == "musl":
@@ -156,7 +161,7 @@ def library_names(paths):
 
 def cxx_versions(paths):
     # type: (list[str]) -> dict[str, str]
-    """The newest symbol versions that any of these copies of libstdc++ has."""
+    """Return the newest symbol versions that any of these copies of libstdc++ has."""
     found = re.findall(r"\0(GLIBCXX|CXXABI)_(\d+(?:\.\d+)+)(?=\0)", "".join(map(text_of, set(paths))))
     return dict(sorted(found, key=lambda pair: [int(part) for part in pair[1].split(".")]))
 
@@ -187,7 +192,7 @@ def _compiler(system, names):
 
 def _nvidia(system):
     # type: (str) -> dict[str, Any] | None
-    """The driver's version, and each GPU as [name, compute capability]. None where that cannot be told."""
+    """Return the driver's version, and each GPU as [name, compute capability]. None where that cannot be told."""
     for fields in ("driver_version,name,compute_cap", "driver_version,name"):  # drivers before 510 lack the third
         answer = _answer(["nvidia-smi", "--query-gpu=" + fields, "--format=csv,noheader"])
         rows = re.findall(r"(?m)^(\d[\d.]+), *([^,\r\n]+)(?:, *(\d+\.\d+))?", answer)
@@ -234,7 +239,7 @@ def _anonymous(folder):
 
 def _answer(command):
     # type: (list[str]) -> str
-    """What the command prints; empty where it is absent or fails."""
+    """Return what the command prints; empty where it is absent or fails."""
     try:
         environment = dict(os.environ, LC_ALL="C")
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment)

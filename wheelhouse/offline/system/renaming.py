@@ -14,7 +14,7 @@ _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2) + (0.5,) * 15
 
 def replace(source, target):
     # type: (Any, Any) -> None
-    """As os.replace."""
+    """Rename a file over another, as os.replace does."""
     if not hasattr(os, "replace") and os.name == "nt" and os.path.isfile(target):  # Python 2
         when_free(os.remove, target)
     when_free(getattr(os, "replace", os.rename), source, target)

@@ -20,7 +20,7 @@ _SPARE = 2 * 2**20
 
 def require_room(folder, wheels, files=()):
     # type: (str, list[str], Iterable[tuple[str, int]]) -> None
-    """Room for these wheels in `folder`, unpacked and compiled, and for `files`, each with its folder and size.
+    """Raise unless there is room for these wheels, unpacked and compiled, and for `files`.
 
     What they replace is kept for --rollback, and frees none.
     """
@@ -56,7 +56,7 @@ def _lack(folder, sizes):
 
 def free_room(folder):
     # type: (str) -> tuple[int | None, int | None]
-    """Bytes and files; None where the system does not say."""
+    """Return the free bytes and inodes, or None where the system does not say."""
     if sys.platform == "win32":
         return (shutil.disk_usage(folder).free if hasattr(shutil, "disk_usage") else None), None
     else:

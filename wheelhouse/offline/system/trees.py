@@ -43,7 +43,7 @@ def nearest_existing(path, exists=os.path.exists):
 
 def files_below(tree):
     # type: (str) -> Iterator[str]
-    """Files and links, but for those on a mount."""
+    """List the files and links, except those on a mount."""
     mounts = Mounts(tree)
     for folder, folders, files in os.walk(tree):
         folders[:] = [name for name in folders if os.path.join(folder, name) not in mounts]
@@ -54,7 +54,7 @@ def files_below(tree):
 
 def remove(path):
     # type: (str) -> None
-    """As far as possible, and never on a mount: what is left is in nobody's way, and the next run tries again."""
+    """Remove as much of a tree as possible, but nothing on a mount. The next run tries again."""
     if not is_folder(path):
         if os.path.lexists(path):
             when_free(os.remove, path)
@@ -79,7 +79,7 @@ def _remove_around(path, mounts):
 
 def write_whole(path, content, flushed=True):
     # type: (str, bytes, bool) -> None
-    """As a new file, with the mode and owner of one that it replaces."""
+    """Write a new file, with the mode and owner of the one that it replaces."""
     with open(path + PARTIAL, "wb") as file:
         file.write(content)
         if flushed:
@@ -92,7 +92,7 @@ def write_whole(path, content, flushed=True):
 
 def move(source, target):
     # type: (str, str) -> None
-    """One rename where that can be. A folder is merged into one that is there; a file replaces one."""
+    """Move a path, with one rename if possible. A folder is merged into an existing one; a file replaces one."""
     if not is_folder(target):
         if not os.path.isdir(os.path.dirname(target)):
             make_folder(os.path.dirname(target))
@@ -122,7 +122,7 @@ def move(source, target):
 
 def clone(source, target, or_copy=True):
     # type: (str, str, bool) -> None
-    """A tree of hard links to the original's files or, where the system allows none, of copies."""
+    """Copy a tree as hard links or, if the system does not allow them, as files."""
     mode = os.lstat(source).st_mode
     if stat.S_ISLNK(mode):
         os.symlink(os.readlink(source), target)
@@ -167,7 +167,7 @@ def exchange(one, other):
 
 def flush(folder):
     # type: (str) -> None
-    """Have what was written to this folder's file system reach the disk, where one call does that."""
+    """Flush this folder's file system to disk, where one call can do that."""
     libc = _libc()
     if hasattr(libc, "syncfs"):
         descriptor = os.open(folder, os.O_RDONLY)

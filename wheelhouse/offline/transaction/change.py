@@ -56,14 +56,14 @@ class Change(object):
 
     def warnings(self):
         # type: () -> list[str]
-        """Of the mounts that keep files of the packages that go."""
+        """Warn of mounts that keep files of the outgoing packages."""
         mounts = sorted(set(map(self._mount_of, self._mounted.difference(self.withheld))))
         text = "%s is a mount point, so the old package's files in it stay, and Python may still find them"
         return [text % mount for mount in mounts]
 
     def _settings_that_stay(self, outgoing):
         # type: (list[Distribution]) -> set[str]
-        """Edited files that are neither modules nor scripts, where no other content is on its way."""
+        """List the edited files that are neither modules nor scripts, and that nothing will replace."""
         code, found = self._destination.sites + [self._destination.scripts], set()
         for dist in outgoing:
             for path, digest in dist.hashes().items():
@@ -133,7 +133,7 @@ class Change(object):
 
     def _mount_of(self, path):
         # type: (str) -> str
-        """The mount that it is or lies on, unless site-packages lies there too."""
+        """Return the mount that it is or lies on, unless site-packages lies there too."""
         while self._mounts.may_exist() and path != os.path.dirname(path):
             if any(is_within(site, path) for site in self._destination.sites):
                 break
@@ -144,7 +144,7 @@ class Change(object):
 
     def _is_fixture(self, folder):
         # type: (str) -> bool
-        """A folder of the Python's own, which stays even when empty."""
+        """Return whether the folder belongs to Python itself, so that it stays even when empty."""
         root = self._destination.root
         if not self._destination.holds(folder) or any(is_within(site, folder) for site in self._destination.sites):
             return True
@@ -152,7 +152,7 @@ class Change(object):
 
     def _is_behind_a_link(self, folder):
         # type: (str) -> bool
-        """A package linked in from elsewhere, such as a checkout, whose files are not ours to touch."""
+        """Return whether a package is linked in from elsewhere, such as a checkout, so that we must not change it."""
         for site in self._destination.sites:
             while folder != site and is_within(folder, site):
                 if os.path.islink(folder):
@@ -168,7 +168,10 @@ class Change(object):
 
 def bytecode_of(folder, names):
     # type: (str, set[str]) -> list[str]
-    """Python 2 would go on importing what is left of a module."""
+    """List the bytecode files of a module.
+
+    Python 2 would go on importing what is left of a module.
+    """
     stems = {name[:-3] for name in names if name.endswith(".py")}
     cache = os.path.join(folder, "__pycache__")
     cached = os.listdir(cache) if is_folder(cache) else []

@@ -44,7 +44,10 @@ def _is_move(pair):
 
 def spell_path(destination, path):
     # type: (Destination, str) -> str
-    """Relative where it can be, so that a copy of the environment never acts on the original."""
+    """Return a path as the journal records it.
+
+    Relative where it can be, so that a copy of the environment never acts on the original.
+    """
     return portable(rebased(path, destination.anchor, "") if is_within(path, destination.anchor) else path)
 
 
@@ -104,7 +107,10 @@ class Journal(object):
     @classmethod
     def begin(cls, destination, change, files, work, purpose, event):
         # type: (Destination, Change | None, FileChange, str, str, dict[str, Any] | None) -> Journal
-        """`event` goes into the history if the change lasts."""
+        """Write the journal for a change.
+
+        `event` goes into the history if the change lasts.
+        """
 
         def spelt(paths):
             # type: (Iterable[str]) -> list[str]

@@ -25,7 +25,10 @@ class FileChange(object):
 
 def move_files(going, coming, folders):
     # type: (Moves, Moves, list[str]) -> None
-    """A file that is replaced is never absent, where the file system has hard links."""
+    """Move the files into place.
+
+    A file that is replaced is never absent, where the file system has hard links.
+    """
     replaced = {path for path, _ in coming}
     for path, away in going:
         trees.make_folder(os.path.dirname(away))
@@ -65,7 +68,7 @@ def _remove_empty(folder):
 
 def _make_folder(folder):
     # type: (str) -> None
-    """With the modes, the group and the owner of the one above it."""
+    """Create a folder with the mode, group and owner of its parent."""
     if not os.path.isdir(folder):
         _make_folder(os.path.dirname(folder))
         os.mkdir(folder)

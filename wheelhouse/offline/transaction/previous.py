@@ -31,7 +31,10 @@ def write_note(work, note):
 
 def last_install(destination, more):
     # type: (Destination, dict[str, Any]) -> tuple[dict[str, Any], str, float]
-    """Its note, the tree of the packages' files that it displaced, and its time. `more` has further keys' shapes."""
+    """Return its note, the tree of the packages' files that it displaced, and its time.
+
+    `more` has further keys' shapes.
+    """
     folder = os.path.join(destination.state, PREVIOUS)
     path = os.path.join(folder, NOTE)
     if not os.path.exists(path):
@@ -49,7 +52,10 @@ def last_install(destination, more):
 
 def is_own(destination, note, name):
     # type: (Destination, dict[str, Any], str) -> bool
-    """Whether a path of the note is this destination's to change. A copy of an environment has the original's note."""
+    """Return whether a path of the note is this destination's to change.
+
+    A copy of an environment has the original's note.
+    """
     owner = read_path(destination, note.get("owner", ""))
     is_copy = os.path.realpath(owner) != os.path.realpath(destination.state) and os.path.isdir(owner)
     return not (is_copy and os.path.isabs(name))

@@ -20,7 +20,10 @@ SAVED = "saved"
 
 def salvage(destination, tree, warn):
     # type: (Destination, str, Callable[[str], None]) -> None
-    """`tree` mirrors the destination's anchor. It is judged only now, so that no late edit or new file is missed."""
+    """Save the user's edits among the replaced files.
+
+    `tree` mirrors the destination's anchor. It is judged only now, so that no late edit or new file is missed.
+    """
     anchor, to_save = destination.anchor, []
     recorded = _recorded(destination, tree)
     installed = None  # type: dict[str, list[str]] | None
@@ -66,7 +69,7 @@ def _save(path, copy):
 
 def _recorded(destination, tree):
     # type: (Destination, str) -> dict[str, list[str]]
-    """By their place in the destination, the hashes that the packages in a tree list for their files."""
+    """Return the hashes that the packages in a tree list for their files, by path in the destination."""
     found = {}  # type: dict[str, list[str]]
     for dist in destination.packages_in(tree):
         for path, digest in dist.hashes().items():
@@ -77,7 +80,10 @@ def _recorded(destination, tree):
 
 def _is_as_recorded(path, hashes):
     # type: (str, list[str]) -> bool
-    """Of a file that is listed with no hash, nothing else can be said."""
+    """Return whether a file still matches its record.
+
+    Of a file that is listed with no hash, nothing else can be said.
+    """
     if os.path.islink(path):
         return any(digest.startswith(LINK) and has_hash(path, digest) for digest in hashes)
     return any(not digest or has_hash(path, digest) for digest in hashes)
@@ -85,7 +91,10 @@ def _is_as_recorded(path, hashes):
 
 def _has_room_again(destination, path):
     # type: (Destination, str) -> bool
-    """Not where its package is gone: a folder of that name would still import."""
+    """Return whether the file can go back to its place.
+
+    Not where its package is gone: a folder of that name would still import.
+    """
     folder = os.path.dirname(path)
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)

@@ -42,12 +42,15 @@ class Shadow(object):
 
     def original(self, path):
         # type: (str) -> str
-        """Where a path of the destination is to be changed at this moment."""
+        """Return where a path of the destination is to be changed at this moment."""
         return rebased(path, self._site, self._aside) if self.covers(path) and self.is_in_place() else path
 
     def build(self, going, coming):
         # type: (list[str], dict[str, str]) -> None
-        """`coming` has for each path the file or folder that will be there. Where links cannot be made, none is."""
+        """Build the shadow.
+
+        `coming` has for each path the file or folder that will be there. Where links cannot be made, none is.
+        """
         changed = {}  # type: dict[str, set[str]]
         for path in going + list(coming):
             while self.covers(path):
@@ -73,7 +76,7 @@ class Shadow(object):
 
     def step_in(self):
         # type: () -> None
-        """It does not where the file system has no exchange."""
+        """Swap the shadow in, unless the file system cannot exchange folders."""
         if os.path.lexists(os.path.join(self._aside, _MARK)):
             trees.exchange(self._aside, self._real_site)
 
@@ -87,7 +90,7 @@ class Shadow(object):
 
     def retire(self):
         # type: () -> None
-        """What was written to the shadow itself goes to the original."""
+        """Remove the shadow, and move whatever was written into it to the original."""
         if os.path.isdir(self._folder):
             self.step_out()
             if os.path.lexists(self._way_back):

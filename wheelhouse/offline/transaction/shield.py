@@ -43,7 +43,7 @@ else:
 
     def _wait(child):
         # type: (int) -> int
-        """Even through Ctrl-C: nothing may be undone while the child is still at it."""
+        """Wait for the child, even through Ctrl-C: nothing may be undone while it is still working."""
         interrupted = False
         while True:
             try:

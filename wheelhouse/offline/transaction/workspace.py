@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def is_bare(folder):
     # type: (str) -> bool
-    """Whether it has no more than a run leaves that is killed before it begins."""
+    """Return whether it has no more than a run leaves that is killed before it begins."""
     return os.path.isdir(folder) and all(name == "lock" or _is_draft(name) for name in os.listdir(folder))
 
 
@@ -76,7 +76,7 @@ class Workspace(object):
 
     def scratch(self):
         # type: () -> str
-        """A new folder, with a short name since Windows limits the length of paths."""
+        """Return a new folder, with a short name since Windows limits the length of paths."""
         # Not from mkdtemp: on Windows, files would take its owner-only rights with them into the destination.
         paths = (os.path.join(self.folder, "~%d" % number) for number in itertools.count(os.getpid()))
         path = next(path for path in paths if not os.path.lexists(path))
@@ -85,7 +85,7 @@ class Workspace(object):
 
     def claimant(self):
         # type: () -> str
-        """The state folder of another destination, whose unfinished install has drafts here."""
+        """Return the state folder of another destination, whose unfinished install has drafts here."""
         try:
             with open(os.path.join(self.folder, CLAIM), "rb") as file:
                 journal = from_bytes(file.read())
