@@ -43,13 +43,13 @@ class AssetSet:
         )
 
     def add(self, path: str, fetched: Fetched) -> str:
-        """Returns its member: `path` or, where other content has that name, the same name in a further folder."""
+        """Add a member, and return its path. If other content has that path, it goes into a subfolder."""
         member = self._free_member(portable(path), fetched.sha256)
         self.files[member] = fetched
         return member
 
     def add_once(self, path: str, fetched: Fetched) -> str:
-        """For what the installer puts in place by its record, so that one member can serve several names."""
+        """Add content once, so that one member can serve several names that the installer places by their records."""
         if fetched.sha256 not in self._by_hash:
             self._by_hash[fetched.sha256] = self.add(path, fetched)
         return self._by_hash[fetched.sha256]

@@ -38,7 +38,7 @@ class AutoPackages:
         return dataclasses.replace(self._job, options=options) if self else self._job
 
     def add(self, target_name: str, sonames: Sequence[str], assets: Assets, *, may_guess: bool = False) -> int:
-        """Returns how many are new. A guess goes by the library's name alone, and is for a rehearsal to confirm."""
+        """Add packages for these libraries, and return how many are new. A rehearsal must confirm guesses."""
         added = 0
         for option, found in self._found.items():
             targets = [target for target in self._job.targets if package_option(target) in (option, None)]
@@ -56,13 +56,13 @@ class AutoPackages:
         return added
 
     def drop_guesses(self) -> bool:
-        """Whether there were any."""
+        """Drop the guessed packages, and return whether there were any."""
         dropped = [found.pop(soname, None) for found in self._found.values() for soname in self._guessed]
         return any(dropped)
 
 
 def _rpm(soname: str, target: Target, offered: Collection[str] | None) -> tuple[str | None, bool]:
-    """What to ask for, and whether it is sure to be there. `offered` has the repositories' libraries, if read."""
+    """Return the rpm to ask for, and whether it surely exists. `offered` has the repositories' libraries, if read."""
     if not offered:
         return capability(soname, target), bool(holders(soname, target)[1])
     exact = max((name for name in offered if is_among(soname, [name])), default=None)

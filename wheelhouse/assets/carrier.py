@@ -15,7 +15,7 @@ from wheelhouse.model.tokens import without_tokens
 
 
 def assets_of(bases: Iterable[Contents]) -> Assets:
-    """What these bundles carry together. Where two have a file of one name, the later decides."""
+    """Return what these bundles carry together. Where two have a file of one name, the later decides."""
     found = Assets()
     for base in bases:
         found = sum((kind.kept(kind.select(found), kind.select(base.assets)) for kind in KINDS), Assets()) + base.assets

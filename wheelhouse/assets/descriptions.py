@@ -11,13 +11,16 @@ from wheelhouse.targets.target import Target
 
 
 def asset_lines(assets: Assets, bundle: str, *, gaps: bool = True) -> list[str]:
-    """`bundle` stands for the bundle's folder on the server."""
+    """Describe the assets for the summary.
+
+    `bundle` stands for the bundle's folder on the server.
+    """
     lines = [line for kind, own in by_kind(assets) for line in kind.summary(own, bundle)]
     return lines if gaps else [line for line in lines if line.strip() not in assets.gaps]
 
 
 def asset_rows(assets: Assets) -> list[tuple[str, str, str, str, str]]:
-    """An inventory: each member's kind, name, size, sha256 and place in the bundle."""
+    """List each member's kind, name, size, sha256 and path in the bundle."""
     rows = (
         (item.kind, f"{label_of(item)} {item.version}".strip(), human_size(item.size), item.sha256, item.path)
         for item in assets.items
@@ -26,14 +29,14 @@ def asset_rows(assets: Assets) -> list[tuple[str, str, str, str, str]]:
 
 
 def installer_command(target: Target, assets: Assets) -> list[str]:
-    """The words that start the installer. The last is its path in the bundle."""
+    """Return the words that start the installer. The last is its path in the bundle."""
     if not provided_by(assets, target.name).python:
         return [*python_command(target).split(), "install.py"]
     return [launcher_name(target)] if target.system == "windows" else ["sh", launcher_name(target)]
 
 
 def install_arguments(closure: Closure, assets: Assets, venv: str, folder: str) -> str:
-    """What makes install.py install all that is carried for this target."""
+    """Return what makes install.py install all that is carried for this target."""
     own, flags = assets.for_target(closure.target.name), []
     if own.systems:
         flags.append("--system-packages")

@@ -44,14 +44,17 @@ class Fetcher:
         self._hub = Hub(self.cache, observer, offline=offline)
 
     def earlier(self, pin: str) -> Asset | None:
-        """What a base, or the bundle that is being replaced, carried for this."""
+        """Return what a base, or the bundle that is being replaced, carried for this."""
         return None if self._upgrade else self._earlier.get(pin)
 
     def all_earlier(self) -> list[Asset]:
         return [] if self._upgrade else [*self._earlier.values()]
 
     def held(self, pin: str, field: str = "sha256") -> str:
-        """What a base, or the bundle that is being replaced, has pinned. With --offline, else what was last seen."""
+        """Return what a base, or the bundle that is being replaced, has pinned.
+
+        With --offline, else what was last seen.
+        """
         if earlier := self.earlier(pin):
             return str(getattr(earlier, field))
         if pin and self.offline:
@@ -64,12 +67,15 @@ class Fetcher:
             self.cache.write("metadata", f"last {field} of {pin} {endpoint()}", value.encode())
 
     def go_online(self, what: str) -> None:
-        """For all that does not go through the repository, which minds --offline itself."""
+        """Raise if --offline is set.
+
+        For all that does not go through the repository, which minds --offline itself.
+        """
         if self.offline:
             raise OfflineError(what)
 
     def snapshot(self, repo: Repo) -> tuple[Snapshot, str]:
-        """A repository of the hub, at its pinned commit or else the current one. Also returns its pin."""
+        """Return a repository of the hub, at its pinned commit or else the current one. Also returns its pin."""
         pin = pin_of(str(repo))
         if pin not in self._snapshots:  # a branch may move while the job runs, so the first answer counts
             found = self._hub.snapshot(Repo(repo.name, self.held(pin, "version") or repo.revision, repo.kind))
@@ -80,13 +86,16 @@ class Fetcher:
         return fetch_all(names, lambda name: self._hub.fetch(snapshot, name))
 
     def download(self, url: str) -> Fetched:
-        """Whatever is there now, for what is expected to change."""
+        """Download the current content of something that is expected to change."""
         if (path := path_of(url)) and not path.exists():
             raise NotFoundError(f"{path} does not exist")
         return self._unchecked(url, {}, held=False)
 
     def fetch(self, what: str, places: Sequence[str], hashes: Mapping[str, str]) -> tuple[Fetched, str]:
-        """Also returns the file's pin, where no hash was given for something on another machine."""
+        """Download a file.
+
+        Also returns the file's pin, where no hash was given for something on another machine.
+        """
         pin = "" if hashes or all(map(path_of, places)) else pin_of(places[0])
         if held := self.held(pin):
             self.observer.detail(f"{what} is pinned to sha256:{held}, its hash when it was first downloaded")
@@ -170,7 +179,10 @@ class Fetcher:
 
 
 def _refuse_web_page(url: str, fetched: Fetched) -> None:
-    """A gateway sends its own page with status 200, and no hash is there to tell."""
+    """Refuse a web page that was sent instead of the file.
+
+    A gateway sends its own page with status 200, and no hash is there to tell.
+    """
     with fetched.path.open("rb") as file:
         head = file.read(2**16)
     is_named_so = filename_in(url).lower().endswith(_WEB_PAGES)
@@ -180,7 +192,10 @@ def _refuse_web_page(url: str, fetched: Fetched) -> None:
 
 
 def pin_of(address: str) -> str:
-    """Not the address itself, whose query may be a secret."""
+    """Return the key under which a download is pinned.
+
+    Not the address itself, whose query may be a secret.
+    """
     plain = Url(address).plain
     return hashlib.sha256(plain.encode("utf-8", "surrogateescape")).hexdigest()[:32]
 

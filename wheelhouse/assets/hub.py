@@ -43,7 +43,7 @@ class Snapshot(msgspec.Struct):
 
 
 def endpoint() -> str:
-    """The hub that the user has named, for the cache's keys. Two hubs may have one name for different files."""
+    """Return the hub that the user has named, for the cache's keys. Two hubs may have one name for different files."""
     return os.environ.get("HF_ENDPOINT", "").rstrip("/")
 
 
@@ -52,12 +52,15 @@ def is_commit(revision: str) -> bool:
 
 
 def is_repo_address(place: str) -> bool:
-    """A bucket has no commits, so it is read like any object store."""
+    """Return whether this is the address of a hub repository.
+
+    A bucket has no commits, so it is read like any object store.
+    """
     return place.startswith("hf://") and not place.startswith("hf://buckets/")
 
 
 def parse_address(place: str) -> tuple[Repo, str]:
-    """The repository, and the path or pattern in it."""
+    """Return the repository, and the path or pattern in it."""
     if not (match := _ADDRESS.fullmatch(place)):
         raise NotFoundError(
             f"{place} does not specify a repository", hint="Write it as hf://OWNER/NAME[@REVISION][/PATH]."
@@ -66,7 +69,7 @@ def parse_address(place: str) -> tuple[Repo, str]:
 
 
 def files_below(snapshot: Snapshot, path: str) -> dict[str, str]:
-    """For a folder or a pattern, each file by its path below that."""
+    """List the files in a folder or pattern, by their paths below it."""
     base = re.sub(r"[^/]*\*.*", "", path) if "*" in path else path.rstrip("/") + "/" if path else ""
     names = [name for name in snapshot.files if name.startswith(base)]
     if "*" in path:
@@ -132,7 +135,7 @@ class Hub:
         return fetched
 
     def _progress(self, client: Any, name: str) -> type:
-        """A class of progress bar that tells the observer, and prints nothing."""
+        """Return a class of progress bar that tells the observer, and prints nothing."""
         observer = self._observer
 
         def start(bar: Any, *_: object, initial: int = 0, **__: object) -> None:
@@ -175,7 +178,9 @@ class Hub:
 
 
 def _list_files(client: Any, repo: Repo, summary: Sequence[Any]) -> dict[str, str]:
-    """Each file with its stated sha256. The hub's summary is cut short for a large repository, and its tree is not."""
+    """Return each file with its stated sha256. The hub's summary is cut short for a large repository, and its tree is
+    not.
+    """
     try:
         tree = list(
             client.HfApi().list_repo_tree(repo.name, recursive=True, revision=repo.revision, repo_type=repo.kind)

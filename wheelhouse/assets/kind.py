@@ -150,7 +150,7 @@ class Kind:
     repository_folder = ""  # the folder of members that a mirror serves as repositories, one in each subfolder
 
     def select(self, assets: Assets) -> Assets:
-        """Its own records."""
+        """Return its own records."""
         return Assets(tuple(assets.of(*self.names)))
 
     def is_asked(self, options: BundleOptions) -> bool:
@@ -164,25 +164,25 @@ class Kind:
         return None
 
     def preview(self, job: AssetJob) -> Iterable[str]:
-        """For a dry run: a line for each download that the options do not name themselves."""
+        """List the downloads that the options do not name themselves, for a dry run."""
         return ()
 
     def label(self, item: Asset) -> str:
-        """The name that stays the same from one bundle to the next."""
+        """Return the name that stays the same from one bundle to the next."""
         return item.name
 
     def kept(self, old: Assets, new: Assets) -> Assets:
-        """The old records that no new one replaces."""
+        """Return the old records that no new one replaces."""
         replaced = {(self.label(item), item.targets) for item in new.items}
         items = tuple(item for item in old.items if (self.label(item), item.targets) not in replaced)
         return dataclasses.replace(old, items=items)
 
     def merge(self, old: Assets, new: Assets, targets: Sequence[Target]) -> Assets:
-        """The records after --add. Raises if old and new cannot be installed together."""
+        """Return the records after --add. Raises if old and new cannot be installed together."""
         return self.kept(old, new) + new
 
     def dropped(self, old: Assets, new: Assets) -> Iterable[str]:
-        """The names of what a delta with only the new records no longer has."""
+        """Return the names of what a delta with only the new records no longer has."""
         return (self.label(item) for item in self.kept(old, new).items)
 
     def texts(self, assets: Assets, targets: Sequence[Target]) -> Iterable[tuple[str, str]]:
@@ -190,7 +190,10 @@ class Kind:
         return ()
 
     def provides(self, assets: Assets) -> Provided:
-        """`assets` are those of one target."""
+        """Return what the assets provide.
+
+        `assets` are those of one target.
+        """
         return Provided()
 
     def packages(self, assets: Assets) -> Sequence[Package]:
@@ -198,7 +201,7 @@ class Kind:
         return ()
 
     def needs_environment(self, assets: Assets) -> bool:
-        """Whether the installer needs --venv for these."""
+        """Return whether the installer needs --venv for these."""
         return False
 
     def with_details(self, assets: Assets, lists: Mapping[str, Path]) -> Sequence[Asset]:
@@ -224,11 +227,11 @@ class Kind:
         )
 
     def summary(self, assets: Assets, bundle: str) -> Iterable[str]:
-        """Lines for people. `bundle` stands for the bundle's folder on the server."""
+        """Describe the assets for the summary. `bundle` stands for the bundle's folder on the server."""
         return ()
 
     def is_repository_list(self, member: str) -> bool:
-        """Whether a mirror writes this member itself, for all the bundles that it has."""
+        """Return whether a mirror writes this member itself, for all the bundles that it has."""
         return False
 
     def update_repository(self, store: MirrorStore, folder: str, files: Sequence[MirroredFile]) -> None:
@@ -239,5 +242,5 @@ class Kind:
         return ()
 
     def mirror_settings(self, places: Mapping[Asset, str], address: str) -> str:
-        """The configuration that sends a tool to the mirror at `address`, where each item has that place."""
+        """Return the configuration that sends a tool to the mirror at `address`, where each item has that place."""
         return ""

@@ -22,7 +22,7 @@ _BY_NAME = {name: kind for kind in KINDS for name in kind.names}
 
 
 def by_kind(assets: Assets) -> Iterator[tuple[Kind, Assets]]:
-    """Each kind that has records, with them."""
+    """Yield each kind that has records, with them."""
     for kind in KINDS:
         if own := kind.select(assets):
             yield kind, own

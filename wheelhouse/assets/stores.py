@@ -18,7 +18,10 @@ _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "LastModified", "mtime
 
 
 def objects_below(url: str) -> dict[str, str] | None:
-    """For a prefix or a pattern, the URL of each object by its path below it. None for a single object."""
+    """List the objects under a prefix or pattern.
+
+    For a prefix or a pattern, the URL of each object by its path below it. None for a single object.
+    """
     with _opened(url) as (store, path):
         if pattern := re.search(r"[^/]*\*", path):
             base, found = path[: pattern.start()], store.glob(path, detail=True)
@@ -37,7 +40,10 @@ def objects_below(url: str) -> dict[str, str] | None:
 
 
 def fetch(url: str, cache: Cache, observer: Observer) -> Fetched:
-    """What has arrived of an object is kept for as long as the store gives it the same version."""
+    """Download an object.
+
+    What has arrived of an object is kept for as long as the store gives it the same version.
+    """
     with _opened(url) as (store, path):
         size, version = _identity(store.info(path))
         key = f"{url} {size} {version}"

@@ -33,7 +33,10 @@ class SystemPackageKind(Kind):
         return Provided(system_packages=frozenset([*wanted, *(item.name for item in assets.items)]))
 
     def components(self, assets: Assets) -> Iterator[AssetComponent]:
-        """One file can serve two releases of a system, and each release has its own advisories."""
+        """List the components of the system packages.
+
+        One file can serve two releases of a system, and each release has its own advisories.
+        """
         found: dict[tuple[str, str], AssetComponent] = {}
         paths: set[str] = set()
         for item in assets.items:
@@ -49,7 +52,10 @@ class SystemPackageKind(Kind):
         yield from found.values()
 
     def purl(self, item: Asset, distro: str) -> Purl:
-        """`distro` is the system and its release, for example debian-12."""
+        """Return the package URL.
+
+        `distro` is the system and its release, for example debian-12.
+        """
         qualifiers = (("arch", item.architecture), ("distro", distro), ("upstream", item.source_package))
         return Purl(item.kind, distro.rpartition("-")[0] or None, item.name, item.version, qualifiers)
 

@@ -20,7 +20,10 @@ def repository_root() -> Path | None:
 def options_with_policy(
     given: Mapping[str, object], observer: Observer, shared: Sequence[type]
 ) -> tuple[AuditOptions, Policy]:
-    """Settings in the working folder that have no policy keep their other options."""
+    """Return the options with the policy that applies.
+
+    Settings in the working folder that have no policy keep their other options.
+    """
     precedence = Precedence(AuditOptions, given, observer, shared)
     options, settings = precedence.settle(), precedence.settings
     if settings and "audit" in settings.table:
@@ -32,14 +35,14 @@ def options_with_policy(
 
 
 def passed_by(subject: Path, policy: Policy) -> Path | None:
-    """A policy beside a lock that is not the one in force, as in a part of a monorepo."""
+    """Return a policy beside a lock that is not the one in force, as in a part of a monorepo."""
     settings = settings_in(subject.parent) if kind_of(subject) == "lock" and subject.is_file() else None
     is_other = settings and "audit" in settings.table and not (policy.source and policy.source.samefile(settings.path))
     return settings.path if settings and is_other else None
 
 
 def _policy_above() -> Path | None:
-    """The nearest settings with an [audit] table above the working folder."""
+    """Return the nearest settings with an [audit] table above the working folder."""
     for folder in _folders_above():
         # What is audited does not choose its own rules, and nor does whoever can write in /tmp.
         if kind_of(folder) != "bundle" and not folder.stat().st_mode & stat.S_ISVTX:

@@ -108,7 +108,7 @@ def source_package_in(fields: Mapping[str, str]) -> str:
 
 
 def _choose(apt: PrivateApt, apt_target: AptTarget, wanted: Sequence[str], what: str) -> list[str]:
-    """The archive's record of each package to install."""
+    """Return the archive's record of each package to install."""
     probed = apt_target.target.probe.system_packages if apt_target.target.probe else ()
     installed = [package for package in probed if package.architecture in ("", "all", apt_target.release.architecture)]
     present = {spelling for package in installed for spelling in (package.name, f"{package.name}={package.version}")}
@@ -170,7 +170,10 @@ def _status(apt: PrivateApt, installed: Sequence[SystemPackage], architecture: s
 
 
 def _download(apt: PrivateApt, stanzas: Sequence[str], fetcher: Fetcher) -> list[Fetched]:
-    """apt does the fetching, since the host's proxies and logins for its archives are apt's own settings."""
+    """Download the packages.
+
+    apt does the fetching, since the host's proxies and logins for its archives are apt's own settings.
+    """
     records = [*map(fields_in, stanzas)]
     found = {record["sha256"]: fetcher.cache.get(record["sha256"]) for record in records}
     if lacking := [f"{record['package']}={record['version']}" for record in records if not found[record["sha256"]]]:

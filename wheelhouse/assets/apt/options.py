@@ -8,7 +8,10 @@ from wheelhouse.job.declaring import Scope, many, option_group
 
 
 def apt_words(given: Iterable[str]) -> list[str]:
-    """Each value may be a list, as it was pasted from an install command."""
+    """Split the values of --apt into package names.
+
+    Each value may be a list, as it was pasted from an install command.
+    """
     return [word for text in given for word in text.replace(",", " ").split()]
 
 

@@ -91,7 +91,10 @@ class PrivateApt:
 
 
 def _user() -> str:
-    """apt run as root would hand over to a user that cannot enter the private folder."""
+    """Return the user that apt downloads as.
+
+    apt run as root would hand over to a user that cannot enter the private folder.
+    """
     try:
         return getpass.getuser()
     except (KeyError, OSError):
@@ -99,7 +102,10 @@ def _user() -> str:
 
 
 def _binary_keys(key: str) -> bytes:
-    """apt goes by a keyring's suffix, so one saved as text under another name would be refused."""
+    """Convert a keyring to the binary format.
+
+    apt goes by a keyring's suffix, so one saved as text under another name would be refused.
+    """
     try:
         raw = key.encode() if "\n" in key else Path(key).read_bytes()
         blocks = _ARMOUR.findall(raw.decode("latin-1"))

@@ -43,7 +43,7 @@ class AptSource:
 
 
 def release_of(target: Target, *, is_host: bool = False) -> DebianRelease | None:
-    """None where the target is not known to use apt."""
+    """Return the target's release, or None if it is not known to use apt."""
     architecture = _ARCHITECTURES.get(target.cpu, target.cpu)
     if probe := target.probe:
         own = next((package.architecture for package in probe.system_packages if package.name == "dpkg"), "")
@@ -59,7 +59,7 @@ def release_of(target: Target, *, is_host: bool = False) -> DebianRelease | None
 
 
 def sources_for(release: DebianRelease, given: Sequence[str], keyrings: Sequence[Path]) -> list[AptSource]:
-    """Those that were given or else the host's own, turned to this release. Each has the keys that must sign it."""
+    """Return the given sources, or else this machine's, adapted to this release. Each has its signing keys."""
     sources = [source for written in given for source in _given(written, release)] if given else _hosts(release)
     if not sources:
         raise UsageError(
@@ -123,7 +123,10 @@ def _hosts(release: DebianRelease) -> list[AptSource]:
 
 
 def _for_cpu(source: AptSource, architecture: str) -> AptSource:
-    """Ubuntu keeps x86 in one archive and the other CPUs in another. Mirrors name their folders as it does."""
+    """Adapt a repository URL to the target's CPU.
+
+    Ubuntu keeps x86 in one archive and the other CPUs in another. Mirrors name their folders as it does.
+    """
     is_x86 = architecture in ("amd64", "i386")
     if not (match := re.fullmatch(r"(.*)/ubuntu(-ports)?/?", source.url)) or is_x86 != bool(match[2]):
         return source
@@ -150,7 +153,10 @@ def _read(file: Path) -> list[AptSource]:
 
 
 def _one_line(lines: Iterable[str]) -> Iterator[AptSource]:
-    """Of the options only the key is kept: above all, never `trusted=yes`."""
+    """Parse one line of sources.list.
+
+    Of the options only the key is kept: above all, never `trusted=yes`.
+    """
     for line in lines:
         if match := re.fullmatch(r"deb\s+(?:\[([^\]]*)\]\s*)?(\S+:\S+)\s+(\S+)(.*)", line.partition("#")[0].strip()):
             signer = re.search(r"signed-by=(\S+)", match[1] or "")
@@ -163,5 +169,5 @@ def _key_files(signer: str) -> tuple[str, ...]:
 
 
 def fields_in(stanza: str) -> dict[str, str]:
-    """One paragraph of a control file, with its names in lower case."""
+    """Return one paragraph of a control file, with its names in lower case."""
     return {name.lower(): value.strip() for name, value in re.findall(r"(?m)^([\w-]+):(.*(?:\n[ \t].*)*)", stanza)}

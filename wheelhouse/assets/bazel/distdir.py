@@ -45,13 +45,16 @@ def load_workspaces(workspaces: Sequence[BazelWorkspace], fetcher: Fetcher, asse
 
 
 def _spellings(url: str) -> list[str]:
-    """A space inside a URL is either part of a name, or a slip."""
+    """List the possible spellings of a URL.
+
+    A space inside a URL is either part of a name, or a slip.
+    """
     url = url.replace("${", "$%7B")  # a workspace may not ask for this host's variables
     return [url.replace(" ", "%20"), re.sub(r"\s+", "", url)] if re.search(r"\s", url) else [url]
 
 
 def caveats(rule: ArchiveRule, sha256: str) -> Iterator[Gap]:
-    """Why Bazel may not find an archive that is carried."""
+    """Yield why Bazel may not find an archive that is carried."""
     if rule.unread:
         yield Gap(rule.origin, rule.name, f"is included, but {rule.unread}")
     elif not rule.hashes:
@@ -62,7 +65,10 @@ def caveats(rule: ArchiveRule, sha256: str) -> Iterator[Gap]:
 
 
 def _file_name(rule: ArchiveRule) -> str:
-    """Bazel looks in each --distdir for the last part of the first URL, and takes the file whose hash is right."""
+    """Return the name under which Bazel looks for the file.
+
+    Bazel looks in each --distdir for the last part of the first URL, and takes the file whose hash is right.
+    """
     name = re.sub(r"[?#].*", "", rule.urls[0]).rstrip("/").rpartition("/")[2]
     has_path = str(Url(rule.urls[0])).rstrip("/").count("/") >= 3
     return name if has_path and portable(f"/{name}") == f"/{name}" and len(name.encode()) <= 255 else ""

@@ -13,7 +13,10 @@ _HEAD = """\
 
 
 def render_downloader_config(places: Iterable[tuple[Asset, str]], address: str) -> str:
-    """Each item comes with its place in the mirror at `address`. Empty where there is no archive."""
+    """Render Bazel's downloader configuration.
+
+    Each item comes with its place in the mirror at `address`. Empty where there is no archive.
+    """
     rewrites: Mapping[str, str] = {
         _pattern(url): f"{address.rstrip('/')}/{quote(place)}"
         for item, place in places
@@ -24,7 +27,10 @@ def render_downloader_config(places: Iterable[tuple[Asset, str]], address: str) 
 
 
 def _pattern(url: str) -> str:
-    """Bazel matches a Java pattern against the URL less its scheme, and splits the line at spaces."""
+    """Return the pattern that matches a URL.
+
+    Bazel matches a Java pattern against the URL less its scheme, and splits the line at spaces.
+    """
     escaped = re.sub(r"[^\w/=&%:~-]", lambda match: r"\s" if match[0].isspace() else f"\\{match[0]}", url)
     escaped = re.sub(r"\\\$\\\{\w+\\\}", "[^/]+", escaped)  # a token that the bundle does not record
     return escaped.partition("://")[2]

@@ -44,14 +44,17 @@ class Evaluator(ABC):
 
     @abstractmethod
     def load(self, label: str, names: Sequence[str], file: str, line: int) -> list[Any]:
-        """The values of these names in another file."""
+        """Return the values of these names in another file."""
 
     @abstractmethod
     def call_unknown(self, name: str, given: list[Any], named: dict[str, Any]) -> Any:
-        """A call of something that no file of the workspace defines. UNKNOWN among the keywords stands for any more."""
+        """Evaluate a call of something that the workspace does not define.
+
+        A call of something that no file of the workspace defines. UNKNOWN among the keywords stands for any more.
+        """
 
     def block(self, statements: list[ast.stmt], scope: Scope) -> str | None:
-        """Returns "return", "break" or "continue" where the block surely ends with that."""
+        """Evaluate a block. Return "return", "break" or "continue" if it surely ends with that."""
         for statement in statements:
             if ending := self._statement(statement, scope):
                 return ending
@@ -74,7 +77,10 @@ class Evaluator(ABC):
         return _agreed(results)
 
     def call_briefly(self, callee: Any, given: list[Any]) -> bool:
-        """False if it was cut short, at half of the steps that are left, so that the rest can still be read."""
+        """Evaluate a call with a limited number of steps.
+
+        False if it was cut short, at half of the steps that are left, so that the rest can still be read.
+        """
         before = self._deadline, len(self.calls), self.doubts, set(self._running)
         self._deadline = self._deadline or self._steps + max((MAX_STEPS * 4 // 5 - self._steps) // 2, _FEWEST_STEPS)
         try:
@@ -246,7 +252,10 @@ class Evaluator(ABC):
         return UNKNOWN
 
     def _first(self, parts: list[ast.expr], wanted: bool, scope: Scope) -> Any:
-        """`or` wants the first true part, and `and` the first false one."""
+        """Evaluate `and` or `or`.
+
+        `or` wants the first true part, and `and` the first false one.
+        """
         unsure = False
         for part in parts:
             value = self.value(part, scope)
@@ -256,7 +265,7 @@ class Evaluator(ABC):
         return UNKNOWN if unsure else value
 
     def _rounds(self, clauses: list[ast.comprehension], scope: Scope) -> Iterator[tuple[Scope, bool]]:
-        """The names for each round of a comprehension, and whether that round surely happens."""
+        """Yield the names for each round of a comprehension, and whether that round surely happens."""
         if not clauses:
             yield scope, True
             return
@@ -307,7 +316,10 @@ def _parts(container: list[Any] | dict[Any, Any]) -> list[int]:
 
 
 def _doubted(old: Any, new: Any) -> Any:
-    """A list or dict that only some ways changed. A dict keeps the entries that none touched."""
+    """Mark a list or dict that only some branches changed as uncertain.
+
+    A list or dict that only some ways changed. A dict keeps the entries that none touched.
+    """
     if isinstance(new, list):
         return UNKNOWN
     return {key: new[key] if key in old and key in new and old[key] is new[key] else UNKNOWN for key in {**old, **new}}

@@ -14,7 +14,7 @@ class Gap:
 
 
 def by_place(gaps: Iterable[Gap]) -> list[str]:
-    """A line for each place, though a loop may declare many rules there and a rule may have many downloads."""
+    """Return a line for each place, though a loop may declare many rules there and a rule may have many downloads."""
     places: dict[str, dict[str, list[str]]] = {}
     for gap in dict.fromkeys(gaps):
         places.setdefault(gap.origin, {}).setdefault(gap.text, []).append(gap.rule)

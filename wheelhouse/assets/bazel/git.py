@@ -21,7 +21,7 @@ _AS_COMMITTED = "* -export-ignore -export-subst -text -filter -ident\n"
 
 
 def pack_checkout(rule: Checkout, fetcher: Fetcher) -> tuple[Fetched, str, str]:
-    """The archive, its commit, and the pin that holds a tag or a branch to that commit."""
+    """Return the archive, its commit, and the pin that holds a tag or a branch to that commit."""
     what = f"{rule.origin}: {rule.name}"
     pin = "" if re.fullmatch(r"[0-9a-f]{7,64}", rule.revision) else pin_of(f"{rule.remote} {rule.revision}")
     revision = fetcher.held(pin, "version") or rule.revision

@@ -12,7 +12,7 @@ from wheelhouse.observer import Observer
 
 
 def preview_workspaces(folders: Iterable[str], observer: Observer) -> tuple[str, ...]:
-    """A line for each download that would be carried. The rest is listed in a warning."""
+    """Return a line for each download that would be carried. The rest is listed in a warning."""
     workspaces = [read_workspace(Path(os.path.expanduser(folder))) for folder in dict.fromkeys(folders)]
     archives = [rule for workspace in workspaces for rule in workspace.archives]
     gaps = [gap for workspace in workspaces for gap in workspace.unread]

@@ -40,7 +40,7 @@ class Checkout:
 
 
 def downloads_in(named: Mapping[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
-    """Each download that the keywords name: its URLs, its sha256 and its integrity."""
+    """Yield each download that the keywords name: its URLs, its sha256 and its integrity."""
     keys = [key for key in named if isinstance(key, str)]
     for prefix in dict.fromkeys(match[1] for key in keys if (match := re.fullmatch(r"(|\w*jar_)urls?", key))):
         urls = [url for key in ("url", "urls") for url in _listed(named.get(prefix + key))]
@@ -55,7 +55,10 @@ def downloads_in(named: Mapping[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
 
 
 def names_a_file(urls: Any, sha256: Any, integrity: Any) -> bool:
-    """For a rule whose code is in another repository: its URL could as well be a server's, or a template."""
+    """Return whether the rule's URL refers to a file.
+
+    For a rule whose code is in another repository: its URL could as well be a server's, or a template.
+    """
     known = [url for url in _listed(urls) if isinstance(url, str)]
     looks_so = any(re.search(r"\.(zip|jar|tgz|tar(\.\w+)?)\s*$", url) for url in known)
     return bool(sha256 or integrity or looks_so) and not any("{" in url for url in known)
@@ -77,7 +80,10 @@ def read_archive(name: str, origin: str, urls: Any, sha256: Any, integrity: Any)
 
 
 def is_fetchable(url: str) -> bool:
-    """Bazel itself takes no bare path and no object store."""
+    """Return whether Bazel can download this URL.
+
+    Bazel itself takes no bare path and no object store.
+    """
     return scheme_of(url) in ("http", "https", "file")
 
 
@@ -86,7 +92,10 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _hashes(sha256: Any, integrity: Any) -> dict[str, str]:
-    """Bazel fetches only what a target needs, so a malformed hash can lie in a workspace for years."""
+    """Read the hashes of a download.
+
+    Bazel fetches only what a target needs, so a malformed hash can lie in a workspace for years.
+    """
     if sha256:
         if not (isinstance(sha256, str) and re.fullmatch(r"[0-9a-fA-F]{64}", sha256.strip())):
             raise UnreadableError(f"its sha256 is not 64 hex digits: {_shown(sha256)}")

@@ -19,7 +19,10 @@ _TOKEN = re.compile(
 
 
 def parse(path: Path, shown: str) -> ast.Module:
-    """In the result, the `alias = "name"` of a load is a comparison: Python allows no plain argument after it."""
+    """Parse a Starlark file.
+
+    In the result, the `alias = "name"` of a load is a comparison: Python allows no plain argument after it.
+    """
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_SOURCE_BYTES + 1)

@@ -52,7 +52,7 @@ _METHODS: dict[type, list[str]] = {
 
 
 def is_plain(value: Any) -> bool:
-    """Whether it is known throughout, and small enough to be compared or written out."""
+    """Return whether it is known throughout, and small enough to be compared or written out."""
     pending, room = [value], MAX_LENGTH
     while pending and room > 0:
         part = pending.pop()
@@ -65,7 +65,7 @@ def is_plain(value: Any) -> bool:
 
 
 def attempt(operation: Callable[..., Any], /, *operands: Any, **keywords: Any) -> Any:
-    """The result, or UNKNOWN where there is none or it is too large."""
+    """Return the result, or UNKNOWN where there is none or it is too large."""
     try:
         result = operation(*operands, **keywords)
         if isinstance(result, Iterator | range | type({}.keys()) | type({}.values()) | type({}.items())):
@@ -119,7 +119,10 @@ def _contains(item: Any, container: Any) -> Any:
 
 
 def _format(template: str, /, *given: Any, **named: Any) -> Any:
-    """Not str.format, which would follow attributes and pad to any width."""
+    """Evaluate Starlark's `format`.
+
+    Not str.format, which would follow attributes and pad to any width.
+    """
     parts, position = [], 0
     for literal, key, specification, _ in string.Formatter().parse(template):
         parts.append(literal)

@@ -62,7 +62,7 @@ def read_workspace(place: Path) -> BazelWorkspace:
 
 
 def _with_no_variables() -> dict[str, Any]:
-    """The parts of a rule's context that tell of the environment."""
+    """Return the parts of a rule's context that tell of the environment."""
     getenv = Builtin(lambda given, named: given[1] if given[1:] else named.get("default"))
     return {"os": Struct({"environ": {}}), "getenv": getenv}
 
@@ -104,7 +104,7 @@ class _Reader(Evaluator):
         return [found.get(name, Unknown(name)) for name in names]
 
     def _path(self, label: str, file: str) -> str | None:
-        """The file that a label names, from the top; None if it is in another repository."""
+        """Return the file that a label names, from the top; None if it is in another repository."""
         repository, slashes, rest = label.partition("//")
         if slashes and repository.lstrip("@") in self._own_names:
             path = rest.replace(":", "/").lstrip("/")
@@ -180,7 +180,7 @@ class _Reader(Evaluator):
             self._declared.setdefault(named["name"], named)
 
     def _identity(self, named: dict[str, Any]) -> tuple[str, str]:
-        """The rule's name, and the outermost call that gives that name: the line that a person would edit."""
+        """Return the rule's name, and the outermost call that gives that name: the line that a person would edit."""
         name = named.get("name", named.get("module_name"))
         places = [place for place, keywords in self.calls if isinstance(name, str) and keywords.get("name") == name]
         return name if isinstance(name, str) else "a rule", places[0] if places else self.calls[-1][0]
@@ -200,7 +200,7 @@ class _Reader(Evaluator):
                 self.archives.append(archive)
 
     def _define_rule(self, given: list[Any], definition: dict[str, Any]) -> Builtin:
-        """A workspace's own rule is followed into its implementation."""
+        """Define a rule, so that its implementation is evaluated when it is used."""
         implementation, defaults = given[0] if given else definition.get("implementation"), definition.get("attrs")
 
         def declare(_: list[Any], named: dict[Any, Any]) -> None:
@@ -223,7 +223,7 @@ class _Reader(Evaluator):
     def _follow(
         self, implementation: Any, context: dict[str, Any], named: dict[Any, Any]
     ) -> list[tuple[Any, Any, Any]]:
-        """The URLs, sha256 and integrity of each download, from a context that only takes notes."""
+        """Return the URLs, sha256 and integrity of each download, from a context that only takes notes."""
         downloads: list[tuple[Any, Any, Any]] = []
 
         def download(given: list[Any], keywords: dict[str, Any]) -> Unknown:

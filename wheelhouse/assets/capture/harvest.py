@@ -94,7 +94,10 @@ class Harvester:
         return found
 
     def _ends(self, added: list[str]) -> Iterator[tuple[str, str]]:
-        """Each file with the one that has its bytes. A link to a folder becomes links to the new files in that."""
+        """Yield each file with the one that has its bytes.
+
+        A link to a folder becomes links to the new files in that.
+        """
         stray = []
         for name in added:
             path = Path(os.path.realpath(self._folder / name))
@@ -124,7 +127,7 @@ class Harvester:
         return safe
 
     def _revisions(self, folder: str, spelt: str, commit: str) -> list[Repo]:
-        """The branches and tags by which the job asked for a commit, or else the commit itself."""
+        """Return the branches and tags by which the job asked for a commit, or else the commit itself."""
         refs = self._folder / folder / "refs"
         files = (path for path in sorted(refs.rglob("*")) if path.is_file() and not path.is_symlink())
         names = [path.relative_to(refs).as_posix() for path in files if path.read_bytes().strip() == commit.encode()]
@@ -136,7 +139,7 @@ class Harvester:
 
 
 def _destination(name: str) -> str:
-    """Where a file of the run goes on the server. Empty for a temporary file."""
+    """Return where a file of the run goes on the server. Empty for a temporary file."""
     top, _, rest = name.partition("/")
     if top == "tmp":
         cache, is_folder, _ = rest.partition("/")
@@ -156,7 +159,10 @@ def _is_hub_internal(name: str) -> bool:
 
 
 def _refuse_packages(added: list[str]) -> None:
-    """As plain files, they would pass by the lock, the audit and the installer's own record."""
+    """Refuse Python packages among the captured files.
+
+    As plain files, they would pass by the lock, the audit and the installer's own record.
+    """
     pattern = re.compile(r"(?:env|home/\.local)/.*site-packages/([^/]+)-([^/-]+)\.dist-info/METADATA")
     if packages := [f"{match[1]}=={match[2]}" for name in added if (match := pattern.fullmatch(name))]:
         hint = "Add them to the requirements, by name, file or URL. Then the command does not have to install them."

@@ -17,7 +17,7 @@ class Command:
     text: str
 
     def __str__(self) -> str:
-        """For the job record: with no login or token in a URL, and no folder of this machine."""
+        """Describe it for the job record, without credentials or local folders."""
         text = URL.sub(lambda match: record_place(match[0], {}), self.text)
         return " ".join(_FOLDER.sub(f"{LOCAL}/", text).split())
 

@@ -27,7 +27,7 @@ _CHUNK = 2**20
 
 
 def is_by_product(name: str) -> bool:
-    """Whether it is bytecode, a lock, a log or a temporary file. `name` starts with the folder of the run."""
+    """Return whether it is bytecode, a lock, a log or a temporary file. `name` starts with the folder of the run."""
     return bool(_BY_PRODUCT.fullmatch(name))
 
 
@@ -36,7 +36,7 @@ def is_credentials(name: str) -> bool:
 
 
 def secret_in(name: str, path: Path, spellings: Mapping[bytes, str]) -> str:
-    """The variable whose value is in the file or in its name, if any."""
+    """Return the variable whose value is in the file or in its name, if any."""
     if not spellings:
         return ""
     overlap, window = max(map(len, spellings)), os.fsencode(name) + b"\0"

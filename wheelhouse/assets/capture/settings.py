@@ -33,7 +33,7 @@ class Settings:
         return hide_values(text, self.secrets)
 
     def spellings(self) -> dict[bytes, str]:
-        """The ways in which a file may hold a secret, each with the name of its variable."""
+        """Return the ways in which a file may hold a secret, each with the name of its variable."""
         return {
             spelling: name
             for name, value in self.secrets.items()
@@ -43,7 +43,10 @@ class Settings:
 
 
 def read_settings(options: BundleOptions) -> Settings:
-    """Raises if a variable of --capture-env cannot be passed."""
+    """Read the settings for a capture.
+
+    Raises if a variable of --capture-env cannot be passed.
+    """
     problems = [f"{name} is not set" for name in options.capture_env if name not in os.environ]
     problems += [f"{name} is set by wheelhouse for that command" for name in options.capture_env if name in _OUR_OWN]
     if problems:
@@ -72,7 +75,10 @@ def read_settings(options: BundleOptions) -> Settings:
 
 
 def _hub_token() -> str:
-    """Where huggingface_hub would find it. The command cannot, as its home folder is empty."""
+    """Return the user's token for the hub.
+
+    Where huggingface_hub would find it. The command cannot, as its home folder is empty.
+    """
     env = os.environ
     if token := env.get("HF_TOKEN") or env.get("HUGGING_FACE_HUB_TOKEN"):
         return token.strip()

@@ -39,7 +39,10 @@ class Channel:
         return [f"{url}/{file}" for url in self.urls]
 
     def may_have(self, files: Iterable[str]) -> bool:
-        """Only a folder can be checked without a download."""
+        """Return whether the channel may have the package.
+
+        Only a folder can be checked without a download.
+        """
         folder = local_path(self.urls[0])
         return folder is None or all((folder / file).is_file() for file in files)
 

@@ -27,7 +27,10 @@ class Chosen:
 
 
 def fetch_solved(record: Record, places: Sequence[str], fetcher: Fetcher) -> Chosen:
-    """Its dependencies are the channel's, which may have been corrected since the package was built."""
+    """Download a package that the solver selected.
+
+    Its dependencies are the channel's, which may have been corrected since the package was built.
+    """
     digests = {"sha256": record.sha256, "md5": record.md5}
     hashes = {name: digest.hex() for name, digest in digests.items() if digest}
     if not hashes:

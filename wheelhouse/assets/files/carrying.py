@@ -149,7 +149,7 @@ def _expand(wanted: WantedFile, fetcher: Fetcher, avoided: Collection[Path], nam
 
 
 def _links(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
-    """Those of its files that are links to another of them."""
+    """Return those of its files that are links to another of them."""
     top = folder.resolve()
     ends = {name: Path(place).resolve() for name, place in files.items() if os.path.islink(place)}
     inside = {name: end.relative_to(top).as_posix() for name, end in ends.items() if end.is_relative_to(top)}
@@ -175,7 +175,7 @@ def _stray_variables(singles: Sequence[_Single], target: Target) -> Iterator[str
 
 
 def _clashes(singles: Sequence[_Single], target: Target) -> Iterator[str]:
-    """All that would stop these files from being put in place on the target."""
+    """Yield all that would stop these files from being put in place on the target."""
     fold = str if target.is_linux else str.casefold
     folders = {fold(folder) for single in singles for folder in folders_of(single.destination)}
     seen: dict[str, _Single] = {}

@@ -22,11 +22,17 @@ _TOOL_FOLDERS = {
 
 
 def files_in(top: Path, avoided: Collection[Path], named: Collection[Path], observer: Observer) -> list[Path]:
-    """Warns of what it leaves out, unless that is among the `named` paths, which are included by themselves."""
+    """List the files in a folder.
+
+    Warns of what it leaves out, unless that is among the `named` paths, which are included by themselves.
+    """
     takes_all, left_out = _is_for_tools(top), []
 
     def walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-        """Links are followed, since a model in a download cache is a folder of links."""
+        """Walk a folder.
+
+        Links are followed, since a model in a download cache is a folder of links.
+        """
         if folder.resolve() in above:
             raise InputError(f"{folder} is a link to one of its parent folders")
         try:

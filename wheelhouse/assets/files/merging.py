@@ -18,7 +18,10 @@ def kept_files(old: Sequence[Asset], new: Sequence[Asset]) -> tuple[Asset, ...]:
 
 
 def merge_files(old: Sequence[Asset], new: Sequence[Asset], targets: Sequence[Target]) -> tuple[Asset, ...]:
-    """A file or folder that is named again keeps its variable, unless it is given another."""
+    """Merge the new files with those of the base bundle.
+
+    A file or folder that is named again keeps its variable, unless it is given another.
+    """
     successors = _Successors(new)
     pointers = {successor.entry: item for item in old if item.variable and (successor := successors.of(item))}
     renewed = []
@@ -40,7 +43,7 @@ class _Successors:
         self._by_entry = {(item.entry, item.targets): item for item in new if item.entry}
 
     def of(self, item: Asset) -> Asset | None:
-        """A new file that takes the place of this one, or of its whole folder."""
+        """Return a new file that takes the place of this one, or of its whole folder."""
         for other in self._by_destination.get(item.destination, ()):
             if not other.targets or (item.targets and set(item.targets) <= set(other.targets)):
                 return other

@@ -22,7 +22,7 @@ class FileEntry:
     variable: str = one(values.verbatim, default="")
 
     def __str__(self) -> str:
-        """For the job record: its name, with nothing of where it lies."""
+        """Describe it for the job record, by its name only."""
         place = self.url or self.path or ""
         if scheme_of(place):
             name = filename_in(str(Url(place)).rstrip("/"))

@@ -32,7 +32,10 @@ class ModelKind(Kind):
         return f"{item.name}/{item.destination}"
 
     def kept(self, old: Assets, new: Assets) -> Assets:
-        """One revision of a model is replaced whole."""
+        """Return the old records that are kept.
+
+        One revision of a model is replaced whole.
+        """
         replaced = {(item.name, item.revision) for item in new.items}
         return Assets(tuple(item for item in old.items if (item.name, item.revision) not in replaced))
 
@@ -71,7 +74,7 @@ class ModelKind(Kind):
 
 
 def _by_model(assets: Assets) -> dict[tuple[str, str, str], list[Asset]]:
-    """The files for each name, commit and licence. Two revisions may be one commit."""
+    """Return the files for each name, commit and licence. Two revisions may be one commit."""
     models: dict[tuple[str, str, str], dict[str, Asset]] = {}
     for item in assets.items:
         models.setdefault((item.name, item.version, item.licence), {})[item.destination] = item

@@ -15,7 +15,7 @@ class ModelEntry:
     exclude: tuple[str, ...] = many(values.verbatim)
 
     def __str__(self) -> str:
-        """For the job record."""
+        """Describe it for the job record."""
         patterns = [*(f"+{pattern}" for pattern in self.include), *(f"-{pattern}" for pattern in self.exclude)]
         return " ".join([self.name.removesuffix("@main"), *patterns])
 

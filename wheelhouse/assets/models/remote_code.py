@@ -9,7 +9,7 @@ _LARGEST_CONFIG = 2**24
 
 
 def code_repositories(files: Mapping[str, Fetched]) -> Iterator[str]:
-    """Each OWNER/NAME that a configuration file writes as OWNER/NAME--module.Class."""
+    """Yield each OWNER/NAME that a configuration file writes as OWNER/NAME--module.Class."""
     for name, fetched in files.items():
         if not name.endswith("config.json") or fetched.size > _LARGEST_CONFIG:
             continue

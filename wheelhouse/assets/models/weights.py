@@ -27,7 +27,10 @@ _VARIANT = re.compile(r"\.(?:fp16|fp32|bf16|non_ema)(?=[.-])|^consolidated\b")
 
 
 def chosen_files(names: Collection[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
-    """With `include`, exactly what the patterns say. Else all but the weights, and those in one format each."""
+    """Select the files of a model.
+
+    With `include`, exactly what the patterns say. Else all but the weights, and those in one format each.
+    """
     names = [name for name in names if not _matches(name, exclude)]
     if include:
         return [name for name in names if _matches(name, include)]
@@ -45,7 +48,7 @@ def chosen_files(names: Collection[str], include: Sequence[str], exclude: Sequen
 
 
 def _network_of(name: str, rank: _Rank) -> tuple[str, str]:
-    """The same for all copies of the same weights. A folder may have others too: an adapter, or a vocoder."""
+    """Return a key that is equal for all copies of the same weights. A folder may also have an adapter or a vocoder."""
     folder, filename = posixpath.split(name)
     stem = re.sub(r"-\d+-of-\d+|(?:pytorch|tf|flax)_(?=model)", "", filename.partition(".")[0])
     is_converted = rank[2] >= _FIRST_FREELY_NAMED or (rank[0] and "model" in stem and not stem.startswith("diffusion"))

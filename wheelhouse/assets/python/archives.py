@@ -17,7 +17,7 @@ Entry = tuple[tarfile.TarInfo, IO[bytes] | None]
 
 
 def entries_of(stream: IO[bytes]) -> Iterator[Entry]:
-    """The files and links of a tar. Each can be read until the next is asked for."""
+    """Yield the files and links of a tar. Each can be read until the next is asked for."""
     with tarfile.open(fileobj=stream, mode="r|*", encoding="utf-8") as archive:
         for entry in archive:
             if escapes(entry.name) or (entry.islnk() and escapes(entry.linkname)):
@@ -34,7 +34,10 @@ def made_of(name: str, content: bytes) -> Entry:
 
 
 def write_tar(path: Path, entries: Iterable[Entry]) -> None:
-    """With gzip, as old servers have no zstd. Times stay, as the bytecode is checked against them."""
+    """Write the entries to a tar archive.
+
+    With gzip, as old servers have no zstd. Times stay, as the bytecode is checked against them.
+    """
     with (
         path.open("wb") as file,
         gzip.GzipFile("", "wb", 6, file, mtime=0) as packed,

@@ -49,7 +49,7 @@ class PythonKind(Kind):
         return functools.partial(load_pythons, options, job.targets)
 
     def _is_kept(self, job: AssetJob) -> bool:
-        """Whether only the base asks for it, and has it for every target."""
+        """Return whether only the base asks for it, and has it for every target."""
         options, inheritance = job.options, job.inheritance
         if not inheritance.unchanged.issuperset(key for key in ("with_python", "python_from") if getattr(options, key)):
             return False

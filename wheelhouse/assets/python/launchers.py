@@ -56,7 +56,10 @@ def _for_sh(python: Asset, target: Target, *, alone: bool) -> str:
 
 
 def _for_cmd(python: Asset, target: Target, *, alone: bool) -> str:
-    """Windows runs programs of some other CPUs, so the first is taken where none is its own."""
+    """Write the lines of install.cmd that select a Python.
+
+    Windows runs programs of some other CPUs, so the first is taken where none is its own.
+    """
     values = {"archive": python.path.replace("/", "\\"), "name": _folder(python), "sha256": python.sha256}
     block = "".join(["(\n", *(f'    set "{key}={value}"\n' for key, value in values.items()), ")"])
     own = f'\nif /i "%cpu%"=="{"x86" if target.cpu == "win32" else target.cpu}" {block}'

@@ -13,7 +13,7 @@ def is_archive_name(place: str) -> bool:
 
 
 def _is_place(text: str) -> bool:
-    """False for the name of a channel."""
+    """Return whether the value is a location, and not the name of a channel."""
     return not re.fullmatch(r"\w[\w-]*", text) or os.path.exists(text)
 
 

@@ -43,7 +43,10 @@ class _Packed(msgspec.Struct):
 
 
 def load_pythons(options: BundleOptions, targets: Sequence[Target], fetcher: Fetcher, assets: AssetSet) -> None:
-    """Targets with one C library and CPU share the Python that fits the oldest of them."""
+    """Load the Pythons for the targets.
+
+    Targets with one C library and CPU share the Python that fits the oldest of them.
+    """
     places = options.python_from or ("conda-forge",)
     channels = [place for place in places if not _is_archive(place)]
     if len(channels) > 1:

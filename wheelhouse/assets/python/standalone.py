@@ -44,7 +44,7 @@ class Standalone:
         self.part = Part("python", version, "Python-2.0", fetched.sha256, name)
 
     def rejection(self, target: Target) -> str:
-        """Why it is not the target's Python; empty where it is."""
+        """Return why it is not the target's Python; empty where it is."""
         wanted = target.minor_version if target.patch is None else str(target.version)
         if not re.match(rf"{re.escape(wanted)}(?!\d)", self.part.version):
             return f"is Python {self.part.version}"
@@ -59,7 +59,10 @@ class Standalone:
         return ""
 
     def entries(self) -> Iterator[Entry]:
-        """Its build settings name the machine that built it, and would fail a build on the server."""
+        """List the files of the Python.
+
+        Its build settings name the machine that built it, and would fail a build on the server.
+        """
         prefixes = []
         for entry, content in _inside(self._path):
             if content and _SETTINGS.fullmatch(entry.name):

@@ -40,7 +40,7 @@ class RpmCatalog:
         self.has_unlisted = any(package.name not in names for package in installed)
 
     def libraries(self) -> dict[str, Rpm]:
-        """The package that holds each shared library."""
+        """Return the package that holds each shared library."""
         found: dict[str, Rpm] = {}
         mark = "()(64bit)" if "64" in self.pool.arch or self.pool.arch == "s390x" else ""
         for package in sorted(self.homes, key=lambda package: (len(package.name), package.name)):
@@ -50,7 +50,10 @@ class RpmCatalog:
         return found
 
     def _by_priority(self, packages: Sequence[Rpm]) -> list[Rpm]:
-        """As in dnf, a repository with a lower number hides the others' packages of the same name."""
+        """Apply the priorities of the repositories.
+
+        As in dnf, a repository with a lower number hides the others' packages of the same name.
+        """
         best: dict[str, int] = {}
         for package in packages:
             priority = self.homes[package].source.priority
@@ -58,7 +61,10 @@ class RpmCatalog:
         return [package for package in packages if self.homes[package].source.priority == best[package.name]]
 
     def _owners_of(self, path: str) -> list[Rpm]:
-        """The lists of files are large, so they are read once, and only if needed."""
+        """Find the packages that contain these files.
+
+        The lists of files are large, so they are read once, and only if needed.
+        """
         if self._file_owners is None:
             self._file_owners = defaultdict(list)
             paths = set(self._paths_in_use())

@@ -24,7 +24,10 @@ class RpmClosure:
 
 
 def rpm_closure(pool: Pool, wanted: Sequence[Clause], *, trusts_server: bool = False) -> RpmClosure:
-    """With `trusts_server`, a file that no repository has is taken to be there. Raises ValueError for bad metadata."""
+    """Resolve the rpms to include.
+
+    With `trusts_server`, a file that no repository has is taken to be there. Raises ValueError for bad metadata.
+    """
     rules = _Rules(pool, wanted, trusts_server)
     try:
         chosen = RpmSearch(rules.of).solve([*wanted, *rules.nothing_is_removed()])
@@ -83,7 +86,7 @@ class _Rules:
                 yield needed
 
     def cases(self, dependency: Dependency, *, negated: bool = False) -> list[_Case]:
-        """The dependency, or its opposite, as rules that must all hold."""
+        """Return the dependency, or its opposite, as rules that must all hold."""
         if not isinstance(dependency, Rich) or dependency.joiner in ("with", "without"):
             providers = self._pool.providers(dependency)
             return [((package,), ()) for package in providers] if negated else [((), providers)]
@@ -99,7 +102,10 @@ class _Rules:
         )
 
     def unprovided(self, wanted: Sequence[Clause]) -> list[str]:
-        """A search stops at the first thing that nothing provides. These are the others on the likeliest way."""
+        """List other dependencies that nothing provides.
+
+        A search stops at the first thing that nothing provides. These are the others on the likeliest way.
+        """
         found, waiting = [], [choice for rule in wanted for choice in rule.choices[:1]]
         seen = set(waiting)
         for package in waiting:  # it grows meanwhile
@@ -137,7 +143,7 @@ def _either(parts: Iterable[list[_Case]]) -> list[_Case]:
 
 
 def _alternatives(pool: Pool, rules: _Rules, chosen: Sequence[Rpm]) -> list[Rpm]:
-    """The newest fitting version of every other provider, and all that it needs in turn.
+    """Return the newest fitting version of every other provider, and all that it needs in turn.
 
     The server may have something that conflicts with the answer, or that a condition asks about.
     """
@@ -163,7 +169,10 @@ def _alternatives(pool: Pool, rules: _Rules, chosen: Sequence[Rpm]) -> list[Rpm]
 
 
 def _upgraded_in_step(pool: Pool, package: Rpm) -> Iterator[Rpm]:
-    """What one source made is released together, and may depend on that in ways that a probe does not show."""
+    """Return the packages that must be upgraded together with these.
+
+    What one source made is released together, and may depend on that in ways that a probe does not show.
+    """
     for old in pool.installed if package.source_rpm else ():
         if old.source_rpm.rsplit("-", 2)[0] == package.source_rpm.rsplit("-", 2)[0]:
             yield from (

@@ -23,7 +23,10 @@ Dependency = Capability | Rich
 
 
 def expand(written: Capability) -> Dependency:
-    """Metadata keeps a rich dependency as one long name. Raises ValueError."""
+    """Parse a rich dependency.
+
+    Metadata keeps a rich dependency as one long name. Raises ValueError.
+    """
     return parse(written.name) if written.name.startswith("(") else written
 
 

@@ -55,7 +55,10 @@ def read_header(file: Fetched, name: str | Path) -> Header:
 
 
 def read_local(path: Path) -> Header:
-    """For a file that no repository has a checksum of. Its own shows whether it was copied whole."""
+    """Read and verify a local rpm.
+
+    For a file that no repository has a checksum of. Its own shows whether it was copied whole.
+    """
     header = read_header(measure(path), path)
     with path.open("rb") as stream:
         stream.seek(header.span[0])

@@ -10,7 +10,10 @@ from wheelhouse.targets.facts import SystemPackage
 
 
 def installed_packages(probed: Sequence[SystemPackage], listed: Iterable[Rpm]) -> list[Rpm]:
-    """A package that the repositories do not list in that version is modelled on the nearest that they do."""
+    """Return the packages that the probe found on the server.
+
+    A package that the repositories do not list in that version is modelled on the nearest that they do.
+    """
     packages = [
         Rpm(package.name, Evr.parse(package.version), package.architecture, _capabilities(package.provides))
         for package in probed

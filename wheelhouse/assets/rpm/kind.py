@@ -50,7 +50,7 @@ class RpmKind(SystemPackageKind):
         return RpmLoader(options, job.targets, job.observer).load
 
     def _is_kept(self, job: AssetJob) -> bool:
-        """Whether only the base asks for them, and has them for every target."""
+        """Return whether only the base asks for them, and has them for every target."""
         if not job.inheritance.unchanged.issuperset(key for key in ("rpm", "rpm_repos") if getattr(job.options, key)):
             return False
         had = {system.target: set(system.asked) for system in self.select(job.kept).systems}
@@ -58,7 +58,7 @@ class RpmKind(SystemPackageKind):
         return all(had.get(name, set()).issuperset(rpm_words(job.options.rpm)) for name in targets)
 
     def _asked_before(self, job: AssetJob) -> Iterator[str]:
-        """The base's words. A file among them is taken from the base, and never from this host."""
+        """Yield the base's words. A file among them is taken from the base, and never from this host."""
         kept = self.select(job.kept)
         hashes = {item.path: item.sha256 for item in kept.items}
         for word in dict.fromkeys(word for system in kept.systems for word in rpm_words(system.asked)):

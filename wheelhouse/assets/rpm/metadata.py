@@ -27,7 +27,10 @@ _RELATION_TAGS = {f"{{{RPM}}}{relation}": relation for relation in RELATIONS}
 
 
 def chunks_of(path: Path, href: str) -> Iterator[bytes]:
-    """`href` tells the compression. This and all readers here raise ValueError for a damaged file."""
+    """Read a metadata file in decompressed chunks.
+
+    `href` tells the compression. This and all readers here raise ValueError for a damaged file.
+    """
     try:
         with _OPENERS.get(Path(href).suffix, open)(path, "rb") as file:
             yield from iter(lambda: file.read(_CHUNK), b"")
@@ -36,7 +39,7 @@ def chunks_of(path: Path, href: str) -> Iterator[bytes]:
 
 
 def read_repomd(path: Path) -> dict[str, Location]:
-    """Where each kind of metadata lies."""
+    """Return where each kind of metadata lies."""
     records = _records(chunks_of(path, ""), f"{{{REPO}}}data")
     found = {record.get("type", ""): _location(record, REPO, record.findtext(f"{{{REPO}}}size")) for record in records}
     if "primary" not in found:
@@ -75,7 +78,7 @@ def read_primary(chunks: Iterator[bytes], arches: Collection[str]) -> Iterator[R
 
 
 def read_filelists(chunks: Iterator[bytes], paths: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The checksum of each package that has one of these paths, with the path."""
+    """Yield the checksum of each package that has one of these paths, with the path."""
     for record in _records(chunks, f"{{{FILELISTS}}}package"):
         yield from ((record.get("pkgid", ""), file.text) for file in record if file.text and file.text in paths)
 

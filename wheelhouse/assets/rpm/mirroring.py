@@ -38,6 +38,6 @@ def _text(path: Path) -> str:
 
 
 def _joined(texts: Sequence[str]) -> str:
-    """Each YAML document once."""
+    """Return each YAML document once."""
     documents = (document for text in texts for document in re.split(r"(?m)^---\n", text) if document.strip())
     return "".join(f"---\n{document}" for document in dict.fromkeys(documents))

@@ -48,7 +48,7 @@ class Modules:
     _defaults: dict[str, tuple[_Defaults, str]] = field(default_factory=dict)
 
     def read(self, chunks: Iterable[bytes]) -> None:
-        """Raises ValueError."""
+        """Read the module metadata. Raises ValueError."""
         raw = bytearray()
         for chunk in chunks:
             raw += chunk
@@ -69,7 +69,10 @@ class Modules:
         return sorted({build.stream for build, _ in self._builds if build.name == module})
 
     def streams_in_use(self, installed: Iterable[Rpm]) -> dict[str, str]:
-        """A stream that came from a bundle is installed without being enabled."""
+        """Return the streams that the server uses.
+
+        A stream that came from a bundle is installed without being enabled.
+        """
         present = set(map(_nevra, installed))
         streams: dict[str, set[str]] = {}
         for build, _ in self._builds:
@@ -78,7 +81,7 @@ class Modules:
         return {module: found.pop() for module, found in streams.items() if len(found) == 1}
 
     def active(self, enabled: Mapping[str, str]) -> dict[str, str]:
-        """The stream of each module: the enabled one, else one that an enabled one needs, else the default."""
+        """Return the stream of each module: the enabled one, else one that an enabled one needs, else the default."""
         defaults = {name: found.stream for name, (found, _) in self._defaults.items() if found.stream}
         streams, waiting = dict(enabled), list(enabled)
         while waiting or (waiting := [name for name in defaults if name not in streams][:1]):
@@ -94,7 +97,10 @@ class Modules:
         return streams
 
     def visible(self, packages: Iterable[Rpm], streams: Mapping[str, str], hotfixes: Collection[Rpm]) -> list[Rpm]:
-        """An active stream's packages hide all others of their names; those of other streams are hidden."""
+        """Filter the packages by the active streams.
+
+        An active stream's packages hide all others of their names; those of other streams are hidden.
+        """
         modular = {nevra for build, _ in self._builds for nevra in build.artifacts.rpms}
         active = {nevra for build, _ in self._active_builds(streams) for nevra in build.artifacts.rpms}
         names = {nevra.rsplit("-", 2)[0] for nevra in active if not nevra.endswith(".src")}
@@ -111,14 +117,14 @@ class Modules:
         return sorted({f"{build.name}:{build.stream}" for build in has})
 
     def profile(self, module: str, streams: Mapping[str, str], profile: str) -> list[str]:
-        """The packages that `dnf module install` takes."""
+        """Return the packages that `dnf module install` takes."""
         defaults = self._defaults[module][0].profiles if module in self._defaults else {}
         names = [profile] if profile else defaults.get(streams[module], ["common", "default"])
         builds = [build for build, _ in self._active_builds(streams) if build.name == module][-1:]
         return [rpm for build in builds for name in names for rpm in build.profiles.get(name, _Rpms()).rpms]
 
     def render(self, packages: Iterable[Rpm], streams: Mapping[str, str]) -> str:
-        """The documents that dnf wants beside these packages."""
+        """Return the documents that dnf wants beside these packages."""
         carried = set(map(_nevra, packages))
         builds = [*self._active_builds(streams)]
         chosen = [(build, text) for build, text in builds if not carried.isdisjoint(build.artifacts.rpms)]
@@ -141,7 +147,10 @@ def _needs(build: _Build) -> list[tuple[str, list[str]]]:
 
 
 def _fits(build: _Build, streams: Mapping[str, str]) -> bool:
-    """One stream is built once for each stream of what it needs, as perl-DBI is for each perl."""
+    """Return whether this build of a stream fits the streams in use.
+
+    One stream is built once for each stream of what it needs, as perl-DBI is for each perl.
+    """
 
     def allows(choices: list[str], stream: str | None) -> bool:
         return stream in choices or (all(choice.startswith("-") for choice in choices) and f"-{stream}" not in choices)

@@ -14,7 +14,10 @@ def is_rpm_file(word: str) -> bool:
 
 
 def rpm_words(given: Iterable[str]) -> Iterator[str]:
-    """A comparison stays with its name. A rich dependency and a file's path stay whole."""
+    """Split the values of --rpm into requests.
+
+    A comparison stays with its name. A rich dependency and a file's path stay whole.
+    """
     for text in given:
         if text.startswith("(") or is_rpm_file(text):
             yield text

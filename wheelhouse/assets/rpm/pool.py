@@ -14,7 +14,10 @@ class Pool:
     def __init__(
         self, available: Sequence[Rpm], installed: Sequence[Rpm], arch: str, find_file: FileFinder = lambda path: ()
     ) -> None:
-        """`available` has the most trusted first. `find_file` reads the repositories' whole lists of files."""
+        """Index the packages.
+
+        `available` has the most trusted first. `find_file` reads the repositories' whole lists of files.
+        """
         self.installed, self.arch, self._find_file = installed, arch, find_file
         self._named: defaultdict[str, list[Rpm]] = defaultdict(list)
         self._providing: defaultdict[str, list[Rpm]] = defaultdict(list)
@@ -34,7 +37,10 @@ class Pool:
         return self._best_first(self._named.get(name, ()), name)
 
     def providers(self, dependency: Dependency) -> tuple[Rpm, ...]:
-        """For a plain term, or for terms that `with`, `without` and `or` join. The best comes first."""
+        """Return the packages that provide a dependency.
+
+        For a plain term, or for terms that `with`, `without` and `or` join. The best comes first.
+        """
         if dependency not in self._answers:
             found = self._joined(dependency) if isinstance(dependency, Rich) else self._plain(dependency)
             self._answers[dependency] = tuple(found)

@@ -18,7 +18,10 @@ _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 def render_repodata(headers: Mapping[str, Header], modules: str) -> dict[str, str]:
-    """`headers` is by each file's place in the repository, and so is the result."""
+    """Render the metadata of an rpm repository.
+
+    `headers` is by each file's place in the repository, and so is the result.
+    """
     required = {needed.name for header in headers.values() for needed in header.package.requires}
     count = {"packages": str(len(headers))}
     primary = Element("metadata", {"xmlns": COMMON, "xmlns:rpm": RPM, **count})

@@ -61,12 +61,12 @@ class RpmRepository:
                 modules.read(self._chunks("modules"))
 
     def files(self, paths: Collection[str]) -> list[tuple[str, str]]:
-        """As `metadata.read_filelists`."""
+        """Read the file lists, as `metadata.read_filelists` does."""
         with self._reading("list of files"):
             return [*metadata.read_filelists(self._chunks("filelists"), paths)] if "filelists" in self._parts else []
 
     def fetch(self, location: Location) -> Fetched:
-        """From the first mirror that has it with the right checksum."""
+        """Download a file from the first mirror that has it with the right checksum."""
         if location.href != REPOMD and not (location.checksum and location.algorithm in hashlib.algorithms_guaranteed):
             raise FetchError(f"{self.source.name} has no usable checksum for {location.href}")
         hashes = {location.algorithm: location.checksum} if location.checksum else {}

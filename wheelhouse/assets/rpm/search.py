@@ -69,7 +69,7 @@ class RpmSearch:
             self._add(self._rules_of(package))
 
     def _advance(self) -> Clause | None:
-        """Goes on to the answer, or to a rule that is broken."""
+        """Continue the search until it has an answer or a rule is broken."""
         state = self._is_in.get
         for rule in self._agenda():
             if any(map(state, rule.choices)) or any(state(package) is False for package in rule.given):
@@ -85,7 +85,10 @@ class RpmSearch:
         return None
 
     def _agenda(self) -> Iterable[Clause]:
-        """The rules to check. When there are none, a free choice is made for the oldest rule that is still open."""
+        """Yield the rules to check.
+
+        When there are none, a free choice is made for the oldest rule that is still open.
+        """
         state = self._is_in.get
         self._open = []
         while True:
@@ -99,7 +102,10 @@ class RpmSearch:
                     self._settle(next(package for package in rule.choices if state(package) is None), True, None)
 
     def _learn(self, broken: Clause) -> None:
-        """The free choices that led here cannot all stand. The last of them is taken back."""
+        """Learn from a conflict.
+
+        The free choices that led here cannot all stand. The last of them is taken back.
+        """
         causes, guilty, seen = [broken], [], set()
         for rule in causes:  # it grows meanwhile
             for package in (*rule.given, *rule.choices):

@@ -15,7 +15,10 @@ from wheelhouse.observer import Observer
 
 class SignatureCheck:
     def __init__(self, catalog: RpmCatalog, named: RpmRepository, observer: Observer) -> None:
-        """`named` has the keys of --rpm-key."""
+        """Collect the signing keys.
+
+        `named` has the keys of --rpm-key.
+        """
         self._catalog, self._named, self._observer = catalog, named, observer
         self._homes = {named: None}
         self._problems: defaultdict[str, list[str]] = defaultdict(list)  # each warning, with its packages
@@ -65,7 +68,10 @@ class SignatureCheck:
         self._problems[f"{reason}, so the server installs these without checking signatures"].append(package.name)
 
     def _has_the_key(self, package: Rpm, home: RpmRepository | None) -> bool:
-        """A .repo file that was copied from the server names the server's own key files."""
+        """Return whether the server already has the repository's key.
+
+        A .repo file that was copied from the server names the server's own key files.
+        """
         if home and (home.source.gpgkeys or home.source.is_foreign):
             return bool(home.source.gpgkeys)
         return package.vendor in self._own_vendors

@@ -50,7 +50,7 @@ class RpmSource:
 
 
 def release_of(target: Target) -> RpmRelease | None:
-    """None where the target is not known to use dnf or yum."""
+    """Return the target's release, or None if it is not known to use dnf or yum."""
     probe, preset = target.probe, target.distribution
     arch = "armv7hl" if target.cpu == "armv7l" else target.cpu
     if probe and probe.distribution and (probe.package_manager or preset):
@@ -76,7 +76,7 @@ def _id_of(name: str) -> str:
 
 
 def sources_for(release: RpmRelease, given: Sequence[str]) -> list[RpmSource]:
-    """Those that were given, or else the distribution's public ones, which may be none."""
+    """Return those that were given, or else the distribution's public ones, which may be none."""
     if not given:
         return list(_public(release.distribution, release))
     return [source for written in given for source in _given(written, release)]
@@ -173,7 +173,10 @@ def _section(section: configparser.SectionProxy, path: Path, release: RpmRelease
 
 
 def _releasever(address: str, release: RpmRelease) -> str:
-    """RHEL 7 adds its edition, as in 7Server. Its rebuilds do not."""
+    """Return the value of $releasever.
+
+    RHEL 7 adds its edition, as in 7Server. Its rebuilds do not.
+    """
     if release.version != "7":
         return release.version
     if edition := re.search(r"/rhel/(server|workstation|client)/", address):
@@ -183,7 +186,7 @@ def _releasever(address: str, release: RpmRelease) -> str:
 
 
 def filled(text: str, release: RpmRelease) -> str:
-    """With dnf's variables filled in. Any other ${NAME} is left for the environment, as in an index's address."""
+    """Expand dnf's variables. Any other ${NAME} is left to the environment, as in an index URL."""
     known = {
         "releasever": _releasever(text, release),
         "releasever_major": release.version,

@@ -43,7 +43,10 @@ class Capability(NamedTuple):
         return f"{self.name} {operator} {self.evr}" if operator else self.name
 
     def meets(self, other: "Capability") -> bool:
-        """Of two with the same name. One with no version meets all, and one with no release stands for every one."""
+        """Return whether two capabilities with the same name match.
+
+        Of two with the same name. One with no version meets all, and one with no release stands for every one.
+        """
         if not self.flags or not other.flags:
             return True
         mine, theirs = self.evr.order, other.evr.order

@@ -59,7 +59,7 @@ def read_wanted(given: Iterable[str]) -> Wanted:
 
 
 def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str, str]) -> dict[str, Clause]:
-    """Each by the words with which the server's dnf is asked for it."""
+    """Return the rules, keyed by the words that are passed to dnf on the server."""
     rules, problems = {}, []
     for package in wanted.files:
         same = [other for other in pool.named(package.name) if (other.evr, other.arch) == (package.evr, package.arch)]
@@ -86,7 +86,10 @@ def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str
 
 
 def _choices(word: str, dependency: Dependency, pool: Pool) -> Iterator[Rpm]:
-    """As dnf reads a word: a name, perhaps with a version or a CPU, and else what a package provides."""
+    """Find the packages that a word can mean.
+
+    As dnf reads a word: a name, perhaps with a version or a CPU, and else what a package provides.
+    """
     if isinstance(dependency, Rich):
         return iter(pool.providers(dependency) if dependency.joiner in ("or", "with", "without") else ())
     names = [word, *(word[: match.start()] for match in re.finditer("[-.]", word))]

@@ -81,7 +81,10 @@ def cached_list(cache: Path, digest: str) -> ContentsList | None:
 
 
 def cache_list(cache: Path, digest: str, contents: ContentsList) -> None:
-    """A cache that cannot be written costs only time."""
+    """Save the list in the cache.
+
+    A cache that cannot be written costs only time.
+    """
     if contents.files < _WORTH_CACHING:
         return
     folder = cache / _FOLDER

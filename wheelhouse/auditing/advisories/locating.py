@@ -18,7 +18,7 @@ from wheelhouse.observer import Observer
 
 
 def kept_advisories(options: CacheOptions) -> Path:
-    """Where `update_advisories` keeps the database unless told otherwise."""
+    """Return where `update_advisories` keeps the database unless told otherwise."""
     return options.cache_folder / ADVISORIES
 
 
@@ -46,7 +46,7 @@ def find_database(
 
 
 def job_advisories(options: LockOptions, observer: Observer) -> Path:
-    """The named database, else the policy's, else the last fetched."""
+    """Return the named database, else the policy's, else the last fetched."""
     carried = options.with_advisories if isinstance(options, BundleOptions) else None
     named = options.advisories or (carried if isinstance(carried, Path) else None)
     settings = {"config": options.config, "no_config": options.no_config}

@@ -50,7 +50,10 @@ def semver_order(text: str) -> tuple[Any, ...] | None:
 
 
 def _debian_part(text: str) -> tuple[Any, ...]:
-    """The last match is always empty. It stands for the end, which comes after ~ and before all else."""
+    """Return the sort key for one part of a Debian version.
+
+    The last match is always empty. It stands for the end, which comes after ~ and before all else.
+    """
     pairs = re.findall(r"([^0-9]*)([0-9]*)", text)
     return tuple(((*map(_debian_weight, letters), 0), _number(digits)) for letters, digits in pairs)
 
@@ -62,6 +65,9 @@ def _debian_weight(character: str) -> int:
 
 
 def _number(digits: str) -> tuple[int, str]:
-    """`int` refuses very long numbers."""
+    """Return the sort key for a number.
+
+    `int` refuses very long numbers.
+    """
     digits = digits.lstrip("0")
     return len(digits), digits

@@ -86,7 +86,7 @@ class Affected(msgspec.Struct):
         return key_of(ecosystem, self.package.name) if self.package and ecosystem else None
 
     def events(self) -> Iterator[list[dict[str, str]]]:
-        """Those of each range of versions. Commits cannot be placed among releases."""
+        """Return those of each range of versions. Commits cannot be placed among releases."""
         return (span.events for span in self.ranges or () if span.type in ("ECOSYSTEM", "SEMVER") and span.events)
 
 
@@ -134,7 +134,7 @@ class Record(msgspec.Struct):
         return [entry for entry in self.affected or () if entry.name == name]
 
     def covers(self, name: str, version: str, order: Order = python_order) -> bool | None:
-        """None where the record and the version cannot be put in order."""
+        """Return whether the record covers the version, or None if they cannot be compared."""
         answers = [_covers(entry, version, order) for entry in self.entries(name)]
         return True if True in answers else None if None in answers else False
 
@@ -143,7 +143,9 @@ class Record(msgspec.Struct):
         return {event["fixed"] for event in events if "fixed" in event}
 
     def rating(self, name: str) -> tuple[str, float | None] | None:
-        """The severity and CVSS score, by the newest CVSS version given; failing that, the database's own word."""
+        """Return the severity and CVSS score, by the newest CVSS version given; failing that, the
+        database's own word.
+        """
         scores = [score for entry in self.entries(name) for score in entry.severity or ()] or self.severity or []
         for kind in ("CVSS_V4", "CVSS_V3", "CVSS_V2"):
             values = [

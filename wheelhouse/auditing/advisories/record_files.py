@@ -39,7 +39,7 @@ def _is_record_name(name: str) -> bool:
 
 
 def loose_records(path: Path) -> Iterator[tuple[str, Path]]:
-    """The files of a database that is not a zip, each with its name within it."""
+    """Yield the files of a database that is not a zip, each with its name within it."""
 
     def refuse(error: OSError) -> None:
         raise error
@@ -75,7 +75,7 @@ def _unzipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def decode_records(name: str, raw: bytes) -> list[Record]:
-    """The records in one file; none in a file that is well formed and is something else."""
+    """Return the records in one file; none in a file that is well formed and is something else."""
     if name.lower().endswith(".json"):
         found = _DECODER.decode(decode(raw))
     else:
@@ -96,7 +96,10 @@ def decode_records(name: str, raw: bytes) -> list[Record]:
 
 
 def _check_yaml(raw: bytes) -> None:
-    """Aliases of aliases can stand for any amount of data, and libyaml's composer overflows on deep nesting."""
+    """Refuse YAML that is unsafe to load.
+
+    Aliases of aliases can stand for any amount of data, and libyaml's composer overflows on deep nesting.
+    """
     import yaml
 
     depth, aliases = 0, 0
@@ -109,7 +112,7 @@ def _check_yaml(raw: bytes) -> None:
 
 @functools.cache
 def _yaml_loader() -> Any:
-    """One that leaves every scalar but null as text: as a number, version 1.10 would become 1.1."""
+    """Return one that leaves every scalar but null as text: as a number, version 1.10 would become 1.1."""
     import yaml
 
     safe = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

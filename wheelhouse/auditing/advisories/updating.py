@@ -29,7 +29,10 @@ _EXPORT = "all.zip"  # in the folder of each family of ecosystems
 
 
 def update_database(url: str, needed: Mapping[str, bool], chosen: UpdateOptions, observer: Observer) -> Database:
-    """`needed` has further ecosystems, each with whether it must be had. Those of the old database are kept too."""
+    """Download or import the database.
+
+    `needed` has further ecosystems, each with whether it must be had. Those of the old database are kept too.
+    """
     if scheme_of(url) not in ("", "http", "https", "file"):
         raise UsageError("--url must be a file, a folder, or an http or https URL")
     destination, cache = chosen.output or kept_advisories(chosen), chosen.cache_folder

@@ -56,7 +56,7 @@ class Exposure:
         return [flaw[0].id for flaw in self._covering(str(version))]
 
     def improvements(self, current: str, among: Iterable[Version]) -> list[list[Version]]:
-        """The later versions that have fewer flaws, in groups by their number, the fewest first."""
+        """Return the later versions that have fewer flaws, in groups by their number, the fewest first."""
         groups: dict[int, list[Version]] = {}
         most, present = len(self.flaws(current)), parse_version(current)
         for version in sorted(version for version in among if present and version > present):
@@ -66,7 +66,7 @@ class Exposure:
         return [groups[count] for count in sorted(groups)]
 
     def best_fix(self, current: str) -> Version | None:
-        """Of the versions that the advisories name as fixed, the lowest with the fewest flaws."""
+        """Return the lowest version with the fewest flaws, among those that the advisories name as fixed."""
         texts = {text for flaw in self._flaws for record in flaw for text in record.fixes(self._name)}
         named = filter(None, map(parse_version, texts))
         # An advisory may name 2.0rc1, where people install 2.0.
@@ -82,7 +82,7 @@ class Exposure:
 
 
 def _flaws(records: list[Record]) -> list[list[Record]]:
-    """The records grouped by shared names. An alias of an alias is an alias."""
+    """Return the records grouped by shared names. An alias of an alias is an alias."""
     leaders: dict[str, str] = {}
 
     def leader(name: str) -> str:
@@ -101,7 +101,10 @@ def _flaws(records: list[Record]) -> list[list[Record]]:
 
 
 def _distinct_flaws(names: Iterable[str]) -> list[str]:
-    """The other names, such as UBUNTU-CVE-2024-1234, repeat the CVEs."""
+    """Return the names that are CVEs.
+
+    The other names, such as UBUNTU-CVE-2024-1234, repeat the CVEs.
+    """
     return [name for name in names if name.startswith("CVE-")]
 
 

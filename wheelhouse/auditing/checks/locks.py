@@ -72,7 +72,10 @@ def _duplicates(lock: Lock, entries: list[LockEntry]) -> Iterator[Finding]:
 
 
 def _url_faults(written: str) -> Iterator[tuple[str, str]]:
-    """Messages name the host alone, so that no secret reaches a report."""
+    """Check a URL for credentials and missing encryption.
+
+    Messages name the host alone, so that no secret reaches a report.
+    """
     url = Url(written.strip())
     if not url.host:
         return

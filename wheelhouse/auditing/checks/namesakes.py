@@ -29,7 +29,7 @@ def namesakes(source: Source, components: list[Component]) -> Iterator[Finding]:
 
 
 def _version_of(source: Source) -> str | None:
-    """As far as its pyproject.toml tells."""
+    """Return the project's version, if its pyproject.toml states one."""
     from wheelhouse.sources.declarations import read_pyproject
 
     if "#" not in source.url and (folder := local_path(source.url)):

@@ -17,7 +17,10 @@ from wheelhouse.wheels.metadata import Metadata
 
 
 def check_target(subject: Subject, target: Target, available: AvailableWheels) -> list[Finding]:
-    """Of several locks, or a bundle's several targets, the one that suits best is reported."""
+    """Check that the packages can be installed on a target.
+
+    Of several locks, or a bundle's several targets, the one that suits best is reported.
+    """
     return min(
         (list(_faults(selection, target, available)) for selection in subject.select(target.markers())),
         key=len,
@@ -88,7 +91,7 @@ def _blank(component: Component) -> Metadata:
 def _wheel_for(
     component: Component, target: Target, available: AvailableWheels
 ) -> tuple[bool | None, Callable[[], Metadata] | None]:
-    """Whether a wheel fits (None: not known), and the way to its metadata."""
+    """Return whether a wheel fits (None: not known), and the way to its metadata."""
     ranking = ranking_for(target)
     ranks = {artifact.filename: ranking.rank(artifact.filename) for artifact in component.artifacts}
     fitting = sorted(

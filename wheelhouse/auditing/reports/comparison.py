@@ -196,5 +196,8 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 
 def _flaw(finding: Finding) -> str:
-    """Two advisories of a distribution can share a CVE."""
+    """Return the key that identifies a flaw.
+
+    Two advisories of a distribution can share a CVE.
+    """
     return finding.id if finding.causes else min((finding.id, *finding.aliases))

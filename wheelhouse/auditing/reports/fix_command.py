@@ -18,7 +18,10 @@ from wheelhouse.model.specifiers import split_marker
 
 
 def fix_command(subject: Subject, fixes: Mapping[str, str], database: Path | None, targets: list[str]) -> str | None:
-    """`fixes` has the version that each release should move to. None where the subject does not tell enough."""
+    """Build the command that applies the fixes.
+
+    `fixes` has the version that each release should move to. None where the subject does not tell enough.
+    """
     closures, path = subject.closures, subject.path
     ending = ["--fix", *(["--advisories", str(database)] if database else [])]
     if _is_for_mirror(subject):
@@ -58,25 +61,28 @@ def _is_for_mirror(subject: Subject) -> bool:
 
 
 def _is_renamed(path: Path, closures: Sequence[Closure]) -> bool:
-    """`lock` would then write another file beside it."""
+    """Return whether the lock file has been renamed.
+
+    `lock` would then write another file beside it.
+    """
     return path.is_file() and all(path.name != lock_name(closure.target) for closure in closures)
 
 
 def _markers(package: Package, closure: Closure) -> list[str]:
-    """Under which the user asked for it, so that the other targets do not gain it."""
+    """Return the markers under which the user asked for it, so that other targets do not gain it."""
     own = (text for text in closure.conditional if name_in(text) == package.name)
     return [f"; {split_marker(text)[1]}" for text in own] or [""]
 
 
 def _new_name(path: Path) -> str:
-    """One that replaces nothing."""
+    """Return one that replaces nothing."""
     stem = path.resolve().name.partition(".")[0].removesuffix("-fixed")
     names = (f"{stem}-fixed{number if number > 1 else ''}.tar" for number in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))
 
 
 def _loosened(package: Package, fixes: Mapping[str, str]) -> str | None:
-    """In place of the user's own requirement, where that rules the fix out."""
+    """Return a requirement to use instead of the user's, if theirs rules out the fix."""
     fix = fixes.get(f"{package.name} {package.version}")
     try:
         asked = [*map(Requirement, package.requested)]

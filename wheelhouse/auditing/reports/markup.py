@@ -12,7 +12,10 @@ class Markup(str):
 
 
 def tag(name: str, *children: str, **attributes: object) -> Markup:
-    """`class_` is written as `class`, and `text_anchor` as `text-anchor`."""
+    """Render an HTML or SVG element.
+
+    `class_` is written as `class`, and `text_anchor` as `text-anchor`.
+    """
     pairs = "".join(
         f' {key.strip("_").replace("_", "-")}="{_escaped(str(value))}"' for key, value in attributes.items()
     )

@@ -13,7 +13,10 @@ Box = tuple[float, float, float]  # left, top, width
 
 
 def draw_graph(packages: Sequence[Component], flagged: set[str], trails: set[tuple[str, str]]) -> Markup:
-    """Each package lies above what it needs. `flagged` keys and the edges in `trails` stand out."""
+    """Draw the dependency graph.
+
+    Each package lies above what it needs. `flagged` keys and the edges in `trails` stand out.
+    """
     keys = {component.key for component in packages}
     graph = {component.key: sorted(component.requires & keys) for component in packages}
     askers: dict[str, list[str]] = {key: [] for key in graph}
@@ -45,7 +48,7 @@ def _lay_out(askers: Mapping[str, list[str]]) -> dict[str, Box]:
     boxes: dict[str, Box] = {}
 
     def pull(key: str) -> float:
-        """Under the middle of its askers, where its edges cross the fewest others."""
+        """Return the position under the middle of its dependents, where the fewest edges cross."""
         middles = [boxes[asker][0] + boxes[asker][2] / 2 for asker in askers[key] if asker in boxes]
         return sum(middles) / len(middles) if middles else _WIDTH / 2
 

@@ -21,7 +21,10 @@ _SCORES = {"critical": 9.5, "high": 8.0, "medium": 5.5, "low": 2.0}
 
 
 def render_sarif(*reports: AuditReport) -> dict[str, Any]:
-    """One run, as GitHub takes no more from one tool in one file."""
+    """Render the report as SARIF.
+
+    One run, as GitHub takes no more from one tool in one file.
+    """
     rules = {finding.id: _rule(finding) for report in reversed(reports) for finding in reversed(report.findings)}
     root, worst = repository_root() or Path.cwd(), max(reports, key=lambda one: (one.exit_status == 1, one.exit_status))
     run = {
@@ -53,7 +56,10 @@ def _omission(omission: Omission) -> dict[str, Any]:
 
 
 def _text(text: str) -> dict[str, str]:
-    """Square brackets would make a link of a package's text, and braces a placeholder."""
+    """Escape text for a SARIF message.
+
+    Square brackets would make a link of a package's text, and braces a placeholder.
+    """
     return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}
 
 
@@ -100,7 +106,10 @@ def _result(finding: Finding, subject: Path, root: Path) -> dict[str, Any]:
 
 
 def _location(place: str, root: Path) -> dict[str, Any]:
-    """GitHub wants a path from the repository's root, and a whole region even where there is no line."""
+    """Return the SARIF location of a finding.
+
+    GitHub wants a path from the repository's root, and a whole region even where there is no line.
+    """
     match = re.fullmatch(r"(.+):([1-9]\d{0,8})", place)
     path, line = Path(os.path.abspath(match[1] if match else place)), int(match[2]) if match else 1
     uri = quote(path.relative_to(root).as_posix(), errors="replace") if path.is_relative_to(root) else path.as_uri()

@@ -35,7 +35,9 @@ def bundle_subject(
     deep: bool,
     also: Callable[[str], bool] | None = None,
 ) -> Iterator[Subject]:
-    """Every file is checked against SHA256SUMS and, with `deep`, every wheel against its RECORD.
+    """Read a bundle for an audit.
+
+    Every file is checked against SHA256SUMS and, with `deep`, every wheel against its RECORD.
 
     What a delta leaves out is read from `bases`. `also` chooses further members to have in `Subject.files`.
     """
@@ -79,7 +81,10 @@ def bundle_subject(
 
 @contextlib.contextmanager
 def manifest_subject(contents: Contents, bases: Sequence[Contents]) -> Iterator[Subject]:
-    """None of its files is there to be read, unless `bases` have them."""
+    """Read a manifest for an audit.
+
+    None of its files is there to be read, unless `bases` have them.
+    """
     members = {name: sha256 for name, sha256 in contents.members.items() if sha256 and _is_read(name)}
     with _borrowed(members, bases) as files:
         yield _read(contents, sha256_of(contents.path), files, deep=False)[0]
@@ -102,7 +107,10 @@ def _is_read(member: str) -> bool:
 def _read(
     contents: Contents, digest: str, files: Mapping[str, Path], *, deep: bool
 ) -> tuple[Subject, dict[str, Component]]:
-    """`files` has the members that can be read. Returns with the subject the owner of each file, by its name."""
+    """Read the packages of a bundle.
+
+    `files` has the members that can be read. Returns with the subject the owner of each file, by its name.
+    """
     named = contents.path
     subject = Subject(contents.kind, named, digest, cargo=contents.assets)
     wheels: dict[Path, tuple[Component, str | None]] = {}
@@ -181,7 +189,7 @@ def _file_faults(path: Path, found: Findings, owners: dict[str, Component]) -> I
 
 
 def _unaudited(path: Path, members: Iterable[str], owners: dict[str, Component]) -> Iterator[Finding]:
-    """What SHA256SUMS lists and no target's packages account for."""
+    """Yield what SHA256SUMS lists and no target's packages account for."""
     others = []
     for member in sorted(members):
         folder, _, name = member.rpartition("/")

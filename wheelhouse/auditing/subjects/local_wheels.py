@@ -16,7 +16,7 @@ class LocalWheels:
                     self._by_name.setdefault(release[0], []).append((release[1], path))
 
     def of_project(self, name: str) -> list[tuple[str, Path]]:
-        """Each with its version."""
+        """Return each with its version."""
         return self._by_name.get(name, [])
 
     def of_release(self, name: str, version: str | None) -> list[Path]:

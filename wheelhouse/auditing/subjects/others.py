@@ -16,7 +16,10 @@ class Licensed:
 
 
 def licensed(assets: Assets) -> list[Licensed]:
-    """Of a component whose parts have licences, those count and not its own."""
+    """List the licences of the assets.
+
+    Of a component whose parts have licences, those count and not its own.
+    """
     found = []
     for component in components_of(assets):
         parts = [part for part in component.parts if part.licence is not None]
