@@ -44,6 +44,7 @@ class Repository:
     ) -> None:
         """`echo_for` may ask to be given a file's bytes as they arrive."""
         self.options, self._observer, self._echo_for = options, observer, echo_for
+        self.wants_wheels = wants_wheels
         self._merge = options.index_strategy == "merge"
         self.cache = Cache.temporary() if options.no_cache_dir else Cache(options.cache_folder)
         self._client = Client(options, observer)

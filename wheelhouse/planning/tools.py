@@ -12,7 +12,8 @@ from wheelhouse.model.closure import Rules
 from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.observer import Observer
 from wheelhouse.resolve.catalog import Catalog, Preferences
-from wheelhouse.resolve.solver import Solver
+from wheelhouse.resolve.releases import Release
+from wheelhouse.resolve.solver import ChoiceListener, Solver
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels import legacy
 
@@ -37,6 +38,17 @@ def refused_wheels(repository: Repository, closure: Closure, tools: Mapping[str,
     files = (package.file for package in closure.packages if package.file.is_wheel)
     reasons = {file.filename: legacy.refusal(file.filename, repository.metadata(file).result(), pip) for file in files}
     return {filename: reason for filename, reason in reasons.items() if reason}
+
+
+class _ToolAhead(ChoiceListener):
+    """Downloads a tool while the job is resolved. The job may have another version of it, so its slot is its own."""
+
+    def __init__(self, repository: Repository, target: Target, role: str) -> None:
+        self._repository, self._slot = repository, (target.name, "tool", role)
+
+    def guessed(self, release: Release) -> None:
+        if self._repository.wants_wheels:
+            self._repository.fetch_ahead(self._slot, release.file, replacing=False)
 
 
 class Toolkit:
@@ -98,4 +110,5 @@ class Toolkit:
 
     def _solver(self, role: str, url: str | None = None) -> Solver:
         request = Request((Line(Requirement(_REQUIREMENTS[role]), "the installer", url=url),), no_deps=True)
-        return Solver(Catalog(self._repository, Rules(request, self._target), Preferences()))
+        catalog = Catalog(self._repository, Rules(request, self._target), Preferences())
+        return Solver(catalog, _ToolAhead(self._repository, self._target, role))

@@ -24,11 +24,12 @@ _ROUNDS_PER_KEY = 4  # a round pins one; on a cycle, resolvelib can go on swappi
 Key = tuple[str, str]  # a project, and one of its extras or ""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class _Demand:
     key: Key
     specifier: SpecifierSet
     pinned: bool
+    met_by: Release | None = None  # resolvelib asks about every pin again in every round
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,6 @@ class _Provider(AbstractProvider[_Demand, _Candidate, Key]):
         self._catalog, self._prefetcher = catalog, prefetcher
         self._order: dict[Key, int] = {}
         self._dependencies: dict[_Candidate, list[_Demand]] = {}
-        self._satisfied: dict[tuple[_Demand, Release], bool] = {}
         self._checks = 0
 
     def demands(self, needs: Iterable[Need]) -> list[_Demand]:
@@ -116,10 +116,11 @@ class _Provider(AbstractProvider[_Demand, _Candidate, Key]):
 
     def is_satisfied_by(self, requirement: _Demand, candidate: _Candidate) -> bool:
         self._spend(1)
-        key = (requirement, candidate.release)
-        if key not in self._satisfied:
-            self._satisfied[key] = requirement.specifier.contains(candidate.release.version, prereleases=True)
-        return self._satisfied[key]
+        if requirement.met_by is not candidate.release:
+            if not requirement.specifier.contains(candidate.release.version, prereleases=True):
+                return False
+            requirement.met_by = candidate.release
+        return True
 
     def get_dependencies(self, candidate: _Candidate) -> list[_Demand]:
         if candidate not in self._dependencies:

@@ -13,6 +13,9 @@ ROLE = "legacy-pip"
 STRICT_PIP = Version("24.1")
 _KERNEL_SAFE_PIP = Version("26.0")  # from here on, a marker's value need not be a version
 KERNEL_MARKER = re.compile(r";.*\bplatform[_.](?:release|version)\b")
+# Nearly every line has this form, which is valid. Parsing them all took a twentieth of a run from the cache.
+_WORD, _CLAUSE = r"[A-Za-z0-9]++(?:[._-][A-Za-z0-9]++)*+", r"(?:[<>]=?|[=!]=)[0-9]{1,9}(?:\.[0-9]{1,9})*+"
+_PLAIN = re.compile(rf"""{_WORD}(?:{_CLAUSE}(?:,{_CLAUSE})*+)?(?: ?; extra == (["']){_WORD}\1)?""")
 
 
 def refusal(filename: str, metadata: Metadata, pip: Version) -> str:
@@ -32,6 +35,8 @@ def refusal(filename: str, metadata: Metadata, pip: Version) -> str:
 
 @functools.lru_cache(maxsize=16384)
 def _is_valid(line: str) -> bool:
+    if _PLAIN.fullmatch(line):
+        return True
     try:
         Requirement(line)
     except (InvalidRequirement, RecursionError):
