@@ -27,7 +27,6 @@ LAYOUT = "wheelhouse-v1"  # pruning stays inside it, whatever else the chosen fo
 RUNS = "runs"  # a lock for each run in progress
 GATE = "gate.lock"  # held while a run begins, and for as long as pruning lasts
 
-_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _WORTH_A_STAMP = 2**20  # a smaller file is hashed as fast as a note about it is read
 _HOUR = 3600
 
@@ -169,13 +168,6 @@ class Cache:
 
     def _store(self, path: str, content: bytes) -> None:
         """Small entries only save time, so a failure to keep one is no failure of the job."""
-        with contextlib.suppress(OSError):  # a new one needs no draft: until it is whole, its checksum fails
-            descriptor = os.open(path, _NEW_FILE, 0o666)
-            try:
-                if os.write(descriptor, content) == len(content):
-                    return
-            finally:
-                os.close(descriptor)
         draft = self.draft()
         try:
             draft.write_bytes(content)

@@ -16,18 +16,6 @@ _HEADER = struct.Struct("<26xHH")  # a member's own: it ends with the lengths of
 
 
 class QuickZip(_Base):  # type: ignore[misc]
-    _listings = {}  # type: dict[str, dict[str, Any]]
-
-    def _RealGetContents(self):
-        # type: () -> None
-        """pip opens each wheel three times."""
-        if self.filename not in self._listings or not self.filename:
-            before = dict(vars(self))
-            _Base._RealGetContents(self)
-            read = {key: value for key, value in vars(self).items() if key not in before}
-            self._listings[self.filename] = dict(read, filelist=self.filelist, NameToInfo=self.NameToInfo)
-        self.__dict__.update(self._listings[self.filename])
-
     def open(self, name, mode="r", *more, **named):
         # type: (Any, str, *Any, **Any) -> Any
         """Whatever is not plain and sound is left to zipfile, which says what is wrong."""
