@@ -1,10 +1,12 @@
 """Wheels that only an older pip installs."""
 
 import json
+import random
 import sys
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 import wheelhouse
@@ -12,6 +14,7 @@ from tests.support.tools import carried_wheels, run
 from tests.support.wheels import metadata_of, write_wheel
 from wheelhouse.errors import BundleError
 from wheelhouse.planning import tools
+from wheelhouse.wheels import legacy
 from wheelhouse.wheels.legacy import refusal
 from wheelhouse.wheels.metadata import parse_metadata
 
@@ -86,3 +89,11 @@ def test_no_older_pip_knows_free_threaded_wheels(index):
     index.add("old", "1.0", ["unused>=1.9.*; extra == 'x'"], extras=["x"], tag="cp313-cp313t-manylinux2014_x86_64")
     with pytest.raises(BundleError, match="no version of pip can install these"):
         manifest_for("old", target="debian13-py3.13t")
+
+
+def test_a_line_that_is_not_parsed_is_valid():
+    pieces = ["a", "1", ".", "-", "_", ">=", "==", "<", "!=", "~=", ",", "*", " ", "2.0", "; extra == 'x'", '"']
+    rng = random.Random(0)
+    lines = {"a" + "".join(rng.choices(pieces, k=rng.randrange(7))) for _ in range(20_000)}
+    plain = [line for line in lines if legacy._PLAIN.fullmatch(line)]
+    assert len([Requirement(line) for line in plain]) > 100

@@ -28,7 +28,6 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*+=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 _HREF = re.compile(r"""(?:^|\s)href\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.I)
-_PLAIN_LINK = re.compile(r"(https?://[\w.:-]+/|/|(?:\.\./)*+)((?:\w[\w.%+!-]*+/)*+\w[\w.%+!-]*+)", re.ASCII)
 _MARKUP = re.compile(rb"<[^<>]*+>")
 _LISTING_TITLE = re.compile(
     rb"<(?:title|h1)[^<>]*+>[^<>]{0,200}?(?:links for|index of|directory listing|simple index)"
@@ -89,7 +88,7 @@ class _Links:
 
     def absolute(self, link: str) -> str:
         try:
-            url = _joined(self.base, link.partition("#")[0])
+            url = urljoin(self.base, link.partition("#")[0])
             scheme, host, _ = origin_of(url)
             if (scheme in ("http", "https") and host) or (scheme == "file" and self.base.startswith("file:")):
                 return url
@@ -99,15 +98,6 @@ class _Links:
 
     def follow(self, link: str) -> str:
         return self.admit(self.absolute(link))
-
-
-def _joined(base: str, link: str) -> str:
-    """urljoin is slow, and the links of a page nearly always begin alike."""
-    plain = _PLAIN_LINK.fullmatch(link)
-    return _start_of(base, plain[1] or "./") + plain[2] if plain else urljoin(base, link)
-
-
-_start_of = functools.lru_cache(maxsize=256)(urljoin)
 
 
 class _Named(msgspec.Struct, gc=False):

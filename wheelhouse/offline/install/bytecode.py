@@ -32,10 +32,10 @@ class Compilers(object):
         self._count = 0
         self._disk_full = False
         self._workers = []  # type: list[tuple[subprocess.Popen[bytes], threading.Thread]]
-        self._most = min(_cores(), _MOST_WORKERS)
+        self._most = min(cores(), _MOST_WORKERS)
 
-    def begin(self, wheels, destination):
-        # type: (list[tuple[str, str]], Destination) -> None
+    def begin(self, wheels, destination, pips):
+        # type: (list[tuple[str, str]], Destination, int) -> None
         """Each wheel comes with the tree that it is unpacked to, which mirrors the destination's anchor."""
         listed = [_modules(wheel, destination.sites) for wheel, _ in wheels]
         # Of a file that two wheels have, it is not known yet whose copy stays.
@@ -49,7 +49,7 @@ class Compilers(object):
             for at in range(0, len(modules), _BATCH):
                 self._batches.append(b"\0".join([to_bytes(wheel)] + modules[at : at + _BATCH]) + b"\n")
         self._count = len(self._batches)
-        self._start_workers(max(self._most - 1, 1))  # pip cannot be shared out, so it keeps a core to itself
+        self._start_workers(max(self._most - pips, 1))  # each pip keeps a core to itself
 
     def percent_done(self):
         # type: () -> int
@@ -115,7 +115,7 @@ def _modules(wheel, sites):
     return found
 
 
-def _cores():
+def cores():
     # type: () -> int
     try:
         if hasattr(os, "sched_getaffinity"):

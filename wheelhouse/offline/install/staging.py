@@ -13,10 +13,10 @@ from ..environment.receipt import RECEIPT, render_receipt
 from ..environment.record import hash_of, read_rows, row_for, write_rows
 from ..system import trees
 from ..system.failure import Failure
-from ..system.filenames import rebased, to_bytes
-from ..system.interpreter import finish, script_command, start
+from ..system.filenames import rebased
 from .bytecode import Compilers
 from .overlaps import separate
+from .pip_runs import run_pips, share_out
 from .pips import as_requirement
 from .shebangs import interpreter_of, needs_shell, started_by
 from .target_folder import adopt_unpacked
@@ -24,6 +24,7 @@ from .uv import Uv
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from ..environment.destination import Destination
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 
 _OPTIONS = "install --quiet --isolated --no-index --no-deps --ignore-installed --no-compile --no-cache-dir"
 _HASH = re.compile(r"sha256=[\w-]{43}$")
-_DOING = "unpack the wheels; nothing was changed"
 
 
 class _Batch(object):
@@ -96,16 +96,14 @@ def stage(destination, wheels, pips, uv_wheel, work, report, compiled):
 
 def _unpack(destination, wheels, pips, uv, work, report, compiled):
     # type: (Destination, list[tuple[dict[str, Any], str]], Pips, Uv | None, str, Report, bool) -> list[_Batch]
-    by_role = {}  # type: dict[str, list[_Batch]]
+    shares = {} if uv else share_out([path for _, path in wheels], compiled)
+    by_role = {}  # type: dict[str, dict[int, list[_Batch]]]
     batches = []  # type: list[_Batch]
-    for _, layer in itertools.groupby(wheels, lambda wheel: wheel[0]["layer"]):
-        groups = {}  # type: dict[str, list[tuple[dict[str, Any], str]]]
-        for wheel in layer:
-            groups.setdefault(pips.role_for(wheel[0]), []).append(wheel)
-        for role in sorted(groups):
-            for group in separate(groups[role]):
-                batches.append(_Batch(destination, os.path.join(work, str(len(batches))), group))
-                by_role.setdefault(role, []).append(batches[-1])
+    for role, group in _groups(wheels, pips):
+        for share in sorted({shares.get(path, 0) for _, path in group}):
+            part = [(package, path) for package, path in group if shares.get(path, 0) == share]
+            batches.append(_Batch(destination, os.path.join(work, str(len(batches))), part))
+            by_role.setdefault(role, {}).setdefault(share, []).append(batches[-1])
     compilers = Compilers(destination.python, work)
 
     def measure():
@@ -117,13 +115,14 @@ def _unpack(destination, wheels, pips, uv, work, report, compiled):
     try:
         # A new environment's pip compiles itself, if it is ever used.
         own = [(path, batch.tree) for batch in batches for package, path in batch.wheels if not package.get("seed")]
-        compilers.begin(own if compiled else [], destination)
+        compilers.begin(own if compiled else [], destination, max(len(set(shares.values())), 1))
         for role in sorted(by_role):
             if uv and role == "pip":
-                for batch in by_role[role]:
+                for batch in by_role[role][0]:
                     uv.unpack(batch.requirements, batch.tree)
             else:
-                _run_pip(destination.python, pips.unpacked(role, work), by_role[role], work)
+                calls = [[batch.arguments for batch in part] for part in by_role[role].values()]
+                run_pips(destination.python, pips.unpacked(role, work), calls, work)
         compilers.use_every_core()
         if destination.is_flat:
             compilers.finish()  # as they write into the folders that are about to be merged
@@ -132,9 +131,22 @@ def _unpack(destination, wheels, pips, uv, work, report, compiled):
                 _finish_package(package, info, destination, compilers.stamp)
         pips.discard(work)
         compilers.finish()
+        report.follow(lambda: "%d wheels unpacked" % len(wheels))  # the folders that `measure` counts will move
     finally:
         compilers.stop()
     return batches
+
+
+def _groups(wheels, pips):
+    # type: (list[tuple[dict[str, Any], str]], Pips) -> Iterator[tuple[str, list[tuple[dict[str, Any], str]]]]
+    """Cut the wheels into groups, each with the role of its pip. Within a group, the order does not matter."""
+    for _, layer in itertools.groupby(wheels, lambda wheel: wheel[0]["layer"]):
+        by_role = {}  # type: dict[str, list[tuple[dict[str, Any], str]]]
+        for wheel in layer:
+            by_role.setdefault(pips.role_for(wheel[0]), []).append(wheel)
+        for role in sorted(by_role):
+            for group in separate(by_role[role]):
+                yield role, group
 
 
 def _merged(destination, batches, work):
@@ -146,12 +158,6 @@ def _merged(destination, batches, work):
             _fold(batch.staged(alias), batch.staged(site))
         trees.move(batch.tree, tree)
     return tree
-
-
-def _run_pip(python, pip, batches, work):
-    # type: (str, str, list[_Batch], str) -> None
-    calls = b"\0\n".join(b"\0".join(map(to_bytes, batch.arguments)) for batch in batches)
-    finish(start(script_command(python, "scripts/pip_driver.py", pip), _DOING, work), _DOING, calls)
 
 
 def _finish_package(package, info, destination, stamp):
@@ -183,6 +189,7 @@ def _finish_package(package, info, destination, stamp):
         if name != folder + "/RECORD":
             digest, size = digest if size == str(length) and _HASH.match(digest) else hash_of(path), str(length)
         rows.append([name, digest, size])
+    os.remove(os.path.join(info, "RECORD"))  # ext4 writes a file to disk at once if it is renamed over another
     write_rows(info, sorted(rows))
 
 
