@@ -21,7 +21,7 @@ _FRESH = 7  # days
 
 
 def advisories_to_carry(options: BundleOptions, observer: Observer) -> Path:
-    """It is checked before any download."""
+    """Return the database to include. It is checked before any download."""
     path = job_advisories(options, observer)
     database = read_database(path, cache=options.cache_folder)
     if database.unreadable:
@@ -34,7 +34,7 @@ def advisories_to_carry(options: BundleOptions, observer: Observer) -> Path:
 
 
 def carry_advisories(path: Path, staging: Staging) -> None:
-    """A folder, or a lone file, is zipped."""
+    """Add the database to the bundle. A folder or a single file is zipped."""
 
     if zipfile.is_zipfile(path):
         staging.copy(ADVISORIES, path, sha256_of(path))

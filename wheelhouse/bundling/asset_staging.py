@@ -96,7 +96,10 @@ class AssetStaging:
         self._carrier = AssetCarrier(self.auto.job)
 
     def stage(self, repository: Repository, staging: Staging) -> Assets:
-        """With the system packages that `auto` has found so far. Of what --add keeps, only the hashes are staged."""
+        """Stage the assets.
+
+        With the system packages that `auto` has found so far. Of what --add keeps, only the hashes are staged.
+        """
         carrier = AssetCarrier(self.auto.job) if self.auto else self._carrier
         found, records = carrier.fetch(repository, self._earlier, self._early)
         staging.keep_private(records.private_members)
@@ -152,7 +155,7 @@ class AssetStaging:
 
 
 def _carried_by(path: Path) -> Assets:
-    """Nothing, for a lock or for what is not there yet."""
+    """Return the assets in an earlier bundle. A lock file or a missing path has none."""
     with contextlib.suppress(WheelhouseError, OSError), open_contents(path) as contents:
         return contents.assets
     return Assets()

@@ -25,7 +25,10 @@ _ARCHIVE_PER_MEMBER = {".tar": 768, ".zip": 150, None: 0}
 
 
 def with_sizes(closures: Sequence[Closure], options: IndexOptions, observer: Observer) -> list[Closure]:
-    """An HTML index states no sizes, so each file's server is asked for one byte."""
+    """Fill in the size of each file.
+
+    An HTML index states no sizes, so each file's server is asked for one byte.
+    """
     unsized = {
         package.file.url: package.file
         for closure in closures
@@ -65,7 +68,10 @@ def estimate(
     observer: Observer,
     others: Sequence[Path] = (),
 ) -> tuple[tuple[Closure, ...], Shipment]:
-    """`tools` has, for each closure, its tools by role. `others` are files on this host that go in too."""
+    """Estimate the size of a bundle.
+
+    `tools` has, for each closure, its tools by role. `others` are files on this host that go in too.
+    """
     sized = with_sizes([*closures, *(tool for by_role in tools for tool in by_role.values())], options, observer)
     closures, sized_tools = sized[: len(closures)], iter(sized[len(closures) :])
     targets = [

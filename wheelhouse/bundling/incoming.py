@@ -56,7 +56,10 @@ class _Incoming:
         self._is_followed = self._is_finished = False
 
     def echo(self, offset: int, chunk: bytes) -> None:
-        """Only one unbroken pass counts: any other may not be the one whose hash was checked."""
+        """Receive the bytes of a file while it downloads.
+
+        Only one unbroken pass counts: any other may not be the one whose hash was checked.
+        """
         with self._lock:
             is_unbroken, self._held = offset == self._held and not self._is_finished, None
             if not is_unbroken:

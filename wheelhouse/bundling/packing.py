@@ -75,7 +75,7 @@ class Packer:
                 self.wheels[file.filename] = proof.WheelInfo(b"", self._sources.project(file).metadata)
 
     def misdescribed(self, closures: Iterable[Closure]) -> list[DistFile]:
-        """The wheels whose own metadata is not what their index said it was."""
+        """Return the wheels whose own metadata is not what their index said it was."""
         files = {package.file.url: package.file for closure in closures for package in closure.packages}
         said = self._sources.metadata
         return [file for file in files.values() if said(file).result() != self.wheels[file.filename].metadata]

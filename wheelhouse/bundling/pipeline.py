@@ -73,7 +73,7 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
 
 
 def estimate_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
-    """For --dry-run: resolve, and download nothing."""
+    """Resolve and estimate the size without downloading, for --dry-run."""
     from wheelhouse.bundling.estimate import estimate
 
     publisher = _check_options(job, recorder)

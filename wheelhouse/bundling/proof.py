@@ -31,7 +31,10 @@ class WheelInfo:
 
 
 def check_unchanged(file: DistFile, fetched: Fetched, staged: Path) -> None:
-    """A file in the user's own folder is hashed first and copied later, and may be written in between."""
+    """Raise if a file changed after it was hashed.
+
+    A file in the user's own folder is hashed first and copied later, and may be written in between.
+    """
     if local_path(file.url) and sha256_of(staged) != fetched.sha256:
         raise BundleError(
             f"{file.filename} changed while it was being bundled",
@@ -48,7 +51,7 @@ def wheel_info(report: WheelReport, path: Path) -> WheelInfo:
 
 
 def faults(closure: Closure, rules: Rules, wheels: Mapping[str, WheelInfo]) -> list[str]:
-    """All that would go wrong on the target; `wheels` is keyed by file name."""
+    """Return all that would go wrong on the target; `wheels` is keyed by file name."""
     found, ranking = [], ranking_for(closure.target)
     metadata = {package.name: wheels[package.file.filename].metadata for package in closure.packages}
     for package in closure.packages:

@@ -40,7 +40,9 @@ def _replaced(options: LockOptions) -> list[Contents]:
 
 
 def _without_namesakes(resolution: Resolution, history: Sequence[Contents], closure: Closure) -> Closure:
-    """These commands are short, and the private index is easily left out of them.
+    """Keep private packages from being replaced by index packages of the same name.
+
+    These commands are short, and the private index is easily left out of them.
 
     Another index has the same project only if it also lists the file that was taken before.
     """
@@ -81,7 +83,7 @@ def lists_file(listing: Listing, old: Package) -> bool:
 def _warn_of_version_changes(
     history: Sequence[Contents], options: LockOptions, observer: Observer, closure: Closure
 ) -> Closure:
-    """Of each package that goes down from its base, which may undo a fix, and each that --add moves up unasked."""
+    """Warn of each downgrade from the base bundle, which may undo a fix, and of each upgrade that --add causes."""
     before = installed_before(history if options.add else latest(history), closure.target)
     named = {name_in(text) for text in options.upgrade_packages}
     for package in (package for package in closure.packages if package.name in before):

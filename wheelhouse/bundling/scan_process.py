@@ -36,7 +36,7 @@ class _Request(msgspec.Struct):
 
 class ScanProcess:
     def __init__(self) -> None:
-        """Raises OSError if it cannot start."""
+        """Start the process. Raises OSError if it cannot start."""
         paths = [*map(str, sys.path), str(Path(__file__).parents[2])]
         # -P keeps the user's own folder off the path. -S keeps start-up hooks from printing into the pipe.
         command = [sys.executable, "-P", "-S", "-c", _START, *paths]

@@ -41,7 +41,7 @@ def render_readme(targets: Sequence[BundledTarget], assets: Assets) -> str:
 
 
 def bundle_texts(targets: Sequence[BundledTarget], assets: Assets, job: JobRecord) -> Iterator[tuple[str, str]]:
-    """Each member with its text."""
+    """Yield each member with its text."""
     yield MANIFEST, render_manifest(targets, assets, job)
     yield "README.txt", render_readme(targets, assets)
     for closure in (bundled.closure for bundled in targets):

@@ -27,7 +27,10 @@ class WheelReport(Struct, frozen=True):
 
 
 def read_report(path: Path, filename: str, early: Scanned) -> WheelReport:
-    """Raises BadWheelError for a wheel that is damaged, or that no pip would take."""
+    """Read and check a wheel.
+
+    Raises BadWheelError for a wheel that is damaged, or that no pip would take.
+    """
     with open_wheel(path, filename) as wheel:
         wheel.check_installable()
         facts = wheel.raw_metadata, wheel.metadata, wheel.installed_files, bool(refusals(wheel))

@@ -81,7 +81,10 @@ class Intake:
         return None if sha256_of(Path(shutil.copyfile(source, draft))) == offer.sha256 else f"changed: {source}"
 
     def _without_rebuilds(self, offers: Sequence[Offer], known: Mapping[str, Entry]) -> list[Offer]:
-        """A name keeps its bytes. Other bytes are refused, unless they are only a second build of one source."""
+        """Drop rebuilt files, and refuse any other file whose hash has changed.
+
+        A name keeps its bytes. Other bytes are refused, unless they are only a second build of one source.
+        """
         # Names are compared without case, as some file systems do.
         holders = {place.lower(): ("the mirror", entry.sha256, entry.built_from) for place, entry in known.items()}
         taken, clashes = [], []
@@ -110,7 +113,10 @@ class Intake:
 
 
 def _describe(offer: Offer, package: Package, draft: Path) -> Entry:
-    """A wheel's metadata file is drafted on the way."""
+    """Describe a file for the mirror's list.
+
+    A wheel's metadata file is drafted on the way.
+    """
     entry = Entry(offer.place, offer.sha256, draft.stat().st_size, package.version, package.requires_python)
     if not package.file.is_wheel:
         tools = [tool.name for tool in package.build.requires] if package.build else None

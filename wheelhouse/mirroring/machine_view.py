@@ -19,7 +19,10 @@ class MachineView:
     """Most releases are settled by the newest match for each requirement; the resolver is kept for the rest."""
 
     def __init__(self, rules: Rules, releases: Mapping[str, Sequence[Metadata]]) -> None:
-        """`rules` has no roots. `releases` are those that the machine can take, by project, the newest first."""
+        """Set up the view for one machine.
+
+        `rules` has no roots. `releases` are those that the machine can take, by project, the newest first.
+        """
         self._rules, self.releases, self.system = rules, releases, rules.target.system
         self._viable = {
             project: sorted(versions, key=lambda one: Version(one.version).is_prerelease)
@@ -37,7 +40,7 @@ class MachineView:
         return self._newest.settles(release, extras) or bool(self._solve(release, extras))
 
     def installed_with(self, release: Metadata, *extras: str) -> list[Metadata]:
-        """What pip would install for it, if anything. Releases that an earlier call gave may be left out."""
+        """Return what pip would install for it, if anything. Releases that an earlier call gave may be left out."""
         if not self.installs(release, *extras):
             return []
         if self._newest.settles(release, extras):
@@ -45,7 +48,7 @@ class MachineView:
         return self._solve(release, extras)
 
     def partial_closure(self, release: Metadata) -> list[Metadata]:
-        """As much as there is for one that cannot be installed, as when its bundle left a dependency out."""
+        """Return as much of the closure as exists, for a release that cannot be installed."""
         try:
             ((choice, _),) = best_choices(self._asking_for(release), lambda name: self.releases.get(name, ()))
         except BadWheelError:

@@ -14,7 +14,7 @@ _PLATFORMS = ("manylinux_2_17_x86_64", "win_amd64", "macosx_11_0_arm64")
 
 
 def possible_machines(filenames: Iterable[str]) -> list[Target]:
-    """For a mirror that does not know its bundles' targets: every Python, on each platform that its wheels name."""
+    """List every Python on each platform that the wheels name, for a mirror that does not know its targets."""
     tags = {tag for filename in filenames if filename.endswith(".whl") for tag in wheel_tags(filename)}
     pythons = {*_PYTHONS, *(f"{python}-{abi}" for python, abi, _ in tags if abi not in ("none", "abi3"))}
     platforms = {*_PLATFORMS, *(platform for _, _, platform in tags)}

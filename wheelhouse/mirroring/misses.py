@@ -54,7 +54,7 @@ class MissLog:
 
 
 def read_misses(path: Path) -> set[str]:
-    """From our own log, or from an access log in the common format, zipped or not."""
+    """Read the missing projects from our own log or from an access log, which may be compressed."""
     lines, missing, is_log = _lines(path), set[str](), False
     first = next(lines, "")
     if first.startswith(_HEAD):

@@ -22,7 +22,10 @@ class NewestChoices:
         needs: Callable[[Metadata, str], Sequence[Need] | None],
         best: Callable[[Need], Metadata | None],
     ) -> None:
-        """`needs` gives None for requirements that cannot be read."""
+        """Index the releases.
+
+        `needs` gives None for requirements that cannot be read.
+        """
         self._edges: dict[Node, list[Node]] = {}
         self._unmet: set[Node] = set()
         waiting = [(release, extra) for release in releases for extra in ("", *release.extras)]
@@ -40,7 +43,7 @@ class NewestChoices:
         self._reached = self._spread()
 
     def settles(self, release: Metadata, extras: Iterable[str]) -> bool:
-        """Whether the newest matches meet every requirement, with one release of each project."""
+        """Return whether the newest matches meet every requirement, with one release of each project."""
         taken, ruled_out = 0, self._rivals(release)
         for extra in ("", *extras):
             if (release, extra) in self._unmet:
@@ -51,7 +54,7 @@ class NewestChoices:
         return not taken & ruled_out
 
     def follow(self, nodes: Iterable[Node], seen: set[Node]) -> Iterator[Metadata]:
-        """The releases that these reach, without those of the nodes in `seen`, which grows."""
+        """Yield the releases that these reach, without those of the nodes in `seen`, which grows."""
         waiting = [*nodes]
         while waiting:
             node = waiting.pop()
@@ -75,7 +78,7 @@ class NewestChoices:
         return self._project_bits.get(release.name, 0) & ~self._bit.get(release, 0)
 
     def _spread(self) -> Mapping[Node, tuple[int, int]]:
-        """For each selected node: the bits that it reaches, and the bits that these rule out."""
+        """Compute, for each selected node, the bits that it reaches and the bits that these rule out."""
         nodes = [*dict.fromkeys(node for selected in self._edges.values() for node in selected)]
         labels = {node: str(number) for number, node in enumerate(nodes)}
         graph = {labels[node]: [labels[other] for other in self._edges[node]] for node in nodes}

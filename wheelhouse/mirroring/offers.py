@@ -74,7 +74,7 @@ class Offer:
         return isinstance(self.holder, BundleContents) and self.member.startswith("tools/")
 
     def copy_to(self, path: Path) -> str | None:
-        """Returns what is wrong with the copy, if anything."""
+        """Copy the file, and return what is wrong with the copy, if anything."""
         if not isinstance(self.holder, BundleContents):
             sha256 = sha256_of(Path(shutil.copyfile(_folder_of(self.holder) / self.member, path)))
         elif self.member in self.holder.bundle.members.sizes:
@@ -85,7 +85,7 @@ class Offer:
 
 
 def open_holders(paths: Iterable[Path], signers: str | None, stack: ExitStack, observer: Observer) -> list[Contents]:
-    """Bundles, and plain folders of wheels. They stay open as long as `stack`."""
+    """Open bundles and plain folders of wheels. They stay open as long as `stack`."""
     holders: list[Contents] = []
     for path in paths:
         observer.stage(f"Reading {path}")
@@ -100,7 +100,7 @@ def open_holders(paths: Iterable[Path], signers: str | None, stack: ExitStack, o
 
 
 def offers_of(contents: Contents, observer: Observer) -> list[Offer]:
-    """Packages in install order, then the other files."""
+    """List the packages in install order, then the other files."""
     if not isinstance(contents, BundleContents):
         return _loose_offers(contents, observer)
     whole, private = contents.bundle.whole, contents.assets.private_members
@@ -128,7 +128,10 @@ def _loose_offers(contents: Contents, observer: Observer) -> list[Offer]:
 
 
 def is_rebuild(package: Package, built_from: str = "") -> bool:
-    """Where an index does not know its file's source, an sdist on a server is taken to have stayed the same."""
+    """Return whether the file is a second build of the same source.
+
+    Where an index does not know its file's source, an sdist on a server is taken to have stayed the same.
+    """
     if not (package.source and package.file.is_wheel):
         return False
     if built_from:
@@ -137,7 +140,7 @@ def is_rebuild(package: Package, built_from: str = "") -> bool:
 
 
 def local_files(offers: Sequence[Offer], stack: ExitStack) -> dict[str, Path]:
-    """Each that is carried, by `place_by_hash`, once all of its bundle has been verified."""
+    """Return each that is carried, by `place_by_hash`, once all of its bundle has been verified."""
     found: dict[str, Path] = {}
     for holder in dict.fromkeys(offer.holder for offer in offers):
         own, folder = [offer for offer in offers if offer.holder is holder and offer.carried], _folder_of(holder)
@@ -149,5 +152,8 @@ def local_files(offers: Sequence[Offer], stack: ExitStack) -> dict[str, Path]:
 
 
 def _folder_of(contents: Contents) -> Path:
-    """One wheel counts as a folder of one."""
+    """Return the folder that holds the wheels.
+
+    One wheel counts as a folder of one.
+    """
     return contents.path if contents.path.is_dir() else contents.path.parent

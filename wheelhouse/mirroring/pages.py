@@ -54,7 +54,7 @@ def projects_html(names: Iterable[str]) -> str:
 
 
 def files_html(places: Iterable[str]) -> str:
-    """The files that are not Python packages. Each place is `<sha256>/<name>`."""
+    """Render the page of files that are not Python packages. Each place is `<sha256>/<name>`."""
     links = (_link(f"{place[65:]} (sha256:{place[:12]})", {"href": quote(place)}) for place in places)
     return _document("Files", links)
 

@@ -30,7 +30,10 @@ class Pruning:
     def __init__(
         self, root: Path, remove: Sequence[str], keep: int | None, added: Collection[Release], observer: Observer
     ) -> None:
-        """`keep` does not remove the releases in `added`."""
+        """Plan what to remove.
+
+        `keep` does not remove the releases in `added`.
+        """
         self._root, self._observer = root, observer
         self._entries: dict[str, dict[Version, list[Entry]]] = {}
         for project in projects_in(root):
@@ -57,7 +60,10 @@ class Pruning:
         return sorted(entry.place for entries in self.leaving.values() for entry in entries)
 
     def carry_out(self, store: Store) -> None:
-        """Dependents first, and pages before files, so that all a client sees can be installed."""
+        """Remove the files.
+
+        Dependents first, and pages before files, so that all a client sees can be installed.
+        """
         try:
             self._remove(store)
         except OSError as error:
@@ -87,7 +93,10 @@ class Pruning:
         return found
 
     def _newest(self, releases: set[Release], count: int) -> set[Release]:
-        """A pre-release takes no final release's place: pip would not install it."""
+        """Return the newest releases.
+
+        A pre-release takes no final release's place: pip would not install it.
+        """
         found: set[Release] = set()
         for project, versions in self._entries.items():
             present = [version for version in versions if (project, version) in releases]
@@ -100,7 +109,7 @@ class Pruning:
         return found
 
     def _needed_by(self, kept: set[Release], among: set[Release]) -> set[Release]:
-        """Whatever pip would install with each, on any machine of the mirror's and with any extra."""
+        """Return whatever pip would install with each, on any machine of the mirror's and with any extra."""
         unknown = [
             entry.filename
             for project, version in sorted(kept)
@@ -136,7 +145,7 @@ class Pruning:
             )
 
     def _exposed(self, releases: set[Release], at_risk: set[Release]) -> set[Release]:
-        """Those whose projects may depend on one that is at risk."""
+        """Return those whose projects may depend on one that is at risk."""
         direct = {dependent for project, _ in at_risk for dependent in self._dependents[project]}
         projects = discoverers(self._dependents, direct)
         return {release for release in releases if release[0] in projects}
@@ -147,7 +156,7 @@ class Pruning:
         ]
 
     def _views(self, *states: set[Release]) -> Iterator[list[MachineView]]:
-        """One of each state of the mirror, for each machine that differs from the others."""
+        """Yield one of each state of the mirror, for each machine that differs from the others."""
         seen, rules = set[object](), dict[object, Rules]()
         entries = [*self._all_entries()]
         # Machines differ only where a wheel's tags, a Requires-Python or a marker tells them apart.
@@ -172,7 +181,7 @@ class Pruning:
             ]
 
     def _best_entries(self, project: str, target: Target) -> Iterator[Entry]:
-        """The file that pip would take of each release that has one."""
+        """Yield the file that pip would take of each release that has one."""
         ranking = ranking_for(target)
         for entries in self._entries[project].values():
             ranks = {entry: ranking.rank(entry.filename) for entry in entries}

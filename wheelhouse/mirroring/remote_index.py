@@ -47,7 +47,7 @@ class RemoteIndex:
             self._guesses.insert(0, urljoin(self.url, "../simple/"))
 
     def files(self, project: str) -> dict[str, DistFile]:
-        """By name. Raises FetchError where the index does not let itself be read."""
+        """Return the project's files by name. Raises FetchError if the index cannot be read."""
         refusals = []
         for simple in self._guesses:
             try:
@@ -64,7 +64,7 @@ class RemoteIndex:
         return {}
 
     def _listed(self, url: str, project: str, redirects: int = 0) -> list[DistFile] | None:
-        """None where this address has no listing of the project."""
+        """Return the project's listing at this address, or None if there is none."""
 
         def attempt() -> tuple[int, Mapping[str, str], bytes]:
             with self._client.get(url, {"Accept": ACCEPT, "Cache-Control": "no-cache"}, redirects=False) as response:
@@ -93,7 +93,7 @@ class RemoteIndex:
         return [file for file in files if not url.startswith(f"{self.url}+simple/") or file.url.startswith(self.url)]
 
     def download_hash(self, file: DistFile) -> str:
-        """The sha256 of a file that is listed without one."""
+        """Return the sha256 of a file that is listed without one."""
 
         def attempt() -> str:
             digest = hashlib.sha256()
@@ -149,7 +149,10 @@ def _file_fields(path: Path, package: Package, sha256: str) -> Mapping[str, str]
 
 
 def _metadata_fields(path: Path, package: Package) -> dict[str, list[str]]:
-    """Without the long description, which the file has and some servers refuse for its size."""
+    """Return the metadata for an upload.
+
+    Without the long description, which the file has and some servers refuse for its size.
+    """
     fields = {"metadata_version": ["1.2"], "name": [package.name], "version": [package.version]}
     if not package.file.is_wheel:
         return fields | ({"requires_python": [package.requires_python]} if package.requires_python else {})

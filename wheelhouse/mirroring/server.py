@@ -104,7 +104,7 @@ def _page(request: Request, path: Path, form: str) -> Response:
 
 
 def run(app: ASGIApp, listener: socket.socket, log: Callable[[str], None]) -> None:
-    """Until the process is told to stop."""
+    """Serve until the process is told to stop."""
     config = uvicorn.Config(
         _logging(app, log),
         log_config=None,

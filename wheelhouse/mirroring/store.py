@@ -40,7 +40,10 @@ _NOTE = " Replace mirror.example.com with this server's address."
 
 
 def check_root(root: Path) -> None:
-    """It must be a mirror by its marker, or hold nothing but what a first run leaves before it writes one."""
+    """Raise unless the folder can be used as a mirror.
+
+    It must be a mirror by its marker, or hold nothing but what a first run leaves before it writes one.
+    """
     if is_mirror(root) or not root.exists():
         return
     names = (path.relative_to(root).as_posix() for path in root.rglob("*"))
@@ -119,14 +122,14 @@ class Store:
             self.write(REMOVED, render_removed(removed_from(self.root).difference(releases)))
 
     def mark(self, added: Sequence[Contents]) -> None:
-        """Before anything else, so that a run that was cut short can be repeated."""
+        """Mark the folder as a mirror. This comes first, so that an interrupted run can be repeated."""
         known = machines_of(self.root)
         all_known = (known or not projects_in(self.root)) and all(contents.targets for contents in added)
         new = [bundled.closure.target for contents in added for bundled in contents.targets]
         self.write(MARKER, render_marker([*known, *new] if all_known else []))
 
     def note_removal(self, places: Iterable[str]) -> None:
-        """So that the next run can finish, should this one stop between the pages and the files."""
+        """Record a removal, so that the next run can finish it if this one is interrupted."""
         self.write(_LEAVING, "".join(f"{place}\n" for place in places))
 
     def finish_removal(self) -> None:
@@ -161,7 +164,7 @@ class Store:
             self.move_in(self.drafts / "link", place)
 
     def _delete(self, place: str) -> None:
-        """With its folder, if nothing else is in that."""
+        """Delete a file, and its folder if that is then empty."""
         with contextlib.suppress(FileNotFoundError):
             when_free(os.remove, self.root / place)
         with contextlib.suppress(OSError):

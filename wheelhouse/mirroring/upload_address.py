@@ -21,7 +21,10 @@ class UploadAddress:
 
 
 def read_address(to: str) -> UploadAddress:
-    """`to` is a URL, or the name of a section."""
+    """Read the upload address.
+
+    `to` is a URL, or the name of a section.
+    """
     sections = _pypirc()
     named = {} if scheme_of(to) else sections.get(to, {})
     given = Url(named.get("repository", to))
@@ -42,7 +45,10 @@ def read_address(to: str) -> UploadAddress:
 
 
 def _root(url: Url) -> str:
-    """People know their index by the address that pip has."""
+    """Derive the upload URL.
+
+    People know their index by the address that pip has.
+    """
     return re.sub(r"/\+?simple$", "", str(url).rstrip("/")) + "/"
 
 

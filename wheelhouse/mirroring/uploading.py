@@ -15,7 +15,7 @@ from wheelhouse.observer import Observer
 def upload_missing(
     index: RemoteIndex, offers: Sequence[Offer], files: Mapping[str, Path], observer: Observer, *, dry_run: bool
 ) -> tuple[list[Offer], list[str]]:
-    """Returns what was uploaded, or would be, and the names of what the index had."""
+    """Upload what the index lacks. Return those files, and the names of those that it had."""
     observer.stage(f"Checking which files {index.url} already has")
     due, present = _sorted_out(index, offers, files, observer)
     if not dry_run:
@@ -37,7 +37,7 @@ def _listed(index: RemoteIndex, offers: Iterable[Offer]) -> dict[str, DistFile]:
 def _sorted_out(
     index: RemoteIndex, offers: Sequence[Offer], files: Mapping[str, Path], observer: Observer
 ) -> tuple[list[Offer], list[str]]:
-    """What is to be uploaded, and the names of what is there."""
+    """Return what is to be uploaded, and the names of what is there."""
     listed = _listed(index, offers)
     due, present, problems = dict[str, Offer](), dict[str, None](), dict[str, None]()
     for offer in offers:
@@ -64,7 +64,10 @@ def _sorted_out(
 
 
 def _differs(index: RemoteIndex, theirs: DistFile, sha256: str, ours: Path | None) -> bool:
-    """A name alone proves nothing, so a file that is listed with no usable hash is downloaded."""
+    """Return whether the index has different content under this name.
+
+    A name alone proves nothing, so a file that is listed with no usable hash is downloaded.
+    """
     if theirs.sha256:
         return theirs.sha256 != sha256
     if ours and (digests := digests_of(Fetched(ours, sha256, 0), theirs.hashes)):
@@ -77,7 +80,7 @@ def _differs(index: RemoteIndex, theirs: DistFile, sha256: str, ours: Path | Non
 
 
 def _upload_one(index: RemoteIndex, offer: Offer, path: Path) -> bool:
-    """False where the same file has arrived meanwhile, as after an answer that was lost."""
+    """Upload one file. Return False if the same file has arrived meanwhile, for example after a lost response."""
     assert offer.package, "only packages are offered"
     try:
         index.upload(path, offer.package, offer.sha256)
@@ -94,7 +97,7 @@ def _upload_one(index: RemoteIndex, offer: Offer, path: Path) -> bool:
 
 
 def _upload(index: RemoteIndex, due: Sequence[Offer], files: Mapping[str, Path], observer: Observer) -> list[Offer]:
-    """Stops at the first failure: what follows may need that file."""
+    """Upload the files, stopping at the first failure, because later files may need that one."""
     uploaded: list[Offer] = []
     for number, offer in enumerate(due, 1):
         observer.stage(f"Uploading {offer.filename} ({number} of {len(due)})")

@@ -27,7 +27,7 @@ def base_name(history: Sequence[Contents]) -> str:
 
 
 def base_options(history: Sequence[Contents]) -> dict[str, RecordedValue]:
-    """Those of all the bases. Where two give one single value, the later decides."""
+    """Return those of all the bases. Where two give one single value, the later decides."""
     options: dict[str, RecordedValue] = {}
     for contents in latest(history):
         for bundled in contents.targets:
@@ -39,7 +39,7 @@ def base_options(history: Sequence[Contents]) -> dict[str, RecordedValue]:
 
 
 def base_job(history: Sequence[Contents], targets: Sequence[Target], *, no_deps: bool) -> JobRecord:
-    """What the bases were asked for. A mirror or a folder does not know, so all of its projects count."""
+    """Return what the bases were asked for. A mirror or a folder does not know, so all of its projects count."""
     bases = latest(history)
     if not bases:
         held = {target: installed_before(history, target).keys() - _TOOLS for target in targets}
@@ -88,7 +88,7 @@ def base_request(job: JobRecord, history: Sequence[Contents]) -> Request:
 
 
 def with_base(request: Request) -> Request:
-    """The request and its base as one. Its sources must have been named.
+    """Combine the request with its base. Its sources must have been named.
 
     A requirement with a version or a place replaces the base's for that project, apart from its extras.
     A constraint replaces the base's constraint. Each of them replaces the pin of a lock.
@@ -133,7 +133,7 @@ def with_base(request: Request) -> Request:
 
 
 def with_pins_released(request: Request, names: Collection[str] | None = None) -> Request:
-    """Without the versions and hashes that the base has from a lock: for these projects, or for all."""
+    """Remove the versions and hashes that the base has from a lock file, for these projects or for all."""
 
     def released(line: Line) -> Line:
         is_due = line.lock and line.recorded and (names is None or line.name in names)
@@ -148,7 +148,10 @@ def with_pins_released(request: Request, names: Collection[str] | None = None) -
 
 
 def _job_of(bundled: BundledTarget, base: Contents, *, all_packages: bool = False) -> JobRecord:
-    """With `all_packages`, for a new --no-deps, the base's dependencies count as asked for."""
+    """Return the job that a base bundle records.
+
+    With `all_packages`, for a new --no-deps, the base's dependencies count as asked for.
+    """
     try:
         job = job_of(bundled)
     except ValueError as error:
@@ -160,7 +163,7 @@ def _job_of(bundled: BundledTarget, base: Contents, *, all_packages: bool = Fals
 
 
 def _later_wins(lists: Iterable[Sequence[RecordedLine]]) -> list[RecordedLine]:
-    """Where two bases name one project, the later decides."""
+    """Merge the lines of several bases. If two name the same project, the later one wins."""
     found: list[RecordedLine] = []
     for lines in lists:
         names = {name_in(line.text) for line in lines}
@@ -169,14 +172,17 @@ def _later_wins(lists: Iterable[Sequence[RecordedLine]]) -> list[RecordedLine]:
 
 
 def _covers(new: Line, old: Line) -> bool:
-    """Whether the new requirement asks for the project wherever the old one did, and for its extras."""
+    """Return whether the new requirement asks for the project wherever the old one did, and for its extras."""
     if new.name != old.name or not new.requirement.extras >= old.requirement.extras:
         return False
     return new.requirement.marker in (None, old.requirement.marker)
 
 
 def _for_kept_files(lines: Iterable[Line], names: Collection[str]) -> Iterable[Line]:
-    """A file that is taken from a base is known by its own hash. The recorded ones may be those of its source."""
+    """Adapt the hashes for files that are taken from a base bundle.
+
+    A file that is taken from a base is known by its own hash. The recorded ones may be those of its source.
+    """
     return (dataclasses.replace(line, hashes=frozenset()) if line.name in names else line for line in lines)
 
 
@@ -191,7 +197,10 @@ def _insist_on_files(lines: Iterable[Line]) -> None:
 
 
 def _still_binds(line: Line, request: Request, placed: set[str]) -> bool:
-    """A base's file stays unless its project is given another place, or a range that leaves it out."""
+    """Return whether a base bundle's file still applies.
+
+    A base's file stays unless its project is given another place, or a range that leaves it out.
+    """
     version = next(iter(line.requirement.specifier)).version
     said = [one for one in (*request.roots, *request.overrides, *request.constraints) if one.name == line.name]
     return line.name not in placed or all(

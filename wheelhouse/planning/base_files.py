@@ -25,7 +25,9 @@ R = TypeVar("R", bound=LockOptions)
 def with_base_files(
     request: Request, base: Request, history: Sequence[Contents], options: R, scratch: Path
 ) -> tuple[Request, R]:
-    """The base with a constraint for each such file, and options under which no index is asked for those names."""
+    """Return the base with a constraint for each such file, and options under which no index is asked
+    for those names.
+    """
     folders = (
         []
         if latest(history)
@@ -47,7 +49,7 @@ def with_base_files(
 
 
 def _ties(name: str, options: LockOptions) -> list[Url]:
-    """The indexes to which --index-for ties the project."""
+    """Return the indexes to which --index-for ties the project."""
     exact = [url for pattern, url in options.index_for if pattern == name]
     return exact[-1:] or [url for pattern, url in options.index_for if fnmatchcase(name, pattern)]
 
@@ -63,7 +65,7 @@ def _own_files(
     places: Mapping[str, str],
     scratch: Path,
 ) -> Iterator[Line]:
-    """A constraint for each package that no index gave, so that none is looked for there by its name."""
+    """Yield a constraint for each package that no index gave, so that none is looked for there by its name."""
     packages, markers, origins = dict[Path, Package](), dict[Path, str](), dict[str, set[tuple[str, bool]]]()
     for closure in (bundled.closure for base in latest(history) for bundled in base.targets):
         for package in closure.packages:
@@ -86,7 +88,10 @@ def _own_files(
 
 
 def _other_copy(package: Package, place: str) -> str | None:
-    """The URL that the job or a lock gives for the file. Its hash is known, so the base gains nothing by naming it."""
+    """Return the URL that the job or a lock gives for the file.
+
+    Its hash is known, so the base gains nothing by naming it.
+    """
     for url in (place, package.file.url):
         is_same_file = package.file.sha256 and filename_in(url) == package.file.filename
         if is_same_file and package.file.is_wheel and not is_unrecorded(url):
@@ -108,7 +113,7 @@ def _is_remote_sdist(package: Package) -> bool:
 
 
 def _offered(find_links: Sequence[Url]) -> set[str] | None:
-    """The projects that --find-links has. None where a page may have any."""
+    """Return the projects that --find-links has. None where a page may have any."""
     paths = [local_path(url.plain) for url in find_links]
     if not all(path and path.suffix != ".html" for path in paths):
         return None
@@ -116,7 +121,10 @@ def _offered(find_links: Sequence[Url]) -> set[str] | None:
 
 
 def with_sources(history: Sequence[Contents], closure: Closure) -> Closure:
-    """A file that was taken from a base is still from that base's index, or built from its source."""
+    """Restore the index or source of each file that was taken from a base bundle.
+
+    A file that was taken from a base is still from that base's index, or built from its source.
+    """
     earlier = {package.file.sha256: package for package in _packages(history) if package.file.sha256}
     packages = []
     for package in closure.packages:

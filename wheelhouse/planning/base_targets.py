@@ -14,7 +14,7 @@ from wheelhouse.targets.target import Target
 
 
 def kept_targets(history: Sequence[Contents], named: Sequence[Target]) -> tuple[Target, ...]:
-    """The bases' targets, then the new ones. One that is named again is taken as it is named now."""
+    """Return the bases' targets, then the new ones. One that is named again is taken as it is named now."""
     found: dict[str, Target] = {}
     for contents in latest(history):
         for target in (bundled.closure.target for bundled in contents.targets):
@@ -26,7 +26,10 @@ def kept_targets(history: Sequence[Contents], named: Sequence[Target]) -> tuple[
 
 
 def _names_the_system_of(named: Target, target: Target) -> bool:
-    """Its name alone gives the system's own Python, where the base carries another."""
+    """Return whether a target's name refers to the same system.
+
+    Its name alone gives the system's own Python, where the base carries another.
+    """
     is_same = (named.system, named.system_version, named.cpu) == (target.system, target.system_version, target.cpu)
     return is_same and (named.slug == target.slug or not re.search(r"-py|^[cp]p\d", named.name))
 

@@ -57,7 +57,10 @@ class ClosureBuilder:
         self.sources = SourceRepository(repository, self._context)
 
     def realise(self, closure: Closure, catalog: Catalog, site: "Site | None" = None) -> Closure:
-        """With `site`, the closure is for a build there, and not for the server."""
+        """Build the sources of a closure.
+
+        With `site`, the closure is for a build there, and not for the server.
+        """
         packages, errors = [], []
         relied = {
             one.name: installed_version(one.version) for one in (*closure.relies_on, *closure.supplied) if one.version
@@ -97,7 +100,7 @@ class ClosureBuilder:
         return packages
 
     def _supply(self, requirements: Sequence[str], site: "Site") -> dict[str, Path]:
-        """The wheels for a build there."""
+        """Return the wheels for a build there."""
         files = (package.file for package in self._closure(requirements, site.target, site).packages)
         return {file.filename: got.path for file, got in arrivals(self.sources.repository, files, last=False)}
 

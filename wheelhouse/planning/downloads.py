@@ -28,7 +28,7 @@ class DownloadAhead(ChoiceListener):
 def arrivals(
     repository: Repository, files: Iterable[DistFile], *, last: bool = True
 ) -> Iterator[tuple[DistFile, Fetched]]:
-    """Each file as it arrives; those that fail are reported together. With `last`, all other downloads stop."""
+    """Yield each file as it arrives; those that fail are reported together. With `last`, all other downloads stop."""
     futures = {repository.fetch(file): file for file in files}
     if last:
         repository.drop_guesses()
@@ -45,12 +45,12 @@ def arrivals(
 
 
 def is_vouched_for(file: DistFile, listed: frozenset[str] | None) -> bool:
-    """Whether the index's word alone gives the lock a sha256, and one that meets the user's hashes."""
+    """Return whether the index's word alone gives the lock a sha256, and one that meets the user's hashes."""
     return bool(file.sha256) and (listed is None or f"sha256:{file.sha256}" in listed)
 
 
 def with_measures(closure: Closure, fetched: Mapping[str, Fetched], hashes: Mapping[str, frozenset[str]]) -> Closure:
-    """The closure with the real hash and size of each file in `fetched`, which is keyed by URL."""
+    """Return the closure with the real hash and size of each file in `fetched`, which is keyed by URL."""
     packages, problems = [], []
     for package in closure.packages:
         if package.build:

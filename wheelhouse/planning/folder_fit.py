@@ -18,7 +18,7 @@ from wheelhouse.wheels.metadata import Metadata, names_needed
 
 
 def fitted(files: Sequence[tuple[Package, Metadata]], target: Target) -> tuple[tuple[Package, ...], tuple[str, ...]]:
-    """The packages in install order, starting from those that nothing needs; and each thing that is lacking."""
+    """Return the packages in install order, starting from those that nothing needs; and each thing that is lacking."""
     best = _best_files(files, target)
     releases: dict[str, list[Metadata]] = {}
     for metadata in sorted(best, key=lambda one: Version(one.version), reverse=True):
@@ -44,7 +44,7 @@ def fitted(files: Sequence[tuple[Package, Metadata]], target: Target) -> tuple[t
 
 
 def _best_files(files: Sequence[tuple[Package, Metadata]], target: Target) -> dict[Metadata, Package]:
-    """One for each release that the target can take: its best wheel, or else its sdist."""
+    """Return one for each release that the target can take: its best wheel, or else its sdist."""
     ranked = []
     for package, metadata in files:
         rank = ranking_for(target).rank(package.file.filename) if package.file.is_wheel else 0

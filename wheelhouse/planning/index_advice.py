@@ -22,7 +22,7 @@ def index_warnings(repository: Repository, closure: Closure) -> Iterator[str]:
 
 
 def _old_copies(repository: Repository, closure: Closure) -> Iterator[str]:
-    """Of what came from PyTorch's index with its version left open, all that is not PyTorch's own."""
+    """List the unpinned packages from PyTorch's index that are not PyTorch's own."""
     router = repository.router
     pinned = {
         name
@@ -93,7 +93,7 @@ def _marker(name: str, status: str, reason: str) -> str:
 
 
 def _pins_that_cure(catalog: Catalog, repository: Repository) -> list[str]:
-    """Solves again with the indexes pooled. Nothing of that answer is used but the advice."""
+    """Resolve again with all indexes merged, to find the --index-for options to suggest."""
     try:
         closure = Solver(Catalog(Relisted(repository, repository.pooled_listing), catalog.rules, catalog.policy)).solve(
             Observer()

@@ -199,7 +199,10 @@ class InstalledFacts:
         locked = {line.name for line in (*request.roots, *request.constraints)}
 
         def may_limit(name: str) -> bool:
-            """A constraint on a project that a lock lacks would let it past the lock."""
+            """Return whether a constraint may be added for the project.
+
+            A constraint on a project that a lock lacks would let it past the lock.
+            """
             return not request.sealed_by or name in locked or name in self._packages
 
         for name in guarded:

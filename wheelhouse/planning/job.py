@@ -143,7 +143,7 @@ def read_job(
 
 
 def read_bases(stated: LockOptions) -> list[Contents]:
-    """Those of --since. `lock --add` adds to the locks that it replaces."""
+    """Read the bundles of --since. For `lock --add`, these are the lock files that it replaces."""
     if isinstance(stated, BundleOptions):
         if stated.add and not stated.since:
             raise UsageError(
@@ -203,7 +203,7 @@ def _added_to_bases(job: Job[R], own_places: Sequence[str], observer: Observer) 
 
 
 def _with_tokens_masked(options: Options, request: Request) -> Options:
-    """A token in a URL is treated as if the user had written it as ${NAME}."""
+    """Mask the tokens in URLs, as if the user had written them as ${NAME}."""
     urls = [line.url for line in (*request.roots, *request.constraints, *request.overrides) if line.url]
     urls += [source.url for source in (*request.sources, *request.places)]
     variables = with_tokens(options.variables or {}, options.places, "INDEX_TOKEN")
@@ -239,7 +239,7 @@ def _targets(
 
 
 def _default_targets(files: Sequence[str]) -> tuple[Target, ...]:
-    """Those that wheelhouse's own locks were made for, where only such locks are given; else this machine."""
+    """Return those that wheelhouse's own locks were made for, where only such locks are given; else this machine."""
     locks = _own_locks(files)
     if not locks or len(locks) < len(files):
         return read_targets(())
@@ -257,7 +257,7 @@ def _own_locks(files: Iterable[str]) -> list[Contents]:
 
 
 def _fetch(url: Url, options: IndexOptions, observer: Observer) -> bytes:
-    """A requirements file, through the job's proxy and with its certificates and credentials."""
+    """Download a requirements file, with the job's proxy, certificates and credentials."""
 
     def attempt() -> bytes:
         with client.get(address, {}) as response:

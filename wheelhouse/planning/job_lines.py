@@ -30,7 +30,10 @@ def record_line(line: Line, variables: Mapping[str, str]) -> RecordedLine:
 
 
 def read_line(recorded: RecordedLine, base: str) -> Line:
-    """Raises ValueError. The line names no file: a base must not make us read or build one."""
+    """Parse a recorded requirement.
+
+    Raises ValueError. The line names no file: a base must not make us read or build one.
+    """
     return Line(
         _without_url(Requirement(recorded.text)),
         f"{recorded.lock} (from {base})" if recorded.lock else base,
@@ -42,7 +45,7 @@ def read_line(recorded: RecordedLine, base: str) -> Line:
 
 
 def without_version(line: Line) -> Line:
-    """The same project, extras and marker, at any version and from any file."""
+    """Return the same project, extras and marker, at any version and from any file."""
     old = line.requirement
     marker = f"; {old.marker}" if old.marker else ""
     requirement = Requirement(f"{old.name}[{','.join(sorted(old.extras))}]{marker}")
@@ -55,7 +58,7 @@ def machine_marker(target: Target) -> str:
 
 
 def for_all_targets(by_target: Mapping[Target, Sequence[RecordedLine]]) -> tuple[RecordedLine, ...]:
-    """One sorted list. A line that only some targets have holds only on machines like them."""
+    """Return one sorted list. A line that only some targets have holds only on machines like them."""
     common = set.intersection(*map(set, by_target.values())) if by_target else set()
     lines = {line if line in common else _only_on(line, target) for target in by_target for line in by_target[target]}
     return tuple(sorted(lines))

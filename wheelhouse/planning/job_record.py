@@ -31,7 +31,7 @@ class Inherited:
 def record_job(
     job: Job[LockOptions], catalogs: Sequence[Catalog], closures: Sequence[Closure], observer: Observer
 ) -> JobRecord:
-    """Warns of each pin of an inherited lock that has moved."""
+    """Build the job record, and warn of each pin of an inherited lock file that has changed."""
     variables = job.options.variables or {}
     requests = {catalog.rules.target: catalog.rules.request for catalog in catalogs}
     moved = _moved_pins(requests.values(), closures, observer)
@@ -75,7 +75,7 @@ def option_words(options: Mapping[str, RecordedValue]) -> list[str]:
 
 
 def _entries(record: JobRecord) -> dict[str, str]:
-    """Each entry that --add can inherit, with the project or option that it is about."""
+    """Return each entry that --add can inherit, with the project or option that it is about."""
     declared, found = options_of(BundleOptions), dict[str, str]()
     for prefix, lines in (("", record.requirements), ("-c ", record.constraints), ("--override ", record.overrides)):
         found |= {prefix + line.text: name_in(line.text) for line in lines}
@@ -88,7 +88,7 @@ def _entries(record: JobRecord) -> dict[str, str]:
 
 
 def _options(job: Job[LockOptions], closures: Sequence[Closure]) -> dict[str, RecordedValue]:
-    """Without those that have their default, so that saying a default changes no byte."""
+    """Return the options that differ from their defaults, so that stating a default changes nothing."""
     replacements = {f"{old}={new}" for closure in closures for old, new in closure.replacements.items()}
     found: dict[str, RecordedValue] = {
         **job.inheritance.record,
@@ -103,7 +103,7 @@ def _options(job: Job[LockOptions], closures: Sequence[Closure]) -> dict[str, Re
 def _moved_pins(
     requests: Iterable[Request], closures: Sequence[Closure], observer: Observer
 ) -> dict[RecordedLine, RecordedLine]:
-    """Each inherited pin that --fix or -P has moved, with the line that takes its place."""
+    """Return each inherited pin that --fix or -P has moved, with the line that takes its place."""
     moved = {}
     for request, closure in zip(requests, closures, strict=True):
         versions = {package.name: package.version for package in closure.packages}

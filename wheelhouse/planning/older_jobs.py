@@ -14,7 +14,7 @@ NOT_RECORDED = (
 
 
 def job_of(bundled: BundledTarget) -> JobRecord:
-    """Its record, or else one that is made from its result. Raises ValueError."""
+    """Return its record, or else one that is made from its result. Raises ValueError."""
     if bundled.job:
         return bundled.job
     closure = bundled.closure

@@ -59,7 +59,10 @@ def _pins_that_do_not_fit(like: Catalog, request: Request, target: Target) -> se
 
 
 def _has_file(catalog: Catalog, name: str) -> bool:
-    """A source counts only where its version has no wheels at all, or where the user asked for it."""
+    """Return whether the version has a usable file.
+
+    A source counts only where its version has no wheels at all, or where the user asked for it.
+    """
     release = next(catalog.choices(name, []), None)
     if release is None:
         return False

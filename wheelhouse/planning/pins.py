@@ -23,7 +23,7 @@ Pins = Callable[[Target], Mapping[str, Pin]]
 
 
 def pins_of(output: Path, bases: Sequence[Contents] = ()) -> Pins:
-    """From what is being replaced. A delta's bases overrule that."""
+    """Read the pins from the output that is being replaced. A delta's bases override them."""
     replaced: list[Contents] = []
     with contextlib.suppress(WheelhouseError):  # there is none yet, or it is damaged
         replaced = read_history([output])
@@ -40,12 +40,12 @@ def pins_of(output: Path, bases: Sequence[Contents] = ()) -> Pins:
 
 
 def _has(contents: Contents, target: Target) -> bool:
-    """Under any name."""
+    """Return whether it has the file, under any name."""
     return any(replace(bundled.closure.target, name=target.name) == target for bundled in contents.targets)
 
 
 def _pins_in(lock: Path) -> dict[str, Pin]:
-    """Its entries, not its closure: the user may have edited it."""
+    """Read the pins from a lock file's entries, and not from its closure: the user may have edited it."""
     try:
         with open_contents(lock) as contents:
             locks = contents.locks if isinstance(contents, LockContents) else []
@@ -64,7 +64,10 @@ def _pins_in(lock: Path) -> dict[str, Pin]:
 
 
 def pin_of(package: Package) -> Pin:
-    """What was built is known by its sdist. A folder or a repository is expected to change."""
+    """Return the pin for a package.
+
+    What was built is known by its sdist. A folder or a repository is expected to change.
+    """
     version, source = Version(package.version), package.source
     if source is None:
         return Pin(version, package.file.filename, package.file.sha256)

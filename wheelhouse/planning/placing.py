@@ -23,7 +23,7 @@ class Placer:
         self.obstacles: list[WheelhouseError] = []  # the sources that could not be read, and were left out
 
     def in_lines(self, request: Request) -> Request:
-        """The request as it reads on the target, with no source left in it."""
+        """Return the request as it reads on the target, with no source left in it."""
         only_where = (*request.only_where, *(request.base.only_where if request.base else ()))
         kept = {line.name for line in only_where if line.applies(self._target.markers())}
         dropped = {line.name for line in only_where} - kept
@@ -31,7 +31,7 @@ class Placer:
         return self._with_alternatives(self._with_roots_placed(self._with_sources_named(request)))
 
     def constraint_for(self, rules: Rules, asker: Release, need: Need) -> Line:
-        """Where a dependency comes from that no index is to give."""
+        """Return where a dependency comes from that no index is to give."""
         place = rules.places.get(need.name)
         return self._placed(place) if place else dataclasses.replace(self._url_line(asker, need), is_derived=True)
 
@@ -69,7 +69,10 @@ class Placer:
         return dataclasses.replace(request, constraints=(*request.constraints, *lines))
 
     def _with_alternatives(self, request: Request) -> Request:
-        """No specifier has an "or", so each listed version that meets no alternative is ruled out by itself."""
+        """Turn alternative version ranges into one specifier.
+
+        No specifier has an "or", so each listed version that meets no alternative is ruled out by itself.
+        """
         lines = []
         for line in (*request.roots, *request.constraints):
             if line.any_of and line.name not in request.excluded and line.applies(self._target.markers()):
@@ -81,7 +84,7 @@ class Placer:
         return dataclasses.replace(request, constraints=(*request.constraints, *lines))
 
     def _placed(self, source: Source) -> Line:
-        """As a constraint: whoever needs it asks for the extras."""
+        """Turn a dependency with a location into a constraint. Whoever needs it asks for the extras."""
         return dataclasses.replace(self._named(dataclasses.replace(source, extras=frozenset())), is_derived=True)
 
     def _named(self, source: Source) -> Line:

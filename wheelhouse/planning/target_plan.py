@@ -60,7 +60,7 @@ class TargetPlan:
         return closure
 
     def attempt(self, observer: Observer) -> tuple[Closure | None, list[WheelhouseError]]:
-        """The closure; or every obstacle, with a closure of whatever they leave, where there is one."""
+        """Return the closure; or every obstacle, with a closure of whatever they leave, where there is one."""
         while True:
             request = self._request
             try:
@@ -108,7 +108,7 @@ class TargetPlan:
                 return closure
 
     def _round(self, observer: Observer) -> Closure | None:
-        """None where it has found a further place to look, and has started afresh."""
+        """Resolve once. Return None if a new place to search was found, so that it must start again."""
         held = _HeldWarnings(observer)
         try:
             closure = self._solver.solve(held)

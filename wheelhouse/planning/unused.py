@@ -23,7 +23,7 @@ def unused_replacements(given: Iterable[tuple[str, str]], closures: Sequence[Clo
 
 
 def misspelt_exclusions(request: Request, answers: Iterable[tuple[Catalog, Closure]]) -> Iterator[str]:
-    """Those that nothing asks for, where a like name is taken. Others pass, as one list may serve several jobs."""
+    """Warn of exclusions that look like typos. Others pass, as one list may serve several jobs."""
     if not request.excluded:
         return
     taken, asked = set[str](), {canonicalize_name(source.name or "") for source in request.sources}

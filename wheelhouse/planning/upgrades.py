@@ -17,7 +17,10 @@ _ORIGIN = "--upgrade-package"
 
 class Upgrades:
     def __init__(self, options: ResolveOptions, lock: str) -> None:
-        """`lock` names the lock among the job's inputs, if there is one."""
+        """Prepare to explain what an upgrade did not change.
+
+        `lock` names the lock among the job's inputs, if there is one.
+        """
         self._all, self._lock = options.upgrade, lock
         lines = [Line(Requirement(text), _ORIGIN, is_derived=True) for text in options.upgrade_packages]
         self.names = list(dict.fromkeys(line.name for line in lines))
@@ -56,7 +59,10 @@ class Upgrades:
                 yield from (f"{said}, {why}" for why in self._capped(catalog, closure, package, pins[package.name]))
 
     def _capped(self, catalog: Catalog, closure: Closure, package: Package, pin: Pin) -> Iterator[str]:
-        """Nothing where it is the newest, or where the summary says why it is not."""
+        """Explain why a package is not at its newest version.
+
+        Nothing where it is the newest, or where the summary says why it is not.
+        """
         name, releases = package.name, catalog.releases(package.name)
         wanted = releases.matching(line.requirement.specifier for line in self.constraints if line.name == name)
         newer = wanted & ~releases.prereleases & ~releases.older_than(pin.version) & ~releases.bit(pin.version)

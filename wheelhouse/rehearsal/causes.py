@@ -52,7 +52,10 @@ class Explainer:
     def explain(
         self, step: Literal["install", "import", "command"], subject: str, package: str | None, attempt: Attempt
     ) -> Failure:
-        """`package` is to blame where the traceback shows no other."""
+        """Explain a failure.
+
+        `package` is to blame where the traceback shows no other.
+        """
         blocks = attempt.output.split(_TRACEBACK)
         tracebacks = blocks[1:] or blocks
         involved = self.installed.owners(map("".join, _FRAME.findall("".join(tracebacks))))
@@ -77,7 +80,10 @@ class Explainer:
         return any(self._extra(failure.package, cause.name) for cause in failure.causes if cause.kind == "module")
 
     def is_for_its_program(self, failure: Failure) -> bool:
-        """uwsgi's modules import `uwsgi`, which exists only inside the program of that name."""
+        """Return whether the module exists only inside the package's own program.
+
+        uwsgi's modules import `uwsgi`, which exists only inside the program of that name.
+        """
         own = self.installed.distributions.get(failure.package or "")
         missing = [cause.name for cause in failure.causes if cause.kind == "module"]
         return own is not None and missing == [own.name] and own.name in own.programs
@@ -97,7 +103,10 @@ class Explainer:
         return causes + [self._program(program, who) for program in _PROGRAM.findall(text)]
 
     def _noted(self, notes: str, involved: Sequence[str], who: str) -> list[Cause]:
-        """Packages look for much that they can do without, so only the failing code's searches count."""
+        """Explain the failure from the libraries and programs that the code looked for.
+
+        Packages look for much that they can do without, so only the failing code's searches count.
+        """
         found: dict[str, list[str]] = {"library": [], "loader": [], "program": []}
         for kind, name, files in read_notes(notes):
             askers = self.installed.owners(files)
@@ -108,7 +117,10 @@ class Explainer:
         return self._libraries(sonames, who) or [self._program(program, who) for program in found["program"][-3:]]
 
     def _libraries(self, sonames: Iterable[str], who: str) -> list[Cause]:
-        """Code that opens a library tries its name on each system."""
+        """Explain the missing libraries.
+
+        Code that opens a library tries its name on each system.
+        """
         names = [soname for soname in sonames if ".so" in soname]
         versioned = [name for name in names if ".so." in name]
         return [self._library(soname, who) for soname in [*filter(is_known, names)] or (versioned or names)[:1]]

@@ -34,7 +34,10 @@ class Fit:
 
 
 def host_for(contents: BundleContents, cache: Cache) -> Host:
-    """With its Pythons of the bundle's versions. A launcher or a shim is asked which one it stands for."""
+    """Use this machine as the test system.
+
+    With its Pythons of the bundle's versions. A launcher or a shim is asked which one it stands for.
+    """
     found: dict[str, Path] = {}
     for command in _host_commands([bundled.closure.target for bundled in contents.targets]):
         if shutil.which(command[0]):
@@ -45,7 +48,7 @@ def host_for(contents: BundleContents, cache: Cache) -> Host:
 
 
 def fits(contents: BundleContents, stand_in: StandIn) -> list[Fit]:
-    """For each Python there, the target that the installer would choose."""
+    """Return the target that the installer would choose for each Python there."""
     by_name = {bundled.closure.target.name: bundled for bundled in contents.targets}
     carried = [bundled for name, bundled in by_name.items() if provided_by(contents.assets, name).python]
     records = [record for record in contents.bundle.manifest["targets"] if by_name[record["name"]] not in carried]

@@ -31,7 +31,9 @@ class RehearsedPackage(msgspec.Struct):
         return canonicalize_name(self.folder.removesuffix(".dist-info").rpartition("-")[0])
 
     def modules(self) -> list[str]:
-        """The one with the project's name, or else the outermost public ones, looking inside namespace packages."""
+        """Return the one with the project's name, or else the outermost public ones, looking inside
+        namespace packages.
+        """
         found = {module for module in map(_module_at, self.files) if module}
         outermost = [module for module in found if not found.intersection(_parents(module))]
         public = [module for module in outermost if not any(map(_is_private, module.split(".")))]
@@ -40,7 +42,7 @@ class RehearsedPackage(msgspec.Struct):
         return sorted(named or (module for module in public if module.count(".") == depth))
 
     def scripts(self) -> dict[str, str]:
-        """Each command's module, but for those that need an extra."""
+        """Return each command's module, but for those that need an extra."""
         points = (point for point in entry_points(self.entry_points.encode()) if point.group == "console_scripts")
         matches = {point.name: re.fullmatch(r"([\w.]+)\s*:[^\[]*", point.value or "") for point in points}
         return {script: match[1] for script, match in matches.items() if match}
@@ -64,7 +66,7 @@ class Installed:
         return {file: name for name, distribution in self.distributions.items() for file in distribution.files}
 
     def owners(self, paths: Iterable[str]) -> list[str]:
-        """The packages that these files belong to, in their order."""
+        """Return the packages that these files belong to, in their order."""
         files = (path.replace("\\", "/").rpartition("site-packages/")[2] for path in paths)
         return [self._owners[file] for file in files if file in self._owners]
 
@@ -73,7 +75,7 @@ class Installed:
         return next(iter(self.owners([f"{stem}/__init__.py", f"{stem}.py"])), None)
 
     def imports_for(self, closure: Closure) -> list[Import]:
-        """Those of the packages that were asked for; then, with less weight, what may not be used."""
+        """List the modules to import: those of the requested packages first, then those that may not be used."""
         imports: dict[str, Import] = {}
         for entry in sorted(self._imports(closure), key=lambda entry: not entry.is_required):
             imports.setdefault(entry.module, entry)
@@ -96,7 +98,10 @@ class Installed:
 
 
 def _module_at(file: str) -> str | None:
-    """A compiled file without an ABI's name in it is more often a plain library than a module, unless it is on top."""
+    """Return the name of the module at a path.
+
+    A compiled file without an ABI's name in it is more often a plain library than a module, unless it is on top.
+    """
     match = re.fullmatch(r"((?:\w+/)*\w+)(?:\.py|\.(?:cpython|abi3|pypy|cp\d)[\w-]*\.(?:so|pyd))", file)
     match = match or re.fullmatch(r"(?!lib)(\w+)\.(?:so|pyd)", file)
     parts = match[1].removesuffix("/__init__").split("/") if match else []

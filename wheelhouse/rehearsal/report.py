@@ -62,7 +62,10 @@ class Rehearsal:
 
 
 def degree_reached(target: str, doubts: Sequence[str], rehearsals: Sequence[Rehearsal]) -> Degree:
-    """`doubts` are the warnings of the checks."""
+    """Return how thoroughly a target was checked.
+
+    `doubts` are the warnings of the checks.
+    """
     if any(rehearsal.ok and rehearsal.target == target for rehearsal in rehearsals):
         return "rehearsed"
     return "proved" if doubts else "checked"

@@ -39,7 +39,7 @@ class Checks:
 
 
 def rehearse_folder(folder: Path, stand_in: StandIn, checks: Checks, observer: Observer) -> tuple[Rehearsal, ...]:
-    """Of a whole bundle: one for each target that fits the stand-in."""
+    """Rehearse a complete bundle, once for each target that matches the test system."""
     with open_bundle(folder, thorough=False) as contents:
         assets, found = contents.assets, fits(contents, stand_in)
     rehearsals = []
@@ -65,7 +65,7 @@ def copy_scripts(scratch: Path) -> Path:
 def install_command(
     fit: Fit, assets: Assets, sandbox: Sandbox, env: str, files: str, *, on_host: bool, with_venv: bool = False
 ) -> list[str]:
-    """The command that installs all of the bundle at BUNDLE. `with_venv` makes an environment in any case."""
+    """Return the command that installs all of the bundle at BUNDLE. `with_venv` makes an environment in any case."""
     closure = fit.bundled.closure
     *runner, installer = installer_command(closure.target, assets)
     start = [*([fit.python] if fit.python else runner), sandbox.place(f"{BUNDLE}/{installer}")]
@@ -121,7 +121,7 @@ class _Trip:
         )
 
     def _install(self) -> dict[str, Any] | None:
-        """What the installer reports; None where it fails."""
+        """Run the installer, and return its report, or None if it fails."""
         lines: list[str] = []
         command = install_command(self._fit, self._assets, self._sandbox, ENV, FILES, on_host=self._on_host)
         command += ["--quiet", "--format", "json"]
@@ -215,7 +215,10 @@ class _Trip:
 
 
 def _last_json(lines: Sequence[str]) -> dict[str, Any]:
-    """Warnings come before it on the same stream."""
+    """Parse the JSON at the end of the output.
+
+    Warnings come before it on the same stream.
+    """
     start = max((n for n, line in enumerate(lines) if line == "{"), default=len(lines))
     try:
         return dict(json.JSONDecoder().raw_decode("\n".join(lines[start:]))[0])

@@ -53,7 +53,10 @@ class Engine:
         return None if done.returncode else (identity, architecture)
 
     def pulled(self, image: str, architecture: str | None, *, offline: bool) -> Image:
-        """An image that the engine has for this CPU is taken as it is, as by `docker run`."""
+        """Return the image, and pull it if needed.
+
+        An image that the engine has for this CPU is taken as it is, as by `docker run`.
+        """
         present = self.inspect(image)
         if present and (architecture is None or present[1] in ("", architecture)):
             return Image(image, architecture)
@@ -163,7 +166,10 @@ def _platform(architecture: str | None) -> list[str]:
 
 
 def _mount(bind: Bind) -> str:
-    """Both engines read this as a line of CSV, so a path may hold commas, and colons as on Windows."""
+    """Return the option that mounts a folder.
+
+    Both engines read this as a line of CSV, so a path may hold commas, and colons as on Windows.
+    """
     fields = ["type=bind", f"source={bind.source.resolve()}"]
     fields += [f"target={_original(bind) if bind.mode == 'view' else bind.at}"]
     line = io.StringIO()

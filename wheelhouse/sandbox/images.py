@@ -95,7 +95,7 @@ def is_image_folder(path: Path) -> bool:
 
 
 def is_image_archive(path: Path) -> bool:
-    """False for the tar of a root."""
+    """Return whether this is an image archive, and not the tar of a root."""
     with readable_image(path), path.open("rb") as file:
         if not tarfile.is_tarfile(file):  # zstd, or no tar at all
             return False
@@ -107,7 +107,7 @@ def is_image_archive(path: Path) -> bool:
 
 
 def read_root(path: Path, cache: Cache) -> Root:
-    """Of a folder or an archive."""
+    """Read a root file system from a folder or an archive."""
     if path.is_dir() and not is_image_folder(path):
         if not _has_shell(path.resolve()):
             raise SandboxError(f"{path} is not a root file system: it has no {SHELL}", hint=_FORMS)

@@ -15,7 +15,10 @@ _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 
 
 def unpack_layer(file: IO[bytes], root: Path) -> None:
-    """Owners, devices and setuid bits are left out. Links are followed as they would be inside the root."""
+    """Unpack one layer of an image.
+
+    Owners, devices and setuid bits are left out. Links are followed as they would be inside the root.
+    """
     is_zstd = file.read(4) == _ZSTD_MAGIC
     file.seek(0)
     if is_zstd:

@@ -41,7 +41,10 @@ class NoWayError(SandboxError):
 def start(
     root: Sequence[Bind], binds: Sequence[Bind], env: Mapping[str, str], scratch: Path, *, online: bool = False
 ) -> Sandbox:
-    """A view is an overlay where the host allows one, and else a copy in `scratch`."""
+    """Start a sandbox.
+
+    A view is an overlay where the host allows one, and else a copy in `scratch`.
+    """
     own = [Bind(Path(tempfile.mkdtemp(dir=scratch)), at, "write") for at in ("/tmp", TOP)]
     for bind in own:
         bind.source.chmod(0o1777)
@@ -65,7 +68,7 @@ def start(
 
 
 def check_host(scratch: Path) -> None:
-    """Raises NoWayError."""
+    """Raise NoWayError if this machine cannot create a sandbox."""
     _first_that_starts(host_root(scratch), {"PATH": USUAL_PATH}, scratch).close()
 
 
@@ -74,7 +77,9 @@ def host_root(scratch: Path) -> list[Bind]:
 
 
 def _laid_out(root: Path, scratch: Path) -> list[Bind]:
-    """An empty root with this one's folders in it, read-only. /run is left out: its sockets lead to the network."""
+    """Return an empty root with this one's folders in it, read-only. /run is left out: its sockets
+    lead to the network.
+    """
     entries = (entry for entry in sorted(root.iterdir()) if entry.name not in (*KERNEL_FOLDERS, "run", "tmp"))
     places = {f"/{entry.name}": resolve_in(root, entry.name) for entry in entries}
     folders = [Bind(place, at) for at, place in places.items() if place.is_dir() and os.access(place, os.X_OK)]
@@ -82,7 +87,7 @@ def _laid_out(root: Path, scratch: Path) -> list[Bind]:
 
 
 def copied(bind: Bind, scratch: Path) -> Bind:
-    """A copy that this user owns, of all that this user can read."""
+    """Return a copy that this user owns, of all that this user can read."""
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         kernel = KERNEL_FOLDERS if bind.at == "/" and Path(folder) == bind.source else ()

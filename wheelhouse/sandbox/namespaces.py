@@ -63,7 +63,10 @@ def attach(source: str, at: str, mode: str, stage: str) -> None:
 
 
 def mounts_in(folder: str) -> list[str]:
-    """Linux makes one mount read-only at a time. Those that cannot be reached need not be."""
+    """List the mounts below a folder.
+
+    Linux makes one mount read-only at a time. Those that cannot be reached need not be.
+    """
     with open("/proc/self/mountinfo", "rb") as file:
         escaped = [line.split()[4] for line in file]
     points = [os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point)) for point in escaped]

@@ -30,7 +30,7 @@ class Python:
 
 
 def pythons_in(sandbox: Sandbox) -> Iterator[Python]:
-    """First what `python3` runs, then `python`, then the others from the newest down."""
+    """List the Pythons: what `python3` runs, then `python`, then the others from the newest down."""
     distinct: dict[str, str] = {}
     for path in sorted(filter(_NAME.fullmatch, sandbox.run([SHELL, "-c", _LIST]).output.splitlines()), key=_rank):
         distinct.setdefault(sandbox.run(["readlink", "-f", path]).output, path)
@@ -38,7 +38,7 @@ def pythons_in(sandbox: Sandbox) -> Iterator[Python]:
 
 
 def probed(sandbox: Sandbox, paths: Iterable[str]) -> Iterator[Python]:
-    """Those that run, and for which wheels are made."""
+    """Yield those that run, and for which wheels are made."""
     sandbox.write(_SCRIPT, probe_script())
     for path in paths:
         if sandbox.run([path, "-B", sandbox.place(_SCRIPT), sandbox.place(_FACTS)]).status == 0:
@@ -50,7 +50,10 @@ def probed(sandbox: Sandbox, paths: Iterable[str]) -> Iterator[Python]:
 
 
 def probe_target(stand_in: StandIn, carried_python: str | None = None) -> Target:
-    """With a Python to carry, as "3.12", the stand-in needs none of its own."""
+    """Probe a test system, and return it as a target.
+
+    With a Python to carry, as "3.12", the stand-in needs none of its own.
+    """
     with stand_in.enter() as sandbox:
         if python := next(pythons_in(sandbox), None):
             return python.target

@@ -17,13 +17,19 @@ _NAME = re.compile(rf"(?P<host>{_HOST}/)?{_PART}(?:/{_PART})*(?P<tag>:\w[\w.-]*)
 
 
 def is_image_name(text: str) -> bool:
-    """It needs a tag, a digest or a registry, so that a folder's mistyped name never fetches a stranger's image."""
+    """Return whether the text is an image name.
+
+    It needs a tag, a digest or a registry, so that a folder's mistyped name never fetches a stranger's image.
+    """
     match = _NAME.fullmatch(text) if len(text) < 500 else None
     return bool(match and (match["host"] or match["tag"] or match["digest"]))
 
 
 def pull(name: str, cache: Cache, observer: Observer, *, offline: bool, architecture: str | None = None) -> Root:
-    """The registry is asked each time which image the name stands for, and the image is fetched once."""
+    """Download an image.
+
+    The registry is asked each time which image the name stands for, and the image is fetched once.
+    """
     # An image for this machine's own CPU is cached under its plain name.
     cpu = [] if architecture in (None, own_architecture()) else [f"--override-arch={architecture}"]
     label = " ".join([name, *cpu])

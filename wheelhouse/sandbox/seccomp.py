@@ -14,7 +14,7 @@ _ALLOW, _ERRNO_ZERO = 0x7FFF0000, 0x00050000
 
 
 def ignore_chown() -> bytes:
-    """The BPF program. On other CPUs it allows everything."""
+    """Return the BPF program. On other CPUs it allows everything."""
     arch, calls = _CALLS.get(platform.machine(), (0, ()))
     program = [
         (_LOAD, 0, 0, _ARCH_AT),

@@ -68,7 +68,7 @@ class Sandbox:
         self.path = greeting.output.splitlines()[-1]  # the stand-in's own PATH
 
     def place(self, at: str) -> str:
-        """How a command has to spell this path."""
+        """Return how a command in the sandbox has to spell this path."""
         return at
 
     def run(
@@ -124,7 +124,10 @@ class Sandbox:
 
 
 def _to_end_of_line(start: bytes, stream: IO[bytes]) -> bytes:
-    """Only the end of an endless line is kept, such as a progress bar's."""
+    """Read to the end of the line.
+
+    Only the end of an endless line is kept, such as a progress bar's.
+    """
     while not start.endswith(b"\n") and (more := stream.readline(MAX_LINE_BYTES)):
         start = (start + more)[-MAX_LINE_BYTES:]
     return start

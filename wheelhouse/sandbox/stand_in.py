@@ -30,14 +30,14 @@ class StandIn(ABC):
     def enter(
         self, binds: Sequence[Bind] = (), *, changes_system: bool = False, online: bool = False
     ) -> AbstractContextManager[Sandbox]:
-        """A new sandbox, with an empty HOME. Say `changes_system` to install system packages in it.
+        """Start a new sandbox, with an empty HOME. Pass `changes_system` to install system packages in it.
 
         It has no network, unless it is `online`. Then it has that of this machine.
         """
 
     @abstractmethod
     def folder(self) -> Path:
-        """Its files on the host, only to be read."""
+        """Return its files on the host, only to be read."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ class EngineStandIn(StandIn):
 def open_stand_in(
     name: str | Path, cache: Cache, observer: Observer, *, offline: bool = False, targets: Iterable[Target] = ()
 ) -> Iterator[StandIn]:
-    """`name` is a root file system in a folder or a tar, an image archive, or an image's name.
+    """Open a test system.
+
+    `name` is a root file system in a folder or a tar, an image archive, or an image's name.
 
     An image that is given by name is taken for the CPU of `targets`.
     """
@@ -128,7 +130,10 @@ def open_stand_in(
 
 
 def _copy_name_settings(sandbox: Sandbox) -> None:
-    """A root has to look up names as this machine does. Its own files may be links to nowhere."""
+    """Copy this machine's name resolution settings into a root.
+
+    A root has to look up names as this machine does. Its own files may be links to nowhere.
+    """
     for path in (Path("/etc/resolv.conf"), Path("/etc/hosts")):
         if path.exists():
             sandbox.run(["rm", "-f", str(path)])

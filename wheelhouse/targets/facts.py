@@ -12,7 +12,7 @@ Numbers = tuple[int, ...]  # a version
 
 
 def numbers_in(text: str) -> Numbers | None:
-    """The first dotted number: (1, 0, 2) in "OpenSSL 1.0.2k-fips"."""
+    """Return the first dotted number: (1, 0, 2) in "OpenSSL 1.0.2k-fips"."""
     match = re.search(r"\d{1,9}(?:\.\d{1,9}){0,5}", text, re.ASCII)
     return tuple(map(int, match[0].split("."))) if match else None
 
@@ -73,7 +73,7 @@ class Probe:
 
 
 def common_probe(one: Probe, other: Probe) -> Probe:
-    """What holds on both of two servers."""
+    """Return what holds on both of two servers."""
     same = one if (one.distribution, one.release) == (other.distribution, other.release) else Probe()
     listed = [probe.libraries for probe in (one, other) if probe.libraries is not None]
     theirs = set(other.system_packages)

@@ -29,7 +29,7 @@ def _imports(source: str) -> list[str]:
 
 
 def _body(source: str) -> str:
-    """What stands between the imports for the type checker and the module's own start."""
+    """Return what stands between the imports for the type checker and the module's own start."""
     nodes = ast.parse(source).body
     conditions = {ast.unparse(node.test): n for n, node in enumerate(nodes) if isinstance(node, ast.If)}
     end = conditions.get("__name__ == '__main__'", len(nodes))

@@ -31,7 +31,7 @@ def read_probe(path: Path) -> Target:
 
 
 def stand_in_target(printed: str, label: str) -> Target:
-    """From what the probe printed in a root or an image, whose kernel and GPUs are this host's and not the server's."""
+    """Build a target from the probe of a test system, ignoring its kernel and GPUs, which are this machine's."""
     return without_host_facts(_target(printed, label))
 
 
@@ -133,7 +133,10 @@ def _machine(fields: _Fields) -> dict[str, Any]:
 
 
 def _probe(fields: _Fields, system: str) -> Probe:
-    """All of this may be absent: a site may strike out what it will not let go, and an older probe knew less."""
+    """Read the optional facts of a probe.
+
+    All of this may be absent: a site may strike out what it will not let go, and an older probe knew less.
+    """
     return Probe(
         distribution=fields.get("distribution.id", str, ""),
         release=fields.get("distribution.release", str, ""),
@@ -174,7 +177,10 @@ def _facts(fields: _Fields, system: str) -> Facts:
 
 
 def _python_packages(fields: _Fields) -> dict[str, InstalledPackage]:
-    """Version 1 has only names and versions."""
+    """Read the installed Python packages.
+
+    Version 1 has only names and versions.
+    """
     details = {row[0]: row[1:] for row in fields.rows("python_package_details", 5)}
     found = {}
     for written, version in fields.get("python_packages", dict, {}, of=str).items():

@@ -23,7 +23,7 @@ def read_targets(names: Sequence[str | os.PathLike[str]]) -> tuple[Target, ...]:
 
 
 def _read_target(given: str | os.PathLike[str]) -> Target:
-    """A name comes before a file of that name."""
+    """Read one target. A known name is preferred to a file of that name."""
     text = os.fspath(given)
     if isinstance(given, str) and not text.lower().endswith(".json"):
         try:
@@ -37,7 +37,7 @@ def _read_target(given: str | os.PathLike[str]) -> Target:
 
 
 def _merged(one: Target, other: Target) -> Target:
-    """Servers that take the same wheels are one target, which has only what all of them have."""
+    """Merge servers that take the same wheels into one target, which has only what all of them have."""
     if one.probe is None or other.probe is None or one is other:
         return other if other.probe else one
     return dataclasses.replace(one, probe=common_probe(one.probe, other.probe))

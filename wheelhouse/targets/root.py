@@ -20,7 +20,10 @@ _PROGRAM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 def root_target(root: Path, python: str) -> Target:
-    """`python` is the one that the bundle will carry, as in "3.12"."""
+    """Build a target from the files of a root.
+
+    `python` is the one that the bundle will carry, as in "3.12".
+    """
     files = _Root(root)
     kind = server.elf_kind(str(files.find("/bin/sh")))
     libraries = {
@@ -60,7 +63,7 @@ def root_target(root: Path, python: str) -> Target:
 
 
 def resolve_in(root: Path, name: str) -> Path:
-    """Follows links as they would be followed inside: an absolute one must not lead to this host's files."""
+    """Follow links as they would be followed inside the root. An absolute one must not reach this machine's files."""
     done, ahead, links = list[str](), name.split("/")[::-1], 0
     while ahead:
         part = ahead.pop()
@@ -119,7 +122,10 @@ def _glibc(libc: Path | None) -> tuple[int, int] | None:
 
 
 def _system_packages(files: _Root) -> tuple[str | None, list[list[str]]]:
-    """Only rpm itself reads its database, so those packages go unlisted."""
+    """List the system packages of a root.
+
+    Only rpm itself reads its database, so those packages go unlisted.
+    """
     blocks = files.text("/var/lib/dpkg/status").split("\n\n")
     entries = [dict(re.findall(r"(?m)^([\w-]+): *(.*)", block)) for block in blocks]
     keys = ("Package", "Version", "Architecture", "Provides")

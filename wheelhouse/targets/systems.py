@@ -31,7 +31,7 @@ _ELF_CPUS = {  # by e_machine, word size, and whether it is little-endian
 
 
 def cpu_of_elf(machine: int, bits: int, is_little: bool) -> str | None:
-    """As wheel tags spell it."""
+    """Return the CPU of an ELF file, as wheel tags spell it."""
     return _ELF_CPUS.get((machine, bits, is_little))
 
 
@@ -79,7 +79,7 @@ def presets() -> tuple[Preset, ...]:
 
 
 def find_preset(name: str) -> Preset | None:
-    """By its name or an alias, as in "rocky9", "rockylinux9.4", "kylinv10sp3" or "windowsserver2022"."""
+    """Find a preset by its name or an alias, such as "rocky9", "kylinv10sp3" or "windowsserver2022"."""
     if not (match := re.fullmatch(r"(?!cp\d|pp\d)([a-z]+?)(?:linux|server|v)*(\d[\w.]*)?", name)):
         return None
     family, release = match[1], match[2] or ""

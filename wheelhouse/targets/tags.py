@@ -14,7 +14,7 @@ _SYSTEMS = {"manylinux": "glibc", "musllinux": "musl", "macosx": "macos"}
 
 
 def parse_platform(platform: str) -> tuple[str, tuple[int, int] | None, str] | None:
-    """A platform tag as (system, system version, CPU), or None where it names no system."""
+    """Parse a platform tag into (system, system version, CPU). Return None if it names no system."""
     match = _PLATFORM.fullmatch(platform)
     if not match:
         return None
@@ -27,7 +27,7 @@ def parse_platform(platform: str) -> tuple[str, tuple[int, int] | None, str] | N
 
 
 def platforms(target: Target) -> Iterator[str]:
-    """The target's platform tags, best first."""
+    """Yield the target's platform tags, best first."""
     cpu, (major, minor) = target.cpu, target.system_version or (0, 0)
     if target.system == "windows":
         yield "win32" if cpu == "win32" else f"win_{cpu}"
@@ -59,7 +59,7 @@ def _supported(target: Target) -> Iterator[tags.Tag]:
 
 
 def wheel_tags(filename: str) -> list[tuple[str, str, str]]:
-    """Each (interpreter, ABI, platform) that a wheel's name stands for."""
+    """Return each (interpreter, ABI, platform) that a wheel's name stands for."""
     pythons, abis, places = (part.split(".") for part in filename[:-4].lower().split("-")[-3:])
     return [(python, abi, place) for python in pythons for abi in abis for place in places]
 
@@ -74,7 +74,7 @@ class WheelRanking:
         self._known: dict[str, int | None] = {}
 
     def rank(self, filename: str) -> int | None:
-        """None for a file that does not fit, or is no wheel."""
+        """Rank a wheel for the target. Return None if the file is incompatible, or is not a wheel."""
         if not filename.endswith(".whl"):
             return None
         key = filename.split("-", 2)[-1]

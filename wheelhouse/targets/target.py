@@ -92,12 +92,12 @@ class Target:
         return (self.python, self.abi, self.system, self.cpu) == (other.python, other.abi, other.system, other.cpu)
 
     def patches_named(self, text: str) -> set[int]:
-        """The patch levels of this Python that `text` mentions; a bare "3.9" is 3.9.0."""
+        """Return the patch levels of this Python that `text` mentions; a bare "3.9" is 3.9.0."""
         pattern = rf"(?<![\d.]){re.escape(self.minor_version)}(?!\d)(?:\.(\d{{1,3}}))?"
         return {int(patch or 0) for patch in re.findall(pattern, text)}
 
     def markers(self) -> dict[str, str]:
-        """Every PEP 508 variable, so that none is filled in from the host."""
+        """Return every PEP 508 variable, so that none is filled in from the host."""
         if self.system == "windows":
             # A 32-bit Python on 64-bit Windows reports the processor, not itself.
             names = ("nt", "win32", "Windows", "ARM64" if self.cpu == "arm64" else "AMD64", "10")
@@ -124,6 +124,6 @@ class Target:
 
 
 def patch_ranges(patches: Iterable[int]) -> list[list[int]]:
-    """Runs of consecutive patch levels, each as [first, last]."""
+    """Group consecutive patch versions into ranges of [first, last]."""
     runs = itertools.groupby(enumerate(sorted(patches)), key=lambda pair: pair[1] - pair[0])
     return [[run[0][1], run[-1][1]] for run in (list(group) for _, group in runs)]

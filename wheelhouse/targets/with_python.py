@@ -14,13 +14,16 @@ _NO_PYTHON = re.compile(r"(?i)(?!.*\.json$)(windows|macos)-?[\d.]*(-\w+)?")
 
 
 def names_with_python(names: Iterable[str | Path], version: str) -> list[str | Path]:
-    """For `-t`: a system that ships no Python, such as windows, is a target only with one."""
+    """Add the bundled Python's version to the target names.
+
+    For `-t`: a system that ships no Python, such as windows, is a target only with one.
+    """
     match = _matched(version)
     return [_renamed(name, match) if isinstance(name, str) and _NO_PYTHON.fullmatch(name) else name for name in names]
 
 
 def with_python(targets: Iterable[Target], version: str) -> tuple[Target, ...]:
-    """Targets that differed only in their Python become one."""
+    """Switch the targets to the bundled Python. Targets that differed only in their Python become one."""
     match = _matched(version)
     return tuple({target.name: target for target in (_moved(target, match) for target in targets)}.values())
 
@@ -32,7 +35,7 @@ def _matched(version: str) -> re.Match[str]:
 
 
 def _renamed(name: str, match: re.Match[str]) -> str:
-    """The Python stands between the system and the CPU."""
+    """Rename a target, with the Python version between the system and the CPU."""
     return re.sub(r"(-py[^-]*)?(?=-[a-z]\w*$|$)", f"-py{match[0]}", name, count=1)
 
 

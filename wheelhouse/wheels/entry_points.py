@@ -15,7 +15,7 @@ class EntryPoint:
 
 
 def entry_points(raw: bytes) -> Iterator[EntryPoint]:
-    """Every line but headings and comments, well-formed or not."""
+    """Yield every line but headings and comments, well-formed or not."""
     group = None
     for line in map(str.strip, raw.decode("utf-8", "replace").splitlines()):
         if line.startswith("[") and line.endswith("]"):

@@ -36,7 +36,7 @@ def statements(source: bytes) -> Statements:
 
 
 def is_compiled(path: str) -> bool:
-    """Whether it is named as an extension module is, on any system."""
+    """Return whether it is named as an extension module is, on any system."""
     return path.endswith((".so", ".pyd")) and bool(_COMPILED.search(path))
 
 
@@ -46,7 +46,7 @@ def module_name(path: str) -> str:
 
 
 def main_modules(project: str, paths: Collection[str]) -> list[str]:
-    """What a user of the project imports."""
+    """Return what a user of the project imports."""
     paths = [path for path in paths if "." not in path.rpartition("/")[0]]  # no import reaches such a folder
     packages = {module_name(path) for path in paths if path.endswith("/__init__.py")}
     outermost = [name for name in packages if name.rpartition(".")[0] not in packages]
@@ -58,14 +58,19 @@ def main_modules(project: str, paths: Collection[str]) -> list[str]:
 
 class ImportGraph:
     def __init__(self, paths: Iterable[str], statements_of: Callable[[str], Statements]) -> None:
-        """Of two paths for one module, the later is read."""
+        """Index the modules of a wheel.
+
+        Of two paths for one module, the later is read.
+        """
         self._statements_of, self._paths = statements_of, {module_name(path): path for path in paths}
         self._own = {name.partition(".")[0] for name in self._paths} & self._paths.keys()
         # The rest of a namespace package, such as google, is in other wheels.
         self._parts = {name for module in self._paths for name in (module.partition(".")[0], first_two(module))}
 
     def run_by(self, roots: Iterable[str]) -> Iterator[tuple[str, set[str]]]:
-        """Each file that importing the roots runs, nearest first, with the modules that it imports from elsewhere."""
+        """Yield each file that importing the roots runs, nearest first, with the modules that it imports from
+        elsewhere.
+        """
         queue = list(dict.fromkeys(name for root in roots for name in _with_parents(root)))
         seen, followed = set(queue), set[Statement]()
         for name in queue:
@@ -84,7 +89,10 @@ class ImportGraph:
         return module.partition(".")[0] in self._own or first_two(module) in self._parts
 
     def _is_internal(self, statement: Statement) -> bool:
-        """Of the wheel's own modules alone, and the same in whichever file it stands."""
+        """Return whether an import refers only to the wheel's own modules.
+
+        Of the wheel's own modules alone, and the same in whichever file it stands.
+        """
         return statement[1].partition(b".")[0].decode() in self._own
 
 

@@ -48,7 +48,7 @@ class Member:
         self._window = 0, b""
 
     def chunks(self) -> Iterator[bytes]:
-        """All of it. Raises BadZipFile unless it has its stated size and checksum."""
+        """Yield the whole content. Raises BadZipFile unless it has its stated size and checksum."""
         size = checksum = 0
         for chunk in self._unpacked():
             size += len(chunk)
@@ -71,7 +71,7 @@ class Member:
         return b"".join(self.chunks())
 
     def check(self, on_chunk: Callable[[bytes], object] = len) -> bytes:
-        """Unpacks all of it for its checksum, and gives its beginning. `on_chunk` sees all of it pass."""
+        """Verify the member's checksum, and return its beginning. `on_chunk` receives all of the content."""
         if self.entry.file_size <= _STEP:
             self._window = 0, self.content()
             on_chunk(self._window[1])
@@ -83,7 +83,7 @@ class Member:
         return beginning
 
     def read(self, offset: int, size: int) -> bytes:
-        """Any part, once `check` has been through it."""
+        """Read any part of the member, after `check` has verified it."""
         size = min(size, self.entry.file_size - offset)
         if offset < 0 or size <= 0:
             return b""
@@ -151,7 +151,7 @@ class Member:
 
 
 def local_entries(source: Seekable) -> Iterator[zipfile.ZipInfo]:
-    """The members of a zip that has no directory yet, as far as each states its size before its content."""
+    """Yield the members of a zip that has no directory yet, as far as each states its size before its content."""
     offset = 0
     while True:
         source.seek(offset)
@@ -168,7 +168,7 @@ def local_entries(source: Seekable) -> Iterator[zipfile.ZipInfo]:
 
 
 def _name_and_start(source: Seekable, offset: int) -> tuple[str, int]:
-    """The member's name, and where its content starts."""
+    """Return the member's name, and where its content starts."""
     source.seek(offset)
     signature, flags, *_, name_length, extra_length = _LOCAL_HEADER.unpack(source.read(_LOCAL_HEADER.size))
     if signature != b"PK\x03\x04":

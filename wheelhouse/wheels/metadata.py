@@ -40,7 +40,10 @@ class Metadata:
         return any("python_full_version" in line or "implementation_version" in line for line in self.requires)
 
     def lines_for(self, extra: str) -> list[str]:
-        """Those that may apply under it. A package can have thousands of extras, and most lines name just one."""
+        """Return those that may apply under it.
+
+        A package can have thousands of extras, and most lines name just one.
+        """
         places = {*self._by_extra.get(extra, ()), *self._by_extra.get(None, ())} if extra else range(len(self.requires))
         return [self.requires[place] for place in sorted(places)]
 
@@ -65,7 +68,7 @@ class Dependency:
 
 
 def parse_headers(raw: bytes) -> Message:
-    """The header block of a METADATA or WHEEL file, read as pip reads it."""
+    """Return the header block of a METADATA or WHEEL file, read as pip reads it."""
     head = re.split(rb"\r?\n\r?\n", raw, maxsplit=1)[0]
     if head.count(b"\n") + head.count(b"\r") - head.count(b"\r\n") > _MAX_HEADER_LINES:
         raise BadWheelError(f"a wheel's metadata has more than the limit of {_MAX_HEADER_LINES:,} header lines")
@@ -93,7 +96,7 @@ def parse_metadata(raw: bytes, filename: str) -> Metadata:
 
 
 def dependencies(metadata: Metadata, markers: Mapping[str, str], extra: str = "") -> list[Dependency]:
-    """What the package needs on a machine with these markers or, given an extra, what that extra adds."""
+    """Return what the package needs on a machine with these markers or, given an extra, what that extra adds."""
     plain, with_extra = {**markers, "extra": ""}, {**markers, "extra": extra}
     found = []
     for line in metadata.lines_for(extra):
@@ -135,7 +138,7 @@ def _dependency(text: str) -> Dependency:
 
 
 def names_needed(metadata: Metadata) -> set[str]:
-    """The projects that a distribution needs on some machine, without its extras."""
+    """Return the projects that a distribution needs on some machine, without its extras."""
     return names_in(line for line in metadata.requires if not re.search(r";.*\bextra\b", line))
 
 

@@ -26,7 +26,7 @@ _PACKAGED_APART = {
 
 
 def is_standard(module: str) -> bool:
-    """Whether the standard library of any Python has this top-level module."""
+    """Return whether the standard library of any Python has this top-level module."""
     return module in sys.stdlib_module_names or module in ADDED_IN or module in REMOVED_IN or module == "__main__"
 
 
@@ -36,7 +36,7 @@ def is_for_another_system(module: str, target: Target) -> bool:
 
 
 def packaged_apart(module: str, target: Target) -> str | None:
-    """The system package that has this part of the standard library."""
+    """Return the system package that has this part of the standard library."""
     if module in REMOVED_IN and target.python >= REMOVED_IN[module]:
         return None
     return _PACKAGED_APART.get(module, {}).get(target.package_manager or "")

@@ -49,7 +49,7 @@ class Wheel:
         }
 
     def hazards(self) -> list[str]:
-        """The members that make it unsafe to install, on any system."""
+        """Return the members that make it unsafe to install, on any system."""
         entries = self.archive.infolist()
         has_repeats = len(self.archive.NameToInfo) < len(entries)
         kinds = {
@@ -72,7 +72,7 @@ class Wheel:
             raise BadWheelError(f"{self.filename} is not safe to install", hazards, "Choose another version of it.")
 
     def _has_another_copy(self, entry: zipfile.ZipInfo) -> bool:
-        """With other bytes. Some build backends write one file twice, which does no harm."""
+        """Return whether the name appears again with different content. An identical copy does no harm."""
         if (last := self.archive.getinfo(entry.filename)) is entry:
             return False
         if entry.file_size != last.file_size:
@@ -109,7 +109,7 @@ class Wheel:
 
 @contextmanager
 def open_wheel(source: Path | IO[bytes], filename: str) -> Iterator[Wheel]:
-    """Damage that is met inside the block becomes a BadWheelError."""
+    """Open a wheel. Damage that is found inside the block becomes a BadWheelError."""
     with readable(filename), zipfile.ZipFile(source) as archive:
         archive.filename = filename  # in the cache it is named by its hash
         _check_directory(archive, filename)
@@ -125,7 +125,10 @@ def readable(filename: str) -> Iterator[None]:
 
 
 def _check_directory(archive: zipfile.ZipFile, filename: str) -> None:
-    """After this, reading all of the wheel takes bounded memory, and time in step with its size."""
+    """Check the zip directory.
+
+    After this, reading all of the wheel takes bounded memory, and time in step with its size.
+    """
     entries = archive.infolist()
     if encrypted := [entry.filename for entry in entries if entry.flag_bits & ENCRYPTED]:
         raise BadWheelError(f"{filename} is encrypted, and pip cannot open encrypted wheels: {some_of(encrypted)}")
@@ -151,6 +154,6 @@ def metadata_of(path: Path) -> Metadata:
 
 
 def destination(member: str) -> str:
-    """Its path below site-packages or, as in "<scripts>/tool", elsewhere."""
+    """Return its path below site-packages or, as in "<scripts>/tool", elsewhere."""
     match = _DATA.match(member) if ".data/" in member else None
     return (f"<{match[1][:-1]}>/" if match[1] else "") + member[match.end() :] if match else member

@@ -13,7 +13,7 @@ _STRONG = ("sha256", "sha384", "sha512", "sha3_256", "sha3_384", "sha3_512", "bl
 
 
 def read_record(raw: bytes) -> dict[str, str]:
-    """Each path with its hash, which may be empty."""
+    """Return each path with its hash, which may be empty."""
     rows = csv.reader(io.StringIO(decode(raw), newline=""))
     try:
         return {row[0].replace("\\", "/"): "".join(row[1:2]) for row in rows if row and row[0]}
@@ -22,7 +22,7 @@ def read_record(raw: bytes) -> dict[str, str]:
 
 
 def meets(content: IO[bytes], recorded: str) -> bool | None:
-    """Whether the content has a RECORD row's hash. None where the row has no strong one."""
+    """Return whether the content has a RECORD row's hash. None where the row has no strong one."""
     algorithm, _, expected = recorded.partition("=")
     if algorithm not in _STRONG:
         return None

@@ -35,7 +35,10 @@ def _on_python_3(target: Target) -> bool:
 
 
 def _with_pkg_resources(target: Target) -> bool:
-    """pip reads metadata with that up to Python 3.10, and with importlib.metadata from then on."""
+    """Return whether pip reads metadata with pkg_resources.
+
+    pip reads metadata with that up to Python 3.10, and with importlib.metadata from then on.
+    """
     return target.python < (3, 11)
 
 
@@ -50,13 +53,13 @@ class Refusal:
 
 
 def refusals(wheel: Wheel) -> tuple[Refusal, ...]:
-    """Beyond those of `Wheel.check_installable`, which has passed."""
+    """List why pip would refuse a wheel that has passed `Wheel.check_installable`."""
     found = (*_of_metadata(wheel), *_of_record(wheel), *_of_entry_points(wheel), *_of_members(wheel))
     return tuple(dict.fromkeys(found))
 
 
 def unwritable(owners: Mapping[str, str], target: Target) -> Iterator[str]:
-    """The files that the target cannot have. `owners` gives the project of each path that is installed."""
+    """Yield the files that the target cannot have. `owners` gives the project of each path that is installed."""
     in_order = sorted(f"{path}/" for path in owners)  # what is inside a folder then follows it at once
     clashes = [(path[:-1], inside[:-1]) for path, inside in itertools.pairwise(in_order) if inside.startswith(path)]
     for path, inside in clashes[:_MOST]:

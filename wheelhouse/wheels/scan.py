@@ -66,7 +66,7 @@ Scanned = Mapping[tuple[object, ...], _Binary | _Source | None]
 
 
 def scan_early(source: Seekable) -> Scanned:
-    """Of a wheel that is still arriving, as much as can be read. `scan_wheel` does the rest, and tells of damage."""
+    """Scan as much as has arrived of a wheel. `scan_wheel` does the rest, and reports damage."""
     scanned: dict[tuple[object, ...], _Binary | _Source | None] = {}
     with contextlib.suppress(OSError, *DAMAGE):
         for entry in local_entries(source):
@@ -76,7 +76,10 @@ def scan_early(source: Seekable) -> Scanned:
 
 
 def scan_wheel(path: Path, filename: str, entries: Sequence[zipfile.ZipInfo], early: Scanned) -> WheelScan:
-    """`entries` are those that `open_wheel` found. Raises BadWheelError where one is damaged."""
+    """Scan a wheel.
+
+    `entries` are those that `open_wheel` found. Raises BadWheelError where one is damaged.
+    """
     binaries: dict[str, Linkage] = {}
     with readable(filename), path.open("rb", 2**16) as file:
         modules = _Modules(file)
@@ -211,7 +214,7 @@ def _source(content: bytes) -> _Source:
 
 
 def _binary(member: Member) -> _Binary | None:
-    """It checks the member's checksum too."""
+    """Read a binary member, and verify its checksum."""
     name = member.entry.filename
     if imports.is_compiled(name) or ("_python" in name and _PYTHON_BINDING.search(name)):
         watch = NumpyWatch()

@@ -15,7 +15,10 @@ _SCRIPTS = "<scripts>/"
 def command_warnings(
     target: Target, scans: Mapping[str, WheelScan], files: Mapping[str, Mapping[str, int]]
 ) -> Iterator[str]:
-    """`scans` and `files` are keyed by project."""
+    """Warn of problems with the commands that wheels install.
+
+    `scans` and `files` are keyed by project.
+    """
     owners: dict[str, tuple[str, str]] = {}
     shared: dict[tuple[str, str], list[str]] = {}
     for project in sorted(scans):

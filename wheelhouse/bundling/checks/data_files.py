@@ -17,7 +17,10 @@ _BELOW_PREFIX = re.compile(
 
 
 def data_file_warnings(closure: Closure, files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    """`files` is keyed by project."""
+    """Warn of problems with the data files that wheels install.
+
+    `files` is keyed by project.
+    """
     for package in closure.packages:
         paths = files[package.name] if package.source else {}
         if "usr/__init__.py" not in paths and (lost := [m[1] for m in map(_BELOW_PREFIX.match, paths) if m]):

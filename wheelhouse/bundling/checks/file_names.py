@@ -15,7 +15,10 @@ _ALLOWS_DEVICES = re.compile(r"(?i)win(?:dows)?-?(?:server-?)?(?:11|2025)\b")
 
 
 def file_name_warnings(target: Target, files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    """`files` is keyed by project."""
+    """Warn of file names that cause problems on the target.
+
+    `files` is keyed by project.
+    """
     if target.is_linux:
         return
     for project, checksums in sorted(files.items()):

@@ -9,7 +9,10 @@ from wheelhouse.wheels.imports import is_compiled, module_name
 
 
 def hidden_warnings(files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    """`files` is keyed by project."""
+    """Warn of modules that hide each other.
+
+    `files` is keyed by project.
+    """
     first: dict[str, tuple[int, str, str]] = {}
     hidden: dict[tuple[str, str], tuple[str, str]] = {}
     for project in sorted(files):

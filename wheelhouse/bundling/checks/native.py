@@ -23,7 +23,7 @@ def load_warnings(closure: Closure, scans: Mapping[str, WheelScan], assets: Asse
 
 
 def library_warnings(target: Target, libraries: Sequence[Library], assets: Assets) -> Iterator[str]:
-    """One for each package."""
+    """Warn of missing system libraries, once for each package."""
     lacking = lacking_libraries(target, libraries, assets)
     is_listed = target.probe and target.probe.libraries is not None
     verdict = "the probed server does not have" if is_listed else "the bundle does not include"

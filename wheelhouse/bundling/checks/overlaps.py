@@ -6,7 +6,10 @@ from wheelhouse.model.records import Closure
 
 
 def overlap_warnings(closure: Closure, files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    """`files` is keyed by project."""
+    """Warn of files that two wheels both install.
+
+    `files` is keyed by project.
+    """
     owners: dict[str, tuple[str, int]] = {}
     shared: dict[tuple[str, str], list[tuple[bool, str]]] = {}
     for name in sorted(files):

@@ -37,7 +37,10 @@ def torch_warnings(closure: Closure, wheels: Mapping[str, WheelInfo]) -> Iterato
 
 
 def _cuda_versions(torch: Package, closure: Closure, wheel: WheelInfo) -> set[str]:
-    """A build from the main index shows its CUDA version only in its dependencies, which are for Linux."""
+    """Return the CUDA versions that a build is for.
+
+    A build from the main index shows its CUDA version only in its dependencies, which are for Linux.
+    """
     releases = [("torch", torch.version)]
     if "+" not in torch.version and closure.target.is_linux:
         releases += [(package.name, package.version) for package in closure.packages if package.name in torch.requires]

@@ -15,7 +15,10 @@ _MOMENT_IN_SECONDS = 946684800  # GNU tar complains of 0
 
 
 def is_runnable_zip(size: int, members: int) -> bool:
-    """Past these limits a zip is ZIP64, which Python runs only from 3.13 on."""
+    """Return whether Python can run the zip directly.
+
+    Past these limits a zip is ZIP64, which Python runs only from 3.13 on.
+    """
     return size < 2**31 and members < 2**16
 
 
@@ -33,7 +36,10 @@ def write_archive(
 def write_zip(
     file: IO[bytes], paths: Iterable[tuple[str, Path]], method: int = zipfile.ZIP_STORED, private: Container[str] = ()
 ) -> None:
-    """Stored by default: wheels are compressed already, and builds of zlib differ in their output."""
+    """Write the members to a zip.
+
+    Stored by default: wheels are compressed already, and builds of zlib differ in their output.
+    """
     with zipfile.ZipFile(file, "w") as archive:
         for member, path in paths:
             entry = zipfile.ZipInfo(member, _MOMENT)

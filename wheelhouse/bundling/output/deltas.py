@@ -30,7 +30,7 @@ The rest of this text describes the complete bundle that the two make together.
 def crossed_before(
     history: Sequence[Contents], targets: Sequence[BundledTarget], members: Mapping[str, str]
 ) -> dict[str, str]:
-    """The members that may stay behind: an earlier bundle had them, and so has each server that needs them.
+    """Return the members that can be omitted, because every server that needs them already has them.
 
     A mirror or a folder serves any server, so all that it has may stay behind.
     """
@@ -97,7 +97,7 @@ def warn_of_new_targets(history: Sequence[Contents], targets: Sequence[BundledTa
 def warn_of_drops(
     history: Sequence[Contents], targets: Sequence[BundledTarget], assets: Assets, observer: Observer
 ) -> None:
-    """A delta stands for the whole of a bundle, so what it does not name is gone from that."""
+    """Warn of whatever the base bundle has and this delta drops."""
     hint = "To keep them and add to them, use --add."
     for bundled in targets:
         name, now = bundled.closure.target.name, {package.name for package in bundled.closure.packages}
@@ -184,7 +184,7 @@ def cut_to_delta(
 
 
 def _new_to_a_target(history: Sequence[Contents], targets: Sequence[BundledTarget], assets: Assets) -> Iterator[Asset]:
-    """Those of a target whose servers have had no bundle."""
+    """Yield those of a target whose servers have had no bundle."""
     for target in (bundled.closure.target for bundled in targets):
         if all(earlier.targets for earlier in history) and not earlier_targets(history, target):
             yield from assets.for_target(target.name).items

@@ -18,7 +18,7 @@ def archive_suffix(path: Path) -> str | None:
 
 
 def archive_files(archive: Path) -> list[Path]:
-    """All that has the name of this archive, its volumes or their companions."""
+    """Return all that has the name of this archive, its volumes or their companions."""
     cut = [volumes.volume_path(str(archive), number) for number in volumes.volumes_present(str(archive))]
     return [path for path in (archive, *map(Path, (*cut, *volumes.companions(str(archive))))) if path.exists()]
 
@@ -39,7 +39,7 @@ def check_destination(path: Path, *, split: bool = False) -> None:
 
 
 def replaced_files(archive: Path, *, split: bool) -> list[Path]:
-    """What an earlier run wrote to this name. A volume is known by its checksum, never by its name alone."""
+    """Return the files that an earlier run wrote under this name. A volume is recognised by its checksum."""
     if archive.is_dir():
         raise BundleError(f"{archive} is a folder", hint="Use -o with a different name.")
     if archive.exists():

@@ -16,7 +16,10 @@ class Replacement:
         self._old, self._arrivals = work / "retired", work / "arrivals.json"
 
     def run(self, old: Sequence[Path], new: Sequence[tuple[Path, str]]) -> None:
-        """`new` has each draft with its name. In both, what marks the set as ours comes last."""
+        """Replace the old files with the new ones.
+
+        `new` has each draft with its name. In both, what marks the set as ours comes last.
+        """
         if len(new) == 1 and new[0][0].is_file() and all(path.name == new[0][1] for path in old):
             replace(new[0][0], self._folder / new[0][1])
             return

@@ -14,7 +14,10 @@ _OWN, _WHOLE = b" SSH SIGNATURE-----", b" WHOLE BUNDLE SIGNATURE-----"
 
 
 def joined(*texts: bytes) -> bytes:
-    """One file with all of these signatures, in their order. A key's later signature replaces its earlier one."""
+    """Return one file with all of these signatures, in their order.
+
+    A key's later signature replaces its earlier one.
+    """
     return b"".join({fingerprint(one): one for text in texts for one in split_signatures(text)}.values())
 
 
@@ -23,7 +26,7 @@ def labelled_as_whole(text: bytes) -> bytes:
 
 
 def whole_signatures(text: bytes) -> bytes:
-    """Those in a delta's signature file that are for the whole bundle."""
+    """Return those in a delta's signature file that are for the whole bundle."""
     return joined(text.replace(_OWN, b"").replace(_WHOLE, _OWN))
 
 

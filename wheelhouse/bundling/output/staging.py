@@ -59,13 +59,19 @@ class Staging:
             raise no_room from None
 
     def keep_private(self, members: Iterable[str]) -> None:
-        """Only the owner will be able to read these, or an archive that has any. Call it before they are staged."""
+        """Make these members private.
+
+        Only the owner will be able to read these, or an archive that has any. Call it before they are staged.
+        """
         self._private = set(members)
         if self._private and os.name == "posix":
             self._work.chmod(0o700)
 
     def copy(self, member: str, source: Path, sha256: str) -> Path:
-        """A copy, not a link: a change to the bundle must not reach the cache or another bundle."""
+        """Copy a file into the bundle.
+
+        A copy, not a link: a change to the bundle must not reach the cache or another bundle.
+        """
         path = self._place(member, sha256)
         shutil.copyfile(source, path)
         return path
@@ -84,7 +90,7 @@ class Staging:
         (self.folder / member).unlink(missing_ok=True)  # --add stages only the hash of what it keeps
 
     def publish(self, signature: bytes | None = None) -> tuple[str, int]:
-        """Returns the bundle's digest and size."""
+        """Move the bundle into place, and return its digest and size."""
         sums = render_sums(self.sums)
         seals = {SUMS: sums, **({SIGNATURE: signature} if signature else {})}
         if self._suffix == ".zip":

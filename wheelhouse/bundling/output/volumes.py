@@ -66,7 +66,7 @@ def write_companions(archive: Path, volumes: Sequence[Path]) -> list[Path]:
 
 
 def _join_script(name: str, checksums: Sequence[str]) -> str:
-    """The installer's own modules as one file, so that there is one way to unpack."""
+    """Return the installer's own modules as one file, so that there is one way to unpack."""
     head = '#!/usr/bin/env python\n"""Checks, joins and unpacks the volumes beside it, on Python 2.7 or 3."""\n'
     code = [(OFFLINE_CODE / f"{module}.py").read_text(encoding="utf-8") for module in _JOINER]
     body = re.sub(r"(?m)^ *(from \.[\w.]+ import |# type: ).*\n", "", "\n\n".join(code))

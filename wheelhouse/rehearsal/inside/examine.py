@@ -65,7 +65,10 @@ def prepare():
 
 def try_import(module, limit):
     # type: (str, float) -> dict[str, Any]
-    """Its output goes to a file: a daemon that the import leaves behind would hold a pipe open."""
+    """Import a module in a new process.
+
+    Its output goes to a file: a daemon that the import leaves behind would hold a pipe open.
+    """
     log, notes = (os.path.join(HERE, module + suffix) for suffix in (".log", ".notes"))
     start = time.time()
     with open(log, "wb") as file:

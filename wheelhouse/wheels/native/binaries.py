@@ -23,7 +23,7 @@ _REFUSES_EXECUTABLE_STACKS = (2, 41)
 
 
 def rejections(wheel: Path, target: Target, filename: str = "") -> list[str]:
-    """Why the wheel's ELF files would not load on the target; empty where they would."""
+    """Return why the wheel's ELF files would not load on the target; empty where they would."""
     with open_wheel(wheel, filename or wheel.name) as opened:
         entries = opened.archive.infolist()
     scan = scan_wheel(wheel, filename or wheel.name, entries, {})
@@ -34,7 +34,10 @@ def rejections(wheel: Path, target: Target, filename: str = "") -> list[str]:
 
 
 def for_other_pythons(members: Collection[str], target: Target) -> list[str]:
-    """Python passes over a module whose name has another's ABI in it, whatever the wheel's tag says."""
+    """List the modules that are built for other Pythons.
+
+    Python passes over a module whose name has another's ABI in it, whatever the wheel's tag says.
+    """
     abis = {member: f"cp{found[1]}" for member in members if (found := _CPYTHON_MODULE.search(member))}
     own = target.abi.removesuffix("m") if target.system == "windows" else target.abi
     served = {member.partition(".")[0] for member in members if abis.get(member, own) == own}
@@ -42,7 +45,7 @@ def for_other_pythons(members: Collection[str], target: Target) -> list[str]:
 
 
 def load_failures(scan: WheelScan, target: Target, provided: Collection[str] = ()) -> list[str]:
-    """One line for each cause. `provided` are libraries that come with the bundle, in place of the server's."""
+    """Return one line for each cause. `provided` are libraries that come with the bundle, in place of the server's."""
     binaries = {member: linkage for member, linkage in sorted(scan.binaries.items()) if not _is_plug_in(member)}
     foreign = {member: reason for member, linkage in binaries.items() if (reason := _foreignness(linkage, target))}
     suited = {member: linkage for member, linkage in binaries.items() if member not in foreign}
@@ -62,19 +65,19 @@ def load_failures(scan: WheelScan, target: Target, provided: Collection[str] = (
 
 
 def why_not_loadable(name: str, linkage: Linkage, target: Target) -> str:
-    """For one file that is in no wheel. Empty if it is built for the target's system."""
+    """Return why a file outside any wheel would not load, or nothing if it is built for the target's system."""
     if reason := _foreignness(linkage, target):
         return f"{name} {reason}"
     return next(_too_new({name: linkage}, target, Facts()), "")
 
 
 def built_for(scan: WheelScan, target: Target) -> dict[str, Linkage]:
-    """Without the files for another CPU or C library, which nothing on the target loads."""
+    """Return the binaries, without those for another CPU or C library, which the target never loads."""
     return {member: linkage for member, linkage in scan.binaries.items() if not _foreignness(linkage, target)}
 
 
 def entry_points(binaries: Mapping[str, Linkage]) -> list[str]:
-    """Those that Python or the user loads. The others are loaded through them, or are plug-ins."""
+    """Return those that Python or the user loads. The others are loaded through them, or are plug-ins."""
     main = [member for member in binaries if not _is_plug_in(member)]
     # A wheel with no extension module opens its libraries with ctypes or cffi, or runs its programs.
     return [*filter(is_module_or_script, main)] or [
@@ -96,7 +99,10 @@ def _is_plug_in(member: str) -> bool:
 
 
 def _is_one_of_several(member: str, scan: WheelScan) -> bool:
-    """As attach_linux_amd64.so is in debugpy, beside a DLL and a dylib."""
+    """Return whether the binary is one of several for different platforms.
+
+    As attach_linux_amd64.so is in debugpy, beside a DLL and a dylib.
+    """
     has_others = scan.serves_other_systems or len({linkage.cpu for linkage in scan.binaries.values()}) > 1
     return has_others and not _TAGGED_MODULE.search(member) and bool(_PLATFORM_WORD.search(member))
 

@@ -26,7 +26,7 @@ class CarriedLibrary:
 
 
 def carried_libraries(wheel: Wheel) -> list[CarriedLibrary]:
-    """Its shared libraries for any system, and a copy of OpenSSL that is linked into an extension module."""
+    """Return its shared libraries for any system, and a copy of OpenSSL that is linked into an extension module."""
     found: dict[str, dict[str, str | None]] = {}  # each library's members, with the version that they state
     for entry in wheel.archive.infolist():
         member = entry.filename
@@ -55,7 +55,10 @@ def _identify(stem: str) -> tuple[str, Mapping[str, Any]]:
 
 
 def _by_version(name: str, versions: Mapping[str, str | None]) -> list[CarriedLibrary]:
-    """libssl states no version, and is of the libcrypto beside it."""
+    """Group the copies of a library by version.
+
+    libssl states no version, and is of the libcrypto beside it.
+    """
     stated = {version for version in versions.values() if version}
     default = next(iter(stated)) if len(stated) == 1 else ""
     members: dict[str, list[str]] = {}
@@ -65,7 +68,7 @@ def _by_version(name: str, versions: Mapping[str, str | None]) -> list[CarriedLi
 
 
 def _find(wheel: Wheel, member: str, pattern: str) -> str | None:
-    """The pattern's last group, or all of it."""
+    """Return the pattern's last group, or all of it."""
     text = b""
     with wheel.archive.open(member) as file:
         while chunk := file.read(_STEP):

@@ -20,7 +20,7 @@ _STACK_EXECUTES_BY_DEFAULT = ("x86_64", "i686", "armv7l", "s390x")
 
 
 def read_linkage(read: Reader) -> Linkage | None:
-    """None for what is no ELF program or library, or too damaged for a loader."""
+    """Read how an ELF file is linked. Return None if it is not ELF, or is too damaged to load."""
     ident = read(0, 64)
     if len(ident) < 64 or ident[:4] != ELF_MAGIC or ident[4] not in (1, 2) or ident[5] not in (1, 2):
         return None
@@ -82,7 +82,10 @@ class _File:
             yield entry.d_tag, entry.d_val
 
     def _versions(self, values: dict[str, int]) -> Iterator[tuple[int, int]]:
-        """Each library and a version that is needed of it, as places in the string table. Weak ones do not count."""
+        """Yield each library and a version that is needed of it, as places in the string table.
+
+        Weak ones do not count.
+        """
         table, place, left = self._read(self._offset(values["DT_VERNEED"]), 32 * _MAX_VERSIONS), 0, _MAX_VERSIONS
         for _ in range(min(values["DT_VERNEEDNUM"], _MAX_VERSIONS)):
             need = self._structs.Elf_Verneed.parse(table[place : place + 16])

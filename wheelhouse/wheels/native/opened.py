@@ -19,14 +19,14 @@ _OTHER_SYSTEM = re.compile(r"(?i)win|nt$|mac|bsd|aix|sunos|java|emscripten")
 
 
 def may_open_libraries(source: bytes) -> bool:
-    """A quick look, which spares parsing nearly every file."""
+    """Return whether a source may open a library. This quick test avoids parsing most files."""
     if len(source) > _MAX_BYTES or not (b"ctypes" in source or b"dlopen" in source):
         return False
     return bool(_CALL.search(source) and _LITERAL.search(source))
 
 
 def opened_libraries(source: bytes) -> dict[str, bool]:
-    """Each with whether the module fails on Linux without it. A name for `find_library` is "libNAME.so.*"."""
+    """Return each with whether the module fails on Linux without it. A name for `find_library` is "libNAME.so.*"."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
@@ -45,7 +45,10 @@ class _Module:
             self._follow(self._functions.popitem()[1].body, is_sure=False)
 
     def _follow(self, body: Sequence[ast.stmt], *, is_sure: bool) -> None:
-        """`is_sure`: these statements run at import, and a failure in them is not caught."""
+        """Follow statements, and note the libraries that they open.
+
+        `is_sure`: these statements run at import, and a failure in them is not caught.
+        """
         for statement in body:
             if isinstance(statement, ast.FunctionDef):
                 self._functions[statement.name] = statement
@@ -114,7 +117,7 @@ def _gives_up(handler: ast.ExceptHandler) -> bool:
 
 
 def _on_linux(test: ast.expr) -> bool | None:
-    """What a test of the platform gives there. None for any other test."""
+    """Return what a test of the platform gives there. None for any other test."""
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         return None if (inner := _on_linux(test.operand)) is None else not inner
     if not isinstance(test, ast.Compare | ast.Call) or not _PLATFORM.search(ast.unparse(test)):

@@ -29,18 +29,21 @@ def is_musl(soname: str) -> bool:
 
 
 def is_given(soname: str) -> bool:
-    """Whether it comes with the C library or with Python."""
+    """Return whether it comes with the C library or with Python."""
     return is_glibc(soname) or is_musl(soname) or bool(_GIVEN.match(soname))
 
 
 def python_package(soname: str) -> str | None:
-    """Debian's python3 is linked statically, and does not bring the package that holds libpython."""
+    """Return the system package that provides libpython.
+
+    Debian's python3 is linked statically, and does not bring the package that holds libpython.
+    """
     match = re.fullmatch(r"(libpython\d\.\d+)m?\.so\.1\.0", soname)
     return match[1] if match else None
 
 
 def is_usual(soname: str) -> bool:
-    """Whether a glibc system has it: the package manager itself needs the companions."""
+    """Return whether a glibc system has it: the package manager itself needs the companions."""
     return usual_version(soname) in _COMPANIONS or is_given(soname)
 
 
@@ -49,7 +52,7 @@ def is_known(soname: str) -> bool:
 
 
 def pattern_for(name: str) -> str:
-    """Stands for whatever `ctypes.util.find_library(name)` would find."""
+    """Return a pattern for whatever `ctypes.util.find_library(name)` would find."""
     return f"lib{name}{_ANY_VERSION}"
 
 
@@ -60,24 +63,24 @@ def is_among(soname: str, present: Collection[str]) -> bool:
 
 
 def usual_version(soname: str) -> str:
-    """For a pattern that the table has a library of, that library. Anything else stays as it is."""
+    """Replace a pattern with the library that the table has for it. Anything else is unchanged."""
     known = _table()["packages"] if soname.endswith(_ANY_VERSION) else {}
     return next((name for name in known if is_among(soname, [name])), soname)
 
 
 def soname_for(name: str) -> str | None:
-    """The usual library for a name that `find_library` takes, as "libpq.so.5" for "pq"."""
+    """Return the usual library for a name that `find_library` takes, as "libpq.so.5" for "pq"."""
     return usual_version(pattern_for(name)) if is_known(pattern_for(name)) else None
 
 
 def opened_by(project: str, others: Collection[str] = ()) -> list[str]:
-    """What it is known to open under names that it computes, unless one of the `others` brings that along."""
+    """Return what it is known to open under names that it computes, unless one of the `others` brings that along."""
     entry = _table()["opened"].get(project, {})
     return [] if any(name in others for name in entry.get("unless", ())) else list(entry.get("libraries", ()))
 
 
 def holders(soname: str, target: Target) -> tuple[str | None, str | None]:
-    """The Debian and the RHEL package, as the target's release names its own."""
+    """Return the Debian and the RHEL package, as the target's release names its own."""
     entry, release = _table()["packages"].get(usual_version(soname), {}), _release(target)
     debian, rhel = entry.get("debian") or python_package(soname), entry.get("rhel")
     if target.package_manager == "rpm":
@@ -89,12 +92,12 @@ def holders(soname: str, target: Target) -> tuple[str | None, str | None]:
 
 
 def package_option(target: Target) -> str | None:
-    """--apt or --rpm, whichever carries system packages for it."""
+    """Return --apt or --rpm, whichever provides system packages for the target."""
     return _OPTIONS.get(target.package_manager or "")
 
 
 def system_package(soname: str, target: Target) -> str | None:
-    """What to give that option for this library."""
+    """Return what to give that option for this library."""
     debian, rhel = holders(soname, target)
     if target.package_manager != "rpm":
         return debian if target.package_manager == "dpkg" else None
@@ -103,7 +106,7 @@ def system_package(soname: str, target: Target) -> str | None:
 
 
 def capability(soname: str, target: Target) -> str | None:
-    """What an rpm that holds the library provides."""
+    """Return what an rpm that holds the library provides."""
     if (exact := usual_version(soname)).endswith(_ANY_VERSION):
         return None
     return exact if target.cpu in ("i686", "armv7l") else f"{exact}()(64bit)"
