@@ -42,12 +42,12 @@ def test_objects_prefixes_and_patterns(bucket):
 
 def test_a_changed_object_stops_the_bundle(bucket):
     store, name = bucket
-    carried(f"s3://{name}/bert")
+    base = load(files=[f"s3://{name}/bert"])[0].cargo
     store.pipe(f"{name}/bert/config.json", b"d")
     assert carried(f"s3://{name}/bert/config.json", offline=True) == {"config.json": b"c"}
     with pytest.raises(FetchError, match=r"bert/config\.json has changed since"):
-        carried(f"s3://{name}/bert")
-    assert carried(f"s3://{name}/bert", upgrade=True)["bert/config.json"] == b"d"
+        carried(f"s3://{name}/bert", earlier=base)
+    assert carried(f"s3://{name}/bert", earlier=base, upgrade=True)["bert/config.json"] == b"d"
 
 
 def test_a_download_resumes_and_is_then_in_the_cache(bucket, monkeypatch):

@@ -104,7 +104,9 @@ def lay_out(assets, targets=("debian12",), folder="bundle"):
 def deliver(folder, files_to=None, *, system_packages=False, dry_run=False):
     """The installer's facts, for a bundle with no environment."""
     options = argparse.Namespace(files_to=files_to and os.path.abspath(files_to), system_packages=system_packages)
-    vars(options).update(dict.fromkeys(["venv", "python", "user", "sync", "rollback", "verbose"]), dry_run=dry_run)
+    vars(options).update(
+        dict.fromkeys(["venv", "target", "python", "user", "sync", "rollback", "verbose"]), dry_run=dry_run
+    )
     report = Report(dry_run, Progress(lambda *_: None, False), lambda _: None)
     report.facts.update(digest=None, signer=None)
     with Bundle(folder) as bundle:

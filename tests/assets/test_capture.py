@@ -8,6 +8,7 @@ import pytest
 
 from tests.assets.support import contents, write
 from tests.assets.test_models import in_environment, install, items
+from tests.support.roots import on_server, root
 from tests.support.tools import air_gap, run, wheelhouse
 from wheelhouse.assets.capture.binaries import misfit
 from wheelhouse.assets.capture.options import Command
@@ -101,6 +102,17 @@ def test_a_program_for_another_system_is_refused(app):
     command = "python -c \"import app; app.urllib.request.urlretrieve(app.ROOT + '/driver', '$HOME/driver')\""
     said = wheelhouse("bundle", "app", "--capture", command, "-o", "b", status=1).stderr
     assert "home/driver is built for Windows" in said and not Path("b").exists()
+
+
+@pytest.mark.full
+def test_a_test_system_runs_the_job_and_its_program_is_not_given_to_another_cpu(app):
+    job = ["--capture", "python -c 'import app; app.load()'", "--capture", "test -x ~/tool || cp /bin/true ~/tool"]
+    wheelhouse("bundle", "app", "--like", root("debian12"), *job, "-o", "one")
+    assert "w1" in on_server(
+        "debian12", "python3 one/install.py --venv env --no-compile; ~/tool; cat ~/.cache/app/weights"
+    )
+    again = wheelhouse("bundle", "--since", "one", "--add", "-t", "windows-py3.12", "-o", "two", status=1).stderr
+    assert "home/tool is built for glibc" in again
 
 
 @pytest.mark.full

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from wheelhouse.assets.capture.binaries import is_binary
 from wheelhouse.assets.capture.harvest import FOLDERS, Harvest, Harvester, list_run
 from wheelhouse.assets.capture.options import URL, Command
 from wheelhouse.assets.capture.settings import read_settings
@@ -75,6 +76,12 @@ class Capture:
             )
         if not any(harvest.files or harvest.models for harvest in found.values()):
             self._observer.warn("the command downloaded nothing new into its home folder or its environment")
+        programs = [path for path, file in first.files.items() if is_binary(file.content.path)]
+        if programs and isinstance(self._stand_in, Host):
+            self._observer.warn(
+                f"these captured programs may need libraries that this machine has and the server lacks:"
+                f" {some_of(programs)}. To check that, add --like IMAGE"
+            )
         self.harvests = {target: found.get(target.name, first) for target in self._job.targets}
 
     def prove(self, assets: Assets) -> None:

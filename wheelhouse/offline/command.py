@@ -134,7 +134,7 @@ def _options(parser, arguments):
         parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE, --user or --files-to DIR")
     if options.rollback and options.system_packages:
         parser.error("--rollback cannot be used with --system-packages: only apt or dnf can remove those")
-    if (options.home or options.models_to) and not (options.venv or options.python or options.user):
+    if (options.home or options.models_to) and not (options.venv or options.target or options.python or options.user):
         parser.error("--home and --models-to need an environment; name it with --venv DIR, --python EXE or --user")
     if options.venv and options.user:
         parser.error("--venv and --user cannot be used together")

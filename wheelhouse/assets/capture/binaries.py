@@ -6,11 +6,18 @@ from pathlib import Path
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.native.binaries import for_other_pythons, why_not_loadable
 from wheelhouse.wheels.native.elf import read_linkage
+from wheelhouse.wheels.native.linkage import ELF_MAGIC
 
 _WINDOWS_CPUS = {0x8664: "amd64", 0x14C: "win32", 0xAA64: "arm64"}
 _MACOS_CPUS = {0x1000007: "x86_64", 0x100000C: "arm64"}
 _MACH_O, _UNIVERSAL = b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"
 _MOST_SLICES = 20  # a Java class begins like a universal file, and has its version, from 45 up, in this place
+
+
+def is_binary(path: Path) -> bool:
+    """Whether it is a program or a library, which works on only one kind of system."""
+    with path.open("rb") as file:
+        return file.read(4).startswith((ELF_MAGIC, b"MZ\x90", b"MZx", _MACH_O))
 
 
 def misfit(name: str, path: Path, target: Target) -> str:

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
 from wheelhouse.assets.asset_set import AssetSet, portable
-from wheelhouse.assets.capture.binaries import misfit
+from wheelhouse.assets.capture.binaries import is_binary, misfit
 from wheelhouse.assets.capture.harvest import CapturedFile, Harvest
-from wheelhouse.assets.capture.kind import CaptureKind
+from wheelhouse.assets.capture.kind import CaptureKind, system_of
 from wheelhouse.assets.fetching import Fetcher, pin_of
 from wheelhouse.assets.hub import Repo, Snapshot
 from wheelhouse.assets.models.carrying import add_model
@@ -53,12 +53,12 @@ def join_captured(
 
 
 def _add_files(harvests: Mapping[Target, Harvest], members: AssetSet) -> None:
-    users: dict[tuple[str, CapturedFile], list[str]] = {}
+    users: dict[tuple[str, CapturedFile], list[Target]] = {}
     for target, harvest in harvests.items():
         for entry in harvest.files.items():
-            users.setdefault(entry, []).append(target.name)
+            users.setdefault(entry, []).append(target)
     # A member is not named for a link.
-    for (destination, file), names in sorted(users.items(), key=lambda pair: bool(pair[0][1].link)):
+    for (destination, file), targets in sorted(users.items(), key=lambda pair: bool(pair[0][1].link)):
         members.items.append(
             Asset(
                 CAPTURED,
@@ -68,7 +68,8 @@ def _add_files(harvests: Mapping[Target, Harvest], members: AssetSet) -> None:
                 file.content.size,
                 destination,
                 file.executable,
-                tuple(names) if len(names) < len(harvests) else (),
+                tuple(target.name for target in targets) if len(targets) < len(harvests) else (),
+                architecture=system_of(targets[0]) if is_binary(file.content.path) else "",
                 link=file.link,
                 variable=file.variable,
             )

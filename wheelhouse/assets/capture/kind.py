@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from wheelhouse.assets.kind import AssetComponent, AssetJob, Fetch, Kind, Provided
 from wheelhouse.contents.assets import Asset, Assets
-from wheelhouse.errors import UsageError
+from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.host.text import counted, human_size
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.offline.bundle.assets import CAPTURED
+from wheelhouse.targets.target import Target
 
 _SHARED_FOLDERS = {".cache", ".config", ".local", "share", "Library", "Caches", "AppData", "Local", "Roaming"}
 
@@ -28,6 +29,7 @@ class CaptureKind(Kind):
         if options.capture_env and not options.capture:
             job.observer.warn("--capture-env has no effect without --capture")
         if not options.capture:
+            _check_new_targets(self.select(job.kept), job)
             return None
         if options.offline:
             raise UsageError("--capture needs the network", hint="Leave out --offline.")
@@ -78,6 +80,26 @@ class CaptureKind(Kind):
             yield f"  {folder}: {counted(len(items), 'file')}, {human_size(Assets(tuple(items)).size)}"
         if any(item.destination.startswith("home/") for item in assets.items):
             yield "  ~ is the home folder of the user who installs. For another account, add --home DIR to install.py."
+
+
+def system_of(target: Target) -> str:
+    """What the record of a captured program or library says that it is built for."""
+    return f"{target.system} on {target.cpu}"
+
+
+def _check_new_targets(kept: Assets, job: AssetJob) -> None:
+    """With --add, files that were captured for the base's targets go to new ones too."""
+    known = {bundled.closure.target.name for base in job.history for bundled in base.targets}
+    for target in job.targets:
+        if target.name in known:
+            continue
+        own = kept.for_target(target.name).items
+        if foreign := [item for item in own if item.architecture not in ("", system_of(target))]:
+            problems = [f"{item.destination} is built for {item.architecture}" for item in foreign]
+            hint = "Make a separate bundle for that target, with --capture and --like IMAGE."
+            raise BundleError(f"the base bundle has captured files that do not work on {target.name}", problems, hint)
+        if len(own) < len(kept.items):
+            job.observer.warn(f"{target.name} is a new target, and lacks some captured files. Give --capture again")
 
 
 def _by_folder(items: Sequence[Asset]) -> dict[str, list[Asset]]:
