@@ -162,10 +162,12 @@ def _command_modules(project: str, declared: Mapping[str, str]) -> list[str]:
 def _importers(files_run: Mapping[str, set[str]], modules: _Modules) -> dict[str, str]:
     """Return each outside module with the nearest file that imports it. Two parts of its name say enough."""
     found: dict[str, str] = {}
+    seen: set[str] = set()
     for path, outside in files_run.items():
-        for name in sorted(outside):
+        for name in sorted(outside - seen):
             # Cython's compiler answers this import itself.
             if name.partition(".")[0] != "cython" or not modules.has_compiled_copy(path):
+                seen.add(name)
                 found.setdefault(imports.first_two(name), path)
         if path in modules.numpy:
             found.setdefault("numpy", path)

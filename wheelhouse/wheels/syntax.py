@@ -20,6 +20,7 @@ _SINCE = {
     "TryStar": (3, 11),
     **dict.fromkeys(["ParamSpec", "TypeAlias", "TypeVar", "TypeVarTuple"], (3, 12)),
 }
+_COMMON = {ast.Name, ast.Attribute, ast.Assign, ast.Expr, ast.If, ast.Compare, ast.keyword}
 # A file with none of these has nothing that 3.6 lacks. Each starts with plain text, which makes the search quick.
 _SIGNS_OF_NEWER = [
     re.compile(pattern)
@@ -57,8 +58,20 @@ def oldest_python(source: bytes, *, claims_python_2: bool) -> tuple[Python, int]
     except (ValueError, RecursionError, MemoryError):
         return ANY, 0
     file = _File(source, tree)
-    found = [(python, getattr(node, "lineno", 0)) for node in ast.walk(tree) if (python := file.needs(node)) > ANY]
+    found = [(python, getattr(node, "lineno", 0)) for node in _nodes(tree) if (python := file.needs(node)) > ANY]
     return max(found, key=lambda pair: (pair[0], pair[1] > 0, -pair[1]), default=(ANY, 0))
+
+
+def _nodes(tree: ast.Module) -> list[ast.AST]:
+    """Return what `ast.walk` does, but faster, as it leaves out most plain names."""
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        for value in vars(node).values():
+            if isinstance(value, list):
+                nodes += [child for child in value if isinstance(child, ast.AST)]
+            elif isinstance(value, ast.AST) and not isinstance(value, (ast.Name, ast.expr_context)):
+                nodes.append(value)
+    return nodes
 
 
 class _File:
@@ -69,7 +82,7 @@ class _File:
 
     def needs(self, node: ast.AST) -> Python:
         """Return the oldest Python that has this node. Parents must be given before their children."""
-        if isinstance(node, ast.Name | ast.Load | ast.Attribute):  # most nodes
+        if type(node) in _COMMON:
             return ANY
         if "annotations" in _futures(node):
             return 3, 7

@@ -13,17 +13,13 @@ def hidden_warnings(files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
 
     `files` is keyed by project.
     """
-    first: dict[str, tuple[int, str, str]] = {}
+    owners = {path: project for project in sorted(files) for path in files[project]}
     hidden: dict[tuple[str, str], tuple[str, str]] = {}
-    for project in sorted(files):
-        for path in files[project]:
-            if (rank := _rank(path)) is None:
-                continue
-            one = rank, project, path
-            other = first.setdefault(module_name(path), one)
-            if other[0] != rank and other[1] != project:
-                winner, loser = sorted([one, other])
-                hidden.setdefault((winner[1], loser[1]), (winner[2], loser[2]))
+    for path in owners:
+        if path.endswith(("/__init__.py", ".so", ".pyd")) and not path.startswith("<"):
+            for found, lost in _pairs(path):
+                if found in owners and lost in owners and owners[found] != owners[lost]:
+                    hidden.setdefault((owners[found], owners[lost]), (found, lost))
     for (project, victim), (found, lost) in hidden.items():
         yield (
             f"{project} and {victim} both install the module {module_name(lost)}. Python finds {found} of {project},"
@@ -31,10 +27,11 @@ def hidden_warnings(files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
         )
 
 
-def _rank(path: str) -> int | None:
-    """Return its place in the order in which Python tries the forms of a module."""
-    if path.startswith("<"):  # outside site-packages
-        return None
+def _pairs(path: str) -> list[tuple[str, str]]:
+    """Return each form of a module with one that it hides. Python tries a package, a compiled file, then a source."""
+    stem = module_name(path).replace(".", "/")
     if path.endswith(".py"):
-        return 0 if path.endswith("/__init__.py") else 2
-    return 1 if is_compiled(path) else None
+        return [(path, f"{stem}.py")]
+    if is_compiled(path):
+        return [(f"{stem}/__init__.py", path), (path, f"{stem}.py")]
+    return []
