@@ -78,7 +78,7 @@ class BundleError(WheelhouseError):
 
 
 def not_fetched(errors: Sequence[WheelhouseError]) -> WheelhouseError:
-    """One error for all the files that failed."""
+    """Return one error for all the files that failed."""
     if len(errors) == 1:
         return errors[0]
     problems = sorted("\n  ".join([error.summary, *error.problems]) for error in errors)

@@ -7,22 +7,22 @@ class Observer:
     """Override what you want to hear. Methods may be called from any thread."""
 
     def stage(self, text: str) -> None:
-        """A step of the job begins or ends."""
+        """Report that a step of the job begins or ends."""
 
     def warn(self, text: str) -> None:
-        """The job goes on, but the user should know this."""
+        """Report a warning. The job continues."""
 
     def detail(self, text: str) -> None:
-        """Something that only `-v` shows."""
+        """Report something that only `-v` shows."""
 
     def download_started(self, filename: str, size: int | None) -> None:
-        """A file begins to arrive."""
+        """Report that a download has started."""
 
     def download_advanced(self, filename: str, received: int) -> None:
-        """`received` bytes of the file are here in all."""
+        """Report that `received` bytes of the file have arrived in all."""
 
     def download_ended(self, filename: str, *, complete: bool) -> None:
-        """The file has arrived or, if not `complete`, was given up."""
+        """Report that the download has finished or, if not `complete`, was abandoned."""
 
 
 class Recorder(Observer):

@@ -74,7 +74,7 @@ def test_the_credentials_for_a_lock(index, monkeypatch):
         assert "web-1.0" in locked(*Path(prefix).glob("*.lock"), no_cache_dir=True)[0]
 
 
-def test_an_index_that_answers_403_may_give_way_to_the_jobs(private, index):
+def test_an_index_that_answers_403_may_be_replaced_by_the_jobs(private, index):
     text = PROJECT + UV.replace("URL", private.url) + "default = true\nignore-error-codes = [403]"
     assert [*map(str, read(write("pyproject.toml", text))[0].options.missing_if_403)] == [private.url]
     assert locked("pyproject.toml", index_url=index.url) == ["acme-9"]

@@ -23,7 +23,7 @@ from wheelhouse.sandbox.stand_in import StandIn, open_stand_in
 class RehearseResult:
     ok: bool
     rehearsals: tuple[Rehearsal, ...]
-    not_rehearsed: tuple[str, ...]  # the targets that the stand-in does not fit
+    not_rehearsed: tuple[str, ...]  # the targets that the test system does not fit
     warnings: tuple[str, ...]
 
 
@@ -35,7 +35,7 @@ def rehearse(
     observer: Observer | None = None,
     **options: object,
 ) -> RehearseResult:
-    """Install a bundle on a stand-in for the server, with no network, and import its packages or run `command`.
+    """Install a bundle on a test system like the server, with no network, and import its packages or run `command`.
 
     `on_line` hears each line that the command prints.
     A failure there is a result; having no way to rehearse is an error. The options are those of `RehearseOptions`.

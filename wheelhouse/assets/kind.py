@@ -186,7 +186,7 @@ class Kind:
         return (self.label(item) for item in self.kept(old, new).items)
 
     def texts(self, assets: Assets, targets: Sequence[Target]) -> Iterable[tuple[str, str]]:
-        """Further members that follow from the records, each with its text."""
+        """List further members that follow from the records, each with its text."""
         return ()
 
     def provides(self, assets: Assets) -> Provided:

@@ -51,7 +51,10 @@ class _Run:
 
 class Capture:
     def __init__(self, job: Job[BundleOptions], folder: Path, cache: Cache, observer: Observer) -> None:
-        """`folder` is the staged bundle, which has to be whole whenever a run begins."""
+        """Prepare the capture.
+
+        `folder` is the staged bundle, which has to be whole whenever a run begins.
+        """
         self._job, self._folder, self._cache, self._observer = job, folder, cache, observer
         self._settings = read_settings(job.options)
         self._unplaced: list[str] = []
@@ -85,7 +88,7 @@ class Capture:
         self.harvests = {target: found.get(target.name, first) for target in self._job.targets}
 
     def prove(self, assets: Assets) -> None:
-        """Raises unless each command works on a fresh install, with no network."""
+        """Raise unless each command works on a fresh install, with no network."""
         for fit in self._fits:
             with self._cache.scratch() as scratch:
                 shared = copy_scripts(scratch)
@@ -101,7 +104,10 @@ class Capture:
                 self._observer.warn("the network was blocked only for Python code. For a full test, add --like IMAGE")
 
     def without_secrets(self, record: JobRecord) -> JobRecord:
-        """The user's shell may have written a secret's value into a command."""
+        """Mask the secrets in a command.
+
+        The user's shell may have written a secret's value into a command.
+        """
         commands = tuple(map(self._settings.hide, entries_of(record.options["capture"])))
         return msgspec.structs.replace(record, options={**record.options, "capture": commands})
 
@@ -202,7 +208,10 @@ def _clean_environment(sandbox: Sandbox, at: str, on_windows: bool) -> dict[str,
 
 
 def _hidden_paths(commands: Sequence[Command]) -> list[Bind]:
-    """The sandbox has its own /tmp. A script that a command names there, or its folder, is shown read-only."""
+    """List the paths that the sandbox would hide from the commands.
+
+    The sandbox has its own /tmp. A script that a command names there, or its folder, is shown read-only.
+    """
     named = {Path(path) for command in commands for path in re.findall(r"""/tmp/[^\s'";&|<>]+""", command.text)}
     shown = {path.parent if path.is_file() and len(path.parts) > 3 else path for path in named if os.path.exists(path)}
     return [Bind(path, str(path)) for path in sorted(shown)]

@@ -45,7 +45,7 @@ def _new_stamp(path: Path) -> bytes:
 
 
 def _mark_used(path: Path | str) -> None:
-    """Pruning goes by the time of last use."""
+    """Record the time of last use, which pruning goes by."""
     with contextlib.suppress(OSError):
         os.utime(path)
 
@@ -61,7 +61,7 @@ class Cache:
 
     @classmethod
     def temporary(cls) -> "Cache":
-        """One that goes when the program ends."""
+        """Return a cache that is deleted when the program ends."""
         folder = tempfile.mkdtemp(prefix="wheelhouse-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         return cls(Path(folder))
@@ -79,7 +79,7 @@ class Cache:
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
-        """Keeps pruning away."""
+        """Prevent pruning while the block runs."""
         path = self.root / RUNS / os.urandom(8).hex()
         with contextlib.ExitStack() as held:
             # A cache that may only be read cannot be pruned either.
@@ -115,7 +115,7 @@ class Cache:
             self.write("metadata", f"stamp {file.sha256}", stamp)
 
     def has(self, sha256: str) -> bool:
-        """A quick guess: only `get` reads the file."""
+        """Return whether the cache seems to have the file. Only `get` checks its content."""
         return re.fullmatch("[0-9a-f]{64}", sha256) is not None and self._file(sha256).is_file()
 
     def add(self, path: Path, sha256: str | None = None) -> Fetched:
@@ -130,12 +130,12 @@ class Cache:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A private folder on the cache's disk: /tmp may be small, or forbid programs."""
+        """Yield a private folder on the cache's disk: /tmp may be small, or forbid programs."""
         with tempfile.TemporaryDirectory(dir=self.root / "partial", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
     def draft(self) -> Path:
-        """A name that nobody else has, for what will be added."""
+        """Return a name that nobody else has, for what will be added."""
         # Not named by the process id: containers that share a cache have the same ones.
         return self.root / "partial" / os.urandom(8).hex()
 
@@ -143,7 +143,7 @@ class Cache:
         return Path(self._entry("partial", key))
 
     def read(self, kind: str, key: str) -> bytes | None:
-        """None for an entry that is absent or damaged."""
+        """Read an entry, or return None if it is absent or damaged."""
         path = self._entry(kind, key)
         try:
             with open(path, "rb", buffering=0) as file:
@@ -167,7 +167,10 @@ class Cache:
             self.write(kind, key, msgspec.msgpack.encode(record))
 
     def _store(self, path: str, content: bytes) -> None:
-        """Small entries only save time, so a failure to keep one is no failure of the job."""
+        """Write a small entry.
+
+        Small entries only save time, so a failure to keep one is no failure of the job.
+        """
         draft = self.draft()
         try:
             draft.write_bytes(content)

@@ -82,7 +82,7 @@ class Contents:
         return self
 
     def hashes_of(self, filename: str) -> set[str]:
-        """The sha256 of each file of that name, among those that it stands for."""
+        """Return the sha256 of each file of that name, among those that it stands for."""
         return self._hashes_by_name.get(filename, set())
 
     @functools.cached_property
@@ -103,7 +103,10 @@ class Contents:
         return frozenset()
 
     def follows(self, other: "Contents") -> bool:
-        """A delta that changed nothing stands for the same whole as its base, so that digest alone tells no order."""
+        """Return whether this comes after the other bundle.
+
+        A delta that changed nothing stands for the same whole as its base, so that digest alone tells no order.
+        """
         return other is not self and bool(self.bases & other.digests) and not other.bases >= self.digests
 
 
@@ -259,7 +262,7 @@ class FolderContents(LockContents):
         return super().hashes_of(filename) | set(self.copies_of(filename))
 
     def copies_of(self, filename: str) -> dict[str, Path]:
-        """By sha256. Only the files that are asked for are read."""
+        """Find the copies of files by sha256. Only the requested files are read."""
         if filename not in self._copies:
             self._copies[filename] = {sha256_of(path): path for path in self._paths_by_name.get(filename, ())}
         return self._copies[filename]

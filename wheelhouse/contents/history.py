@@ -41,7 +41,7 @@ def read_history(paths: Iterable[Path], option: str = "--since") -> list[Content
 
 
 def oldest_first(history: Sequence[C]) -> list[C]:
-    """The order given, but with each delta after its bases."""
+    """Return the order given, but with each delta after its bases."""
     waiting, ordered = list(history), []
     while waiting:
         ready = (n for n, one in enumerate(waiting) if not any(map(one.follows, waiting)))
@@ -50,7 +50,7 @@ def oldest_first(history: Sequence[C]) -> list[C]:
 
 
 def earlier_targets(history: Sequence[Contents], target: Target) -> list[BundledTarget]:
-    """Those that the same servers installed, oldest first. A machine has several names."""
+    """Return those that the same servers installed, oldest first. A machine has several names."""
     found = []
     for contents in history:
         alike = [earlier for earlier in contents.targets if _machine(earlier.closure.target) == _machine(target)]
@@ -61,7 +61,7 @@ def earlier_targets(history: Sequence[Contents], target: Target) -> list[Bundled
 
 
 def installed_before(history: Sequence[Contents], target: Target) -> dict[str, Package]:
-    """By project, what an environment that followed this history now has.
+    """Return, by project, what an environment that followed this history now has.
 
     Where no bundle says so, it is the newest release for the target in a mirror or a folder.
     """
@@ -73,20 +73,20 @@ def installed_before(history: Sequence[Contents], target: Target) -> dict[str, P
 
 
 def fits(package: Package, target: Target) -> bool:
-    """Whether pip would consider this file on the target."""
+    """Return whether pip would consider this file on the target."""
     if not (parse_version(package.version) and runs_on(package.file.requires_python, target)):
         return False
     return not package.file.is_wheel or ranking_for(target).rank(package.file.filename) is not None
 
 
 def source_identity(source: Provenance | None) -> str:
-    """The same for two builds of an unchanged source. Empty where it is not known."""
+    """Return the same for two builds of an unchanged source. Empty where it is not known."""
     known = source and (source.commit or source.sha256)
     return f"{known}#{source.subdirectory}".removesuffix("#") if source and known else ""
 
 
 def earlier_builds(history: Sequence[Contents], source: Provenance) -> list[Package]:
-    """The wheels that were built from this very source, for any target. The newest first."""
+    """Return the wheels that were built from this very source, for any target. The newest first."""
     wanted, packages = source_identity(source), list[Package]()
     for contents in reversed(history):
         packages += (package for bundled in contents.targets for _, package in carried(bundled.closure.packages))
@@ -163,12 +163,12 @@ def _read(path: Path, option: str) -> Contents:
 
 
 def latest(history: Sequence[Contents]) -> list[Contents]:
-    """Those that name targets and that no delta here has superseded."""
+    """Return those that name targets and that no delta here has superseded."""
     return [contents for contents in history if contents.targets and not any(one.follows(contents) for one in history)]
 
 
 def fetch_kept(history: Sequence[Contents], wanted: Mapping[Path, str]) -> None:
-    """Of what is kept, a job has only the hashes. This gets the bytes of each path that is not there yet."""
+    """Fetch the content of each kept file that is not there yet. Until now, the job has only their hashes."""
     absent = {path: sha256 for path, sha256 in wanted.items() if not path.exists()}
     if missing := absent.keys() - copy_earlier(history, absent):
         raise BundleError(

@@ -24,7 +24,7 @@ class BundledTarget:
     job: JobRecord | None = None  # once it has been read; None before version 3 of a manifest, or 2 of a lock
 
     def files(self) -> Iterator[tuple[str, Package]]:
-        """Each package and tool with its member, dependencies first."""
+        """Yield each package and tool with its member, dependencies first."""
         yield from ((tool_member(tool), tool) for tool in self.tools.values())
         yield from carried(self.closure.packages)
 
@@ -39,7 +39,7 @@ def wheel_member(package: Package, folder: str = "wheels") -> str:
 
 
 def carried(packages: Iterable[Package], folder: str = "wheels") -> Iterator[tuple[str, Package]]:
-    """Each package with its place in a bundle, after whatever the server needs in order to build it."""
+    """Yield each package with its place in a bundle, after whatever the server needs in order to build it."""
     for package in packages:
         yield from carried(package.build.requires if package.build else (), "build")
         yield wheel_member(package, folder), package
@@ -50,7 +50,7 @@ def tool_member(package: Package) -> str:
 
 
 def machine_needs(closure: Closure) -> Needs:
-    """What a server must have. The ABI and the system's version count only as far as some wheel needs them."""
+    """Return what a server must have. The ABI and the system's version count only as far as some wheel needs them."""
     target, ranking = closure.target, ranking_for(closure.target)
     lowest: tuple[int, int] | None = None
     compiled = False

@@ -20,12 +20,12 @@ from wheelhouse.wheels.reader import metadata_of
 
 
 def listed_packages(contents: Contents, observer: Observer) -> tuple[Package, ...]:
-    """In install order, for all machines at once, so a project may be there at several versions."""
+    """List the packages in install order for all machines, so a project may appear at several versions."""
     return in_order(_packages(contents, observer))
 
 
 def in_order(listed: Iterable[Package]) -> tuple[Package, ...]:
-    """Each with its layer. What nothing else needs counts as asked for, and so does one of a cycle like that."""
+    """Return each with its layer. What nothing else needs counts as asked for, and so does one of a cycle like that."""
     packages = [*listed]
     names = {package.name for package in packages}
     graph: dict[str, set[str]] = {}
@@ -52,7 +52,7 @@ def in_order(listed: Iterable[Package]) -> tuple[Package, ...]:
 
 
 def covering_roots(graph: Mapping[str, Iterable[str]], known: Iterable[str]) -> list[str]:
-    """The known ones, and as few more as reach the rest."""
+    """Return the known ones, and as few more as reach the rest."""
     roots = [*known]
     reached = set(discoverers(graph, roots))
     for name in (name for layer in reversed(install_layers(graph)) for name in layer if name not in reached):
@@ -62,7 +62,7 @@ def covering_roots(graph: Mapping[str, Iterable[str]], known: Iterable[str]) -> 
 
 
 def described(contents: Contents, observer: Observer) -> list[tuple[Package, Metadata]]:
-    """The loose files with their metadata. An sdist's is not known, and an unreadable wheel is left out."""
+    """Return the loose files with their metadata. An sdist's is not known, and an unreadable wheel is left out."""
     found, unreadable = [], []
     for package in contents.loose:
         path = local_path(package.file.url) if package.file.is_wheel else None
@@ -109,7 +109,7 @@ def with_relied(closure: Closure) -> tuple[Package, ...]:
 
 
 def chains_to(wanted: str, listed: Sequence[Package]) -> tuple[tuple[Package, ...], ...]:
-    """The shortest chain from one of the user's requirements, through each package that needs this project."""
+    """Return the shortest chain from one of the user's requirements, through each package that needs this project."""
     packages = {package.name: package for package in listed}
     # A folder may have several releases of a project: each link is that of the newest that has it.
     links = {(package.name, needed): package for package in listed for needed in package.requires}

@@ -79,7 +79,10 @@ def render_manifest(targets: Sequence[BundledTarget], assets: Assets, job: JobRe
 
 
 def read_manifest(data: Mapping[str, Any], bundle: Path) -> tuple[tuple[BundledTarget, ...], Assets]:
-    """`data` has passed the installer's check of its format. Each file's URL is its place in `bundle`."""
+    """Read a manifest.
+
+    `data` has passed the installer's check of its format. Each file's URL is its place in `bundle`.
+    """
     try:
         manifest = msgspec.convert(data, Manifest)
         targets = tuple(_read_target(record, bundle.absolute(), manifest.job) for record in manifest.targets)

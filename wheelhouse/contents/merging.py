@@ -9,7 +9,10 @@ from wheelhouse.offline.bundle.opening import Bundle
 
 
 def gather_whole(bundle: Bundle, bases: Iterable[Bundle], stores: Sequence[Path], folder: Path) -> list[str]:
-    """`stores` are mirrors and plain folders. Returns the members that nobody has; with any, the rest is not copied."""
+    """Gather every member of the complete bundle.
+
+    `stores` are mirrors and plain folders. Returns the members that nobody has; with any, the rest is not copied.
+    """
     sources = locate(bundle, list(bases))
     lacking = {name: sha256 for name, sha256 in bundle.whole.items() if name not in sources}
     lent = copy_earlier(read_history(stores, "the base"), {folder / name: sha256 for name, sha256 in lacking.items()})

@@ -93,7 +93,7 @@ class _Marker(msgspec.Struct):
 
 
 def is_mirror(root: Path) -> bool:
-    """Raises BundleError for one of a newer format."""
+    """Return whether the folder is a mirror. Raises BundleError for a newer format."""
     if not (root / MARKER).is_file():
         return False
     with (root / MARKER).open("rb") as file:
@@ -116,7 +116,7 @@ def render_marker(machines: Sequence[Target]) -> str:
 
 
 def machines_of(root: Path) -> list[Target]:
-    """The targets of all that was added. None is given unless all are known."""
+    """Return the targets of all that was added. None is given unless all are known."""
     try:
         marker = msgspec.json.decode((root / MARKER).read_bytes(), type=_Marker)
     except (FileNotFoundError, msgspec.DecodeError):
@@ -146,13 +146,13 @@ def entries_of(root: Path, project: str) -> list[Entry]:
 
 
 def other_places(root: Path) -> list[str]:
-    """Of the files that are not Python packages, by name."""
+    """Return the places of the files that are not Python packages, by name."""
     paths = sorted(root.glob(f"files/{'[0-9a-f]' * 64}/*"), key=lambda path: (path.name, path))
     return [path.relative_to(root).as_posix() for path in paths if not LITTER.search(path.name)]
 
 
 def removed_from(root: Path) -> set[Release]:
-    """The releases that --remove took out, and that stay out."""
+    """Return the releases that --remove took out, and that stay out."""
     path = root / REMOVED
     if not path.is_file():
         return set()
@@ -204,5 +204,5 @@ def _read_lines(path: Path, lines: Iterable[str], hint: str) -> Inventory:
 
 
 def privacy_mark(sha256: str) -> str:
-    """The place of the empty file which says that only the mirror's owner may read these bytes."""
+    """Return the place of the empty file which says that only the mirror's owner may read these bytes."""
     return f"private/{sha256}"

@@ -37,7 +37,7 @@ _WORDS = {
 
 
 def kind_of(path: Path) -> Kind | None:
-    """None where there is nothing. Any file of no other kind is taken for a lock."""
+    """Return what kind of thing is at a path, or None. A file of no other kind counts as a lock file."""
     if path.suffix == ".whl" and path.is_file():
         return "folder"
     if is_packed(str(path)):
@@ -58,7 +58,9 @@ def kind_of(path: Path) -> Kind | None:
 def open_contents(
     path: Path, observer: Observer | None = None, *, thorough: bool = False, reports_damage: bool = False
 ) -> Iterator[Contents]:
-    """A bundle's manifest is checked against its hash, unless the caller `reports_damage` itself.
+    """Open whatever is at a path.
+
+    A bundle's manifest is checked against its hash, unless the caller `reports_damage` itself.
 
     `thorough` first reads every volume of a split archive.
     """
@@ -85,7 +87,7 @@ def open_contents(
 
 @contextmanager
 def open_bundle(path: Path, *, thorough: bool = True, reports_damage: bool = False) -> Iterator[BundleContents]:
-    """For a verb that needs the files themselves."""
+    """Open a bundle, for a command that needs the files themselves."""
     if kind_of(path) is None:
         raise BundleError(f"{path} does not exist")
     with open_contents(path, thorough=thorough, reports_damage=reports_damage) as contents:
@@ -96,7 +98,7 @@ def open_bundle(path: Path, *, thorough: bool = True, reports_damage: bool = Fal
 
 @contextmanager
 def as_bundle_error() -> Iterator[None]:
-    """Turns the server side's failures into the library's."""
+    """Turn the installer's failures into the library's errors."""
     try:
         yield
     except Failure as failure:
@@ -104,7 +106,7 @@ def as_bundle_error() -> Iterator[None]:
 
 
 def _is_manifest(path: Path) -> bool:
-    """By its content, since it may have been kept under any name."""
+    """Return whether a file is a manifest, by its content, since it may have any name."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

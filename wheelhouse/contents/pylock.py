@@ -47,7 +47,7 @@ def lock_name(target: Target) -> str:
 
 
 def source_location(package: Package, folder: Path) -> dict[str, str]:
-    """Where the package came from, as a lock in `folder` should name it."""
+    """Return where the package came from, as a lock in `folder` should name it."""
     path = local_path(package.file.url)
     if path is None:
         return {"url": package.file.url}
@@ -75,7 +75,10 @@ def render_pylock(closure: Closure, job: JobRecord, locate: Callable[[Package], 
 
 
 def target_in(lock: Lock) -> BundledTarget | None:
-    """None for another tool's lock. Raises ValueError for one of ours that has been edited."""
+    """Read the target of a lock file.
+
+    None for another tool's lock. Raises ValueError for one of ours that has been edited.
+    """
     if lock.pylock is None or not lock.is_own:
         return None
     try:
@@ -140,7 +143,7 @@ def _files(package: Package, location: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _table(record: msgspec.Struct) -> dict[str, Any]:
-    """TOML has no null."""
+    """Drop the null values, which TOML does not have."""
     table: dict[str, Any] = msgspec.to_builtins(record)
     if "machine" in table:
         table["machine"] = {key: value for key, value in table["machine"].items() if value is not None}

@@ -59,7 +59,10 @@ class ClosureRecord(Struct, kw_only=True):
     footing: Footing | msgspec.UnsetType = msgspec.UNSET
 
     def closure(self, packages: Sequence[Package]) -> Closure:
-        """Raises ValueError where a package needs one that is not there."""
+        """Build the closure.
+
+        Raises ValueError where a package needs one that is not there.
+        """
         names = {package.name for package in packages}
         if absent := sorted({name for package in packages for name in package.requires} - names):
             raise ValueError(f"{self.name} lacks {', '.join(absent)}")

@@ -23,7 +23,10 @@ def installer_texts() -> Iterator[tuple[str, str]]:
 
 
 def write_locks(folder: Path, closures: Sequence[Closure], job: JobRecord) -> tuple[Path, ...]:
-    """No lock is replaced until all are written, so that a full disk leaves the old ones as they were."""
+    """Write the lock files.
+
+    No lock is replaced until all are written, so that a full disk leaves the old ones as they were.
+    """
     locate = functools.partial(source_location, folder=folder)
     locks = {folder / lock_name(closure.target): render_pylock(closure, job, locate) for closure in closures}
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}") for path in locks}

@@ -12,7 +12,10 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def full_disk(error: OSError, output: Path | None = None) -> WheelhouseError | None:
-    """For an error that came while `output` was written. None where it is of another kind, or the disk is unknown."""
+    """Explain a full disk.
+
+    For an error that came while `output` was written. None where it is of another kind, or the disk is unknown.
+    """
     if error.errno not in NO_ROOM:
         return None
     scratch = Path(tempfile.gettempdir())

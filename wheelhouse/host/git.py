@@ -25,13 +25,16 @@ class GitError(FetchError):
 
 
 def environment_for_git() -> dict[str, str]:
-    """Also for a build, whose version tool may run git."""
+    """Return the environment for git, and for a build whose version tool may run git."""
     return {key: value for key, value in os.environ.items() if key not in _OF_ANOTHER_REPOSITORY.split()}
 
 
 class Git:
     def __init__(self, folder: Path, what: str, *, offline: bool, unattended: bool = False) -> None:
-        """`what` begins each error. `unattended` asks for no password, and uses only git's own transports."""
+        """Prepare to run git.
+
+        `what` begins each error. `unattended` asks for no password, and uses only git's own transports.
+        """
         self._folder, self._what = folder, what
         self._environment = {**environment_for_git(), "GIT_ATTR_NOSYSTEM": "1"}
         self._environment.pop("GIT_TEMPLATE_DIR", None)
@@ -64,6 +67,6 @@ def is_commit(revision: str | None) -> bool:
 
 
 def split_revision(url: str) -> tuple[str, str]:
-    """As pip reads URL@REVISION: at the last @ of the path, since the host may follow one too."""
+    """Split URL@REVISION as pip does: at the last @ of the path, since the host may follow one too."""
     found = re.fullmatch(r"([^/]*//[^/]*/.*)@([^@]*)", url := url.partition("#")[0])
     return (found[1], found[2]) if found else (url, "")

@@ -23,13 +23,13 @@ def measure(path: Path) -> Fetched:
 
 
 def digests_of(file: Fetched, algorithms: Collection[str]) -> dict[str, str]:
-    """Leaves out an algorithm that Python does not have."""
+    """Hash a file with each algorithm that Python has."""
     known = sorted(_ALGORITHMS & set(algorithms))
     return {name: file.sha256 if name == "sha256" else digest_of(file.path, name) for name in known}
 
 
 def is_listed(file: Fetched, listed: Collection[str]) -> bool:
-    """Whether the file has one of these hashes, each written as "sha256:..."."""
+    """Return whether the file has one of these hashes, each written as "sha256:..."."""
     if f"sha256:{file.sha256}" in listed:
         return True
     digests = digests_of(file, {entry.partition(":")[0] for entry in listed})

@@ -10,7 +10,7 @@ _WHERE = "import importlib.util as u; print(u.find_spec('pip').submodule_search_
 
 
 def host_pip_wheels() -> list[Path]:
-    """The pip wheels that this host's Python keeps for ensurepip."""
+    """Return the pip wheels that this host's Python keeps for ensurepip."""
     import sysconfig
 
     folders = [sysconfig.get_config_var("WHEEL_PKG_DIR"), Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")]
@@ -19,7 +19,10 @@ def host_pip_wheels() -> list[Path]:
 
 @functools.cache
 def pip_file(member: str) -> bytes | None:
-    """`member` is a path below the package `pip`."""
+    """Read a file of pip.
+
+    `member` is a path below the package `pip`.
+    """
     import zipfile
 
     for place in _pips():
@@ -34,7 +37,7 @@ def pip_file(member: str) -> bytes | None:
 
 
 def _pips() -> Iterator[Path]:
-    """The one beside wheelhouse, then ensurepip's, then that of the Python on PATH."""
+    """Yield the one beside wheelhouse, then ensurepip's, then that of the Python on PATH."""
     spec = find_spec("pip")
     yield from map(Path, spec.submodule_search_locations or ()) if spec else ()
     yield from host_pip_wheels()

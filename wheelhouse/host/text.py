@@ -12,12 +12,15 @@ _KEY_PART = r"""\.[ \t]*+(?:[A-Za-z0-9_-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t
 
 
 def decode(raw: bytes) -> str:
-    """Reads UTF-8, UTF-16 and UTF-32. Other bytes do no harm in a comment; whoever uses a value refuses them."""
+    """Decode UTF-8, UTF-16 or UTF-32. Other bytes are harmless in a comment, and are refused in a value."""
     return raw.decode(json.detect_encoding(raw), "replace")
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError. tomllib's memory grows with the square of a key's length, so that is limited first."""
+    """Parse TOML.
+
+    Raises ValueError. tomllib's memory grows with the square of a key's length, so that is limited first.
+    """
     import tomllib
 
     if re.search(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):
@@ -45,7 +48,7 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
 
 
 def hide_values(text: str, variables: Mapping[str, str]) -> str:
-    """A message with ${NAME} in place of each value that is long enough to be a secret."""
+    """Return a message with ${NAME} in place of each value that is long enough to be a secret."""
     for name, value in sorted(variables.items(), key=lambda item: -len(item[1])):
         if len(value) > 3:
             text = text.replace(value, f"${{{name}}}")

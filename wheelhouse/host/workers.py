@@ -54,7 +54,7 @@ class Task(Future[T]):
         return super().exception(timeout)
 
     def _ask(self, timeout: float | None) -> None:
-        """A task that has not begun runs in the thread that waits for it, and not behind the guesses."""
+        """Run a task that has not begun in the thread that waits for it, ahead of the guesses."""
         if self.done():
             return
         if asker := current_task():
@@ -128,7 +128,7 @@ class Workers:
 
 
 def fetch_all(wanted: Iterable[T], fetch: Callable[[T], R]) -> list[R]:
-    """Several at once, with the results in order. Those that fail are reported together."""
+    """Fetch several things at once, and return the results in order. Failures are reported together."""
     workers, results, errors = Workers(_AT_ONCE), [], []
     try:
         for future in [workers.submit(functools.partial(fetch, item)) for item in wanted]:

@@ -42,7 +42,10 @@ class Repository:
         wants_wheels: bool,
         echo_for: Callable[[DistFile], Echo | None] = lambda file: None,
     ) -> None:
-        """`echo_for` may ask to be given a file's bytes as they arrive."""
+        """Set up access to the indexes.
+
+        `echo_for` may ask to be given a file's bytes as they arrive.
+        """
         self.options, self._observer, self._echo_for = options, observer, echo_for
         self.wants_wheels = wants_wheels
         self._merge = options.index_strategy == "merge"
@@ -80,20 +83,23 @@ class Repository:
             error.problems, error.args = tuple(map(self.masked, error.problems)), (error.summary,)
 
     def masked(self, text: str) -> str:
-        """The text with no credentials, and with ${NAME} in place of each variable's value."""
+        """Return the text with no credentials, and with ${NAME} in place of each variable's value."""
         return self._client.mask.text(text)
 
     def adopt(self, url: str) -> str:
-        """A URL from the user, as it may be printed and recorded. `fetch` still gets there with it."""
+        """Return a URL from the user, as it may be printed and recorded. `fetch` still gets there with it."""
         return self._client.adopt(Url(self._client.mask.from_environment(url)))
 
     def listing(self, name: str, supplements: int = 0, *, is_hashed: bool = False) -> Future[Listing]:
-        """With the files of so many supplemental indexes, even though another index has the project."""
+        """Return the files of a project.
+
+        With the files of so many supplemental indexes, even though another index has the project.
+        """
         merge = self._merge or (is_hashed and self.options.index_strategy == "hashed")
         return self._once(("listing", name, supplements, merge), lambda: self._listing(name, supplements, merge=merge))
 
     def pooled_listing(self, name: str) -> Future[Listing]:
-        """The listing as --index-strategy merge would have it."""
+        """Return the listing as --index-strategy merge would have it."""
         return self._once(("listing", name, 0, True), lambda: self._listing(name, 0, merge=True))
 
     @property
@@ -106,16 +112,16 @@ class Repository:
         return self._pages.took_on_trust
 
     def status(self, name: str) -> tuple[str, str] | None:
-        """The project's marker and the reason for it, as ("archived", ""); None for an active project."""
+        """Return the project's marker and the reason for it, as ("archived", ""); None for an active project."""
         self.listing(name).result()
         return self._statuses.get(name)
 
     def marked(self) -> dict[str, tuple[str, str]]:
-        """The markers of the projects that have been listed so far."""
+        """Return the markers of the projects that have been listed so far."""
         return {name: status for name, status in sorted(self._statuses.copy().items()) if status}
 
     def listing_of(self, name: str, urls: tuple[str, ...]) -> Future[Listing]:
-        """A listing of exactly these files, which the user named."""
+        """Return a listing of exactly these files, which the user named."""
 
         def describe(given: str) -> DistFile:
             real, _, fragment = self._client.mask.from_environment(given).partition("#")
@@ -211,7 +217,7 @@ class Repository:
         return Listing(name, [*supplied, *pages])
 
     def _fetch_now(self, file: DistFile) -> Fetched:
-        """Here, and not behind the large downloads: the solver is waiting."""
+        """Download the file at once, ahead of the large downloads, because the solver is waiting."""
         with self._lock:
             self._needed.add(file.url)
             if file.url not in self._downloads:

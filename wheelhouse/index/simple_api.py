@@ -49,7 +49,7 @@ class Page(FileList):
         return any(map(release_stem, self.filenames))
 
     def lists(self, project: str) -> bool:
-        """Whether any file is this project's, be it only an egg."""
+        """Return whether any file is this project's, be it only an egg."""
         return any(project in _projects_in(filename) for filename in self.filenames)
 
 
@@ -73,7 +73,7 @@ class SharedPage:
 
 
 def _projects_in(filename: str) -> Iterator[str]:
-    """Those that it may belong to: in an old sdist's name, any hyphen may be where the version begins."""
+    """Return those that it may belong to: in an old sdist's name, any hyphen may be where the version begins."""
     return (canonicalize_name(filename[: cut.start()]) for cut in _VERSION_START.finditer(filename))
 
 
@@ -134,14 +134,17 @@ def parse_page(
     index: str | None,
     admit: Callable[[str], str] = lambda link: Url(link).plain,
 ) -> Page:
-    """`url` is where the page was finally found; its links are relative to that. `admit` makes one fit to record."""
+    """Parse a project page.
+
+    `url` is where the page was finally found; its links are relative to that. `admit` makes one fit to record.
+    """
     if _is_json(content_type):
         return _json_page(body.removeprefix(b"\xef\xbb\xbf"), _Links(url, admit), index)
     return _html_page(decode(body), _Links(url, admit), index)
 
 
 def is_empty_listing(body: bytes, content_type: str, project: str) -> bool:
-    """For a page with no files: whether it is an index's way to say so. Whatever else it may be, it is not that."""
+    """Return whether a page with no files is an index's way of saying that the project has none."""
     if _is_json(content_type):  # it has been parsed as a project page
         return True
     if _LISTING_TITLE.search(body):  # some indexes put a script or a button on every page
@@ -262,17 +265,17 @@ def _is_specifier(text: str) -> bool:
 
 
 def _one_line(text: str, most: int = 200) -> str:
-    """An index's words, which must not pass for a line of ours."""
+    """Reduce an index's text to one line, so that it cannot imitate our output."""
     return " ".join(text[:most].split())
 
 
 def safe_filename(filename: str) -> str:
-    """The name, or nothing if it could escape a folder."""
+    """Return the name, or nothing if it could escape a folder."""
     return filename if _SAFE_FILENAME.fullmatch(filename) else ""
 
 
 def digests_in(fragment: str) -> dict[str, str]:
-    """The hashes in "sha256=...", as a URL's fragment has them."""
+    """Return the hashes in "sha256=...", as a URL's fragment has them."""
     return _digests({name: value for name, _, value in (pair.partition("=") for pair in fragment.split("&"))})
 
 

@@ -16,7 +16,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def plain(text: str) -> str:
-    """`text` with ASCII for each look-alike, and without what cannot be seen."""
+    """Replace look-alike characters with ASCII, and remove invisible ones."""
     text = _COLOUR.sub("", text)
     if text.isascii():
         return text
@@ -26,7 +26,7 @@ def plain(text: str) -> str:
 
 
 def named(characters: str) -> str:
-    """As in "U+00A0 NO-BREAK SPACE"."""
+    """Name a character, such as "U+00A0 NO-BREAK SPACE"."""
     distinct = list(dict.fromkeys(characters))[:3]
     return ", ".join(f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip() for character in distinct)
 

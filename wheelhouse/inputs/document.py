@@ -97,7 +97,7 @@ class Document:
         return self.parsed(json.loads, "JSON")
 
     def parsed(self, parse: Callable[[str], T], language: str) -> T:
-        """Text that is invalid only for having been copied from a page is repaired."""
+        """Parse the text, and repair it if it is invalid only because it was copied from a page."""
         try:
             return parse(self.text)
         except (ValueError, RecursionError) as error:
@@ -113,7 +113,7 @@ class Document:
             raise BadInputError(f"this is not valid {language}: {error}{self._likely_cause()}") from None
 
     def origin_of(self, text: str, start: int = 0) -> str:
-        """The file with the line on which `text` first stands, where that can be found."""
+        """Return the file with the line on which `text` first stands, where that can be found."""
         word = _WORD.search(text)
         if word and len(self.text) <= _MAX_INDEXED:
             positions, newlines = _index(self.text)
@@ -126,7 +126,7 @@ class Document:
         return self.name
 
     def origins_of_tables(self, key: str, count: int) -> list[str]:
-        """The file and line of each [[key]]."""
+        """Return the file and line of each [[key]]."""
         numbers = [n for n, line in enumerate(self.text.split("\n"), 1) if line.strip().startswith(f"[[{key}]]")]
         return [f"{self.name}:{number}" for number in numbers] if len(numbers) == count else [self.name] * count
 
@@ -142,7 +142,7 @@ class Document:
 
 @functools.lru_cache(maxsize=4)
 def _index(text: str) -> tuple[dict[str, list[int]], list[int]]:
-    """Where each word and each line end is. A search for each requirement would cost the square of the size."""
+    """Return where each word and each line end is. A search for each requirement would cost the square of the size."""
     positions: dict[str, list[int]] = {}
     for word in _WORD.finditer(text):
         positions.setdefault(word[0], []).append(word.start())
@@ -151,7 +151,7 @@ def _index(text: str) -> tuple[dict[str, list[int]], list[int]]:
 
 @contextlib.contextmanager
 def parsing(kind: str) -> Iterator[None]:
-    """A version, specifier, marker or URL that cannot be parsed is bad input."""
+    """Report a version, specifier, marker or URL that cannot be parsed as bad input."""
     try:
         yield
     except (ValueError, UndefinedEnvironmentName, RecursionError) as error:
@@ -159,7 +159,7 @@ def parsing(kind: str) -> Iterator[None]:
 
 
 def checked(data: object, shape: type[T], kind: str) -> T:
-    """Data of the wrong shape, which only hand-editing or another tool's new format gives, is bad input."""
+    """Check the shape of the data, and report a wrong one as bad input."""
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:
@@ -167,7 +167,7 @@ def checked(data: object, shape: type[T], kind: str) -> T:
 
 
 def open_document(written: str, reader: Reader) -> Document:
-    """What -r or -c names: a path, a URL, or - for standard input."""
+    """Open what -r or -c names: a path, a URL, or - for standard input."""
     if written == "-":
         if sys.stdin is None:
             raise BadInputError("there is no standard input")

@@ -16,7 +16,7 @@ from wheelhouse.inputs.requirements.line import name_in
 
 
 def add_folders(gathering: Gathering, folders: Sequence[ProjectFolder], *, no_lock: bool, deps_only: bool) -> None:
-    """Those that the command names."""
+    """Add the project folders on the command line."""
     locks = [folder.named_lock for folder in folders]
     if not (no_lock or gathering.locks.names or any(locks)):
         locks = _found_locks(gathering, folders)
@@ -26,7 +26,7 @@ def add_folders(gathering: Gathering, folders: Sequence[ProjectFolder], *, no_lo
 
 
 def add_listed_folders(gathering: Gathering, folders: Sequence[ProjectFolder]) -> None:
-    """Those in a requirements file, which has its own say on versions."""
+    """Add the project folders in a requirements file, which sets its own versions."""
     for folder in folders:
         with gathering.reading(str(folder.path)), parsing("project"):
             project = folder.read(gathering.reader)
@@ -35,7 +35,10 @@ def add_listed_folders(gathering: Gathering, folders: Sequence[ProjectFolder]) -
 
 
 def _found_locks(gathering: Gathering, folders: Sequence[ProjectFolder]) -> list[Document | None]:
-    """A lock that was not named is used only if every folder that has any has that one."""
+    """Find the lock files of the folders.
+
+    A lock that was not named is used only if every folder that has any has that one.
+    """
     reader, document = gathering.reader, None
     found: list[list[Path]] = [[] for _ in folders]
     for number, folder in enumerate(folders):

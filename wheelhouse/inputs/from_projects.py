@@ -17,7 +17,7 @@ _READERS = {"script": read_script, "setup.cfg": read_setup_cfg, "Pipfile": read_
 
 
 def add_project_file(gathering: Gathering, document: Document, *, base: bool = True) -> None:
-    """What it needs, and not the project itself."""
+    """Add a project's dependencies, but not the project itself."""
     project = _READERS.get(document.kind, read_pyproject)(document, gathering.reader)
     choice = gathering.selection.chosen_of(project.offers)
     wanted = project.wanted(choice.extras, choice.groups, base=base)
@@ -38,7 +38,7 @@ def add_limits(gathering: Gathering, project: Project, label: str) -> None:
 
 
 def add_sources(gathering: Gathering, project: Project, wanted: list[Statement]) -> None:
-    """Its indexes and sources, and the sources of the folders that those lead to."""
+    """Add a project's indexes and sources, and the sources of the folders that those lead to."""
     reader = gathering.reader
     gathering.add_tool_settings(project.settings)
     needed = reach(wanted, reader, gathering.folders_read)

@@ -61,7 +61,7 @@ class LeftBehindError(BadInputError):
 
 
 def left_behind(written: str, path: str, name: str | None, absence: str) -> BadInputError:
-    """The error for a path that does not exist. A private package may have a namesake, so nothing is assumed."""
+    """Return the error for a path that does not exist. A private package may have a namesake, so nothing is assumed."""
     release = name_and_version(re.split(r"[/\\]", path)[-1])
     is_condas = name is not None and _CONDA_BUILD.search(path) is not None
     if not (name and (release or is_condas)):
@@ -103,7 +103,7 @@ def from_index(specs: Iterable[str]) -> str:
 
 
 def advice(dead_ends: Iterable[str]) -> Iterator[str]:
-    """For the projects of which a resolution could have nothing."""
+    """Yield advice about the projects for which no version could be found."""
     for name in sorted(filter(_SPACY_MODEL.fullmatch, dead_ends)):
         yield (
             f"{name} is one of spaCy's models, which are not on any index. `python -m spacy info "

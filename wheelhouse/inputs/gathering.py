@@ -112,7 +112,10 @@ class Gathering:
             self.reader.fault("standard input" if origin == "-" else origin, str(error))
 
     def add_tool_settings(self, settings: Iterable[Setting]) -> None:
-        """A tool's built-in index may be spelt out. It is still the one for which pip may have a mirror."""
+        """Add the settings of a project's tool.
+
+        A tool's built-in index may be spelt out. It is still the one for which pip may have a mirror.
+        """
         for setting in settings:
             is_public = self.indexes.is_default(setting.value)
             self.stated.settings.append(dataclasses.replace(setting, value=PUBLIC) if is_public else setting)
@@ -120,7 +123,7 @@ class Gathering:
                 self.stated.settings.append(dataclasses.replace(setting, key="tools_index"))
 
     def add_by_name(self, statements: Iterable[Statement]) -> None:
-        """As roots without their paths and URLs, which a lock or `needs` gives."""
+        """Add requirements without their paths and URLs, which a lock file or `needs` provides."""
         for statement in statements:
             if (place := place_in(statement, self.reader)) and place.name:
                 text = f"{place.name}[{','.join(place.extras)}]" + (f" ; {place.marker}" if place.marker else "")

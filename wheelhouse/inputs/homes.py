@@ -19,7 +19,7 @@ def home_settings(
     targets: Sequence[Target],
     reader: Reader,
 ) -> Iterator[Setting]:
-    """An `index_for` for each package that must come from one index on some target.
+    """Yield an `index_for` for each package that must come from one index on some target.
 
     A lock's word goes first. `placements` count only for a package of which nothing else has any.
     """
@@ -54,7 +54,7 @@ def _by_name(statements: Iterable[Statement]) -> dict[str, list[Statement]]:
 
 
 def _homes(statements: list[Statement], target: Target) -> set[str | None]:
-    """The indexes that these requirements on one package name on the target; None stands for the job's own."""
+    """Return the indexes that these requirements on one package name on the target; None stands for the job's own."""
     markers = target.markers()
     try:
         wanted = [statement for statement in statements if holds(statement.text.partition(";")[2].strip(), markers)]

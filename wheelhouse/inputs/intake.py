@@ -28,7 +28,7 @@ _RUN_IT = (
 def add_requirements(
     gathering: Gathering, given: Sequence[Statement], files: Iterable[str], *, no_lock: bool, deps_only: bool
 ) -> None:
-    """What the command names, and what -r does."""
+    """Add the requirements on the command line and in the files of -r."""
     found = [(statement, _folder(gathering, statement)) for statement in given if not _add_script(gathering, statement)]
     folders = [folder for _, folder in found if folder]
     gathering.stated.roots += [statement for statement, folder in found if not folder]
@@ -67,7 +67,7 @@ def add_conda_pip_parts(gathering: Gathering, values: Iterable[str]) -> None:
 
 
 def add_constraints(gathering: Gathering, written: str) -> None:
-    """What -c names. A lock gives every pin that it has for the targets."""
+    """Add the constraints of -c. A lock file gives every pin that it has for the targets."""
     reader = gathering.reader
     with reader.at(written):
         document = open_document(written, reader)
@@ -170,7 +170,7 @@ def _add_file(gathering: Gathering, file: RequirementsFile, document: Document) 
 
 
 def _is_unhashable(statement: Statement) -> bool:
-    """A folder or a repository, or a file whose URL has its hash."""
+    """Return whether it needs no --hash: a folder, a repository, or a file whose URL has its hash."""
     place = Place(statement.text[:MAX_LENGTH], editable=statement.editable)
     is_archive = place.filename.lower().endswith(DISTRIBUTION_SUFFIXES)
     return place.is_one and (not is_archive or "sha256=" in place.fragment)

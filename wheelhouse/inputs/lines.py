@@ -49,7 +49,7 @@ def parse_statements(statements: Iterable[Statement], reader: Reader) -> tuple[l
 
 
 def _tidied(statement: Statement, reader: Reader) -> str:
-    """The repairs that a requirement needs as much on the command line, or in TOML, as in a requirements file."""
+    """Apply the repairs that a requirement needs on the command line, in TOML and in a requirements file."""
     text = statement.text.strip()
     if text != plain(text) and not any(paths.names_a_file(text, folder) for folder in statement.folders):
         odd = named("".join(character for character in text if plain(character) != character))
@@ -75,7 +75,7 @@ def _with_poetrys_terms(line: Line, statement: Statement) -> Line:
 
 
 def placed_by_projects(gathering: Gathering, reader: Reader) -> tuple[list[Line], list[Source]]:
-    """The wheels and the sources that projects name for their packages. What is surely needed goes first."""
+    """Return the wheels and the sources that projects name for their packages. What is surely needed goes first."""
     needs = [statement for statement in gathering.stated.needs if " @ " in statement.text]
     lines, sources = parse_statements(needs, reader)
     taken = {name_in(statement.text) for statement in (*needs, *gathering.stated.roots) if " @ " in statement.text}
@@ -97,7 +97,7 @@ def _absent(place: Place, statement: Statement) -> str:
 def without_left_behind(
     roots: list[Statement], given: Sequence[Statement], overridden: set[str], excluded: frozenset[str], reader: Reader
 ) -> list[Statement]:
-    """A line for a path that is not there gives way to what the command says of its package."""
+    """Drop a line whose path does not exist, if the command line names its package."""
     named = {name_in(statement.text) or _wheels_name(statement) for statement in given}
     kept = []
     for statement in roots:

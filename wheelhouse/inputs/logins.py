@@ -8,7 +8,7 @@ from wheelhouse.model.url import PLACEHOLDER, Login, Url
 
 
 def bare(url: str) -> str:
-    """An index's URL, for comparing: without its scheme, its login and its last slash."""
+    """Return an index URL for comparing: without its scheme, credentials and last slash."""
     return Url(url).plain.partition("//")[2].rstrip("/") or url.rstrip("/")
 
 
@@ -19,14 +19,14 @@ def with_login(url: str, login: Login) -> str:
 
 
 def from_variables(prefix: str, index_name: str) -> Login | None:
-    """As UV_INDEX_MY_INDEX_USERNAME and UV_INDEX_MY_INDEX_PASSWORD give it for my-index."""
+    """Read an index's credentials from variables such as UV_INDEX_MY_INDEX_USERNAME."""
     stem = prefix + re.sub(r"[^A-Za-z0-9]", "_", index_name).upper()
     login = os.environ.get(f"{stem}_USERNAME", ""), os.environ.get(f"{stem}_PASSWORD", "")
     return login if index_name and any(login) else None
 
 
 def filled_in(login: Login | None) -> Login | None:
-    """With each ${NAME} replaced. Unlike pip, PDM and Pipenv take a value as it is, and not as percent-encoded."""
+    """Expand each ${NAME}. Unlike pip, PDM and Pipenv do not treat a value as percent-encoded."""
     if login is None or any(name not in os.environ for name in PLACEHOLDER.findall(" ".join(login))):
         return None
     user, password = (PLACEHOLDER.sub(lambda match: os.environ[match[1]], part) for part in login)

@@ -23,7 +23,10 @@ class Choice:
 
 
 def holds(marker: str | None, environment: Environment, choice: Choice | None = None) -> bool:
-    """`extra == "a"` is true where a is among the chosen extras."""
+    """Return whether a marker is true.
+
+    `extra == "a"` is true where a is among the chosen extras.
+    """
     if not marker:
         return True
     choice = choice or Choice()
@@ -37,7 +40,9 @@ def _with_sets(marker: str) -> Marker:
 
 
 def with_extras(marker: str, extras: frozenset[str]) -> str | None:
-    """What is left of a marker once these extras are chosen: empty if it then always holds, and None if never."""
+    """Return what is left of a marker once these extras are chosen: empty if it then always holds, and
+    None if never.
+    """
 
     def decided(test: re.Match[str]) -> str:
         return _ALWAYS if (canonicalize_name(test[2][1:-1]) in extras) == (test[1] == "==") else _NEVER
@@ -49,13 +54,13 @@ def with_extras(marker: str, extras: frozenset[str]) -> str | None:
 
 
 def both(*markers: str | None) -> str:
-    """The marker that holds where all do. An empty one always holds."""
+    """Return the marker that holds where all do. An empty one always holds."""
     distinct = list(dict.fromkeys(filter(None, markers)))
     return distinct[0] if len(distinct) == 1 else " and ".join(f"({marker})" for marker in distinct)
 
 
 def either(markers: Iterable[str | None]) -> str | None:
-    """None, which is always true, if any of them is."""
+    """Join markers with "or". Return None, which is always true, if any of them is None."""
     distinct = list(dict.fromkeys(markers))
     if not distinct or not all(distinct):
         return None

@@ -14,13 +14,13 @@ _OVERRIDE_FILE = re.compile(r"[^<>=@;]*(\.(txt|in)|[/\\][^.]*)")
 
 
 def path_in(url: str) -> str:
-    """The path of a file: URL, which pip also lets be relative."""
+    """Return the path of a file: URL, which pip also lets be relative."""
     rest = unquote(re.sub(r"^file:(//(localhost)?(?=[/.]|[a-z]:))?", "", url.partition("#")[0], flags=re.IGNORECASE))
     return rest[1:] if re.match(r"/[A-Za-z]:", rest) else rest
 
 
 def find(written: str, folders: Iterable[Path]) -> Path | None:
-    """The first of `folders` in which the path exists: as written, or else as Windows would read it."""
+    """Return the first of `folders` in which the path exists: as written, or else as Windows would read it."""
     folders = list(folders)
     written = os.path.expanduser(written) if "\0" not in written else written
     for spelling in (written, written.replace("\\", "/")):
@@ -43,19 +43,19 @@ def _ignoring_case(path: Path) -> Path | None:
 
 
 def is_respelt(written: str, found: Path) -> bool:
-    """Whether `find` had to read the path as Windows would."""
+    """Return whether `find` had to read the path as Windows would."""
     parts = Path(os.path.expanduser(written)).parts
     return bool(parts) and found.parts[-len(parts) :] != parts
 
 
 def absence(written: str) -> str:
-    """Words for a path that `find` did not find."""
+    """Describe a path that `find` did not find."""
     foreign = os.name != "nt" and re.match(r"[A-Za-z]:[\\/]|\\\\", written)
     return "is a path on a Windows machine; write it relative to this file" if foreign else "does not exist"
 
 
 def names_a_file(line: str, folder: Path) -> bool:
-    """Whether the characters outside ASCII belong to the name of a file that exists."""
+    """Return whether the characters outside ASCII belong to the name of a file that exists."""
     rest = re.sub(r"^(-[a-z]\s*|--[a-z-]+[=\s]+|[\w.\[\],-]+\s*@\s*)", "", without_comment(line).strip())
     rest = re.split(r"\s--|;|\[", rest)[0].strip(" \"'")
     return not rest.isascii() and len(rest) < 1024 and find(path_in(rest), [folder, Path()]) is not None
@@ -71,5 +71,5 @@ def is_override_file(text: str, folder: Path) -> bool:
 
 
 def bare_name(place: str) -> str:
-    """The name of an input file, with nothing of where it lies."""
+    """Return the name of an input file, with nothing of where it lies."""
     return filename_in(place) if scheme_of(place) else os.path.basename(place)

@@ -40,7 +40,7 @@ class Reader:
         self._repairs: dict[str, int] = {}
 
     def quiet(self) -> "Reader":
-        """For a file that the user did not name, whose faults and warnings are dropped."""
+        """Return a reader that drops errors and warnings, for a file that the user did not name."""
         reader = Reader(Observer(), isolated=self.isolated)
         reader.seen = self.seen
         return reader
@@ -82,7 +82,7 @@ class Reader:
             raise InputError(summary, faults, hint)
 
     def expand(self, text: str) -> str:
-        """Every value that is used passes through here."""
+        """Expand the variables. Every value that is used passes through here."""
         if UNREADABLE in text:
             raise BadInputError(f"{quoted(text)} has an unsupported text encoding; {SAVE_AS_UTF8}")
         if unset := [name for name in PLACEHOLDER.findall(text) if name not in os.environ]:
@@ -101,6 +101,6 @@ def _file_and_line(origin: str) -> tuple[str, int]:
 
 
 def quoted(text: str) -> str:
-    """The user's text as a message may show it."""
+    """Return the user's text as a message may show it."""
     text = redact(text[:8000])
     return f"'{text if len(text) <= 120 else text[:117] + '...'}'"

@@ -41,7 +41,7 @@ def read_request(
     no_lock: bool = False,
     conda: Iterable[str] = (),
 ) -> Reading:
-    """Faults are left in the gathering's reader."""
+    """Read the request. Errors are left in the gathering's reader."""
     reader = gathering.reader
     intake.add_requirements(gathering, given, files, no_lock=no_lock, deps_only=deps_only)
     intake.add_conda_pip_parts(gathering, conda)
@@ -131,7 +131,7 @@ def read_request(
 
 
 def _of_locks(lines: Iterable[Line], gathering: Gathering) -> list[Line]:
-    """Each with the name of its lock. A line of an included file counts for the first."""
+    """Return each with the name of its lock. A line of an included file counts for the first."""
     found, locks = [], gathering.locks.names
     for line in lines:
         lock = next((name for name in locks if line.origin.startswith(name)), locks[0])
@@ -140,7 +140,7 @@ def _of_locks(lines: Iterable[Line], gathering: Gathering) -> list[Line]:
 
 
 def _loosened(line: Line) -> Line:
-    """The user's --override goes before a lock's version, file and hashes."""
+    """Let the user's --override replace a lock file's version, file and hashes."""
     requirement = Requirement(line.name)
     requirement.marker = line.requirement.marker
     return Line(requirement, line.origin)
@@ -155,7 +155,10 @@ def _excluded(given: Iterable[str], reader: Reader) -> frozenset[str]:
 
 
 def _with_shared_hashes(request: Request, locked: list[Line]) -> Request:
-    """Markers cannot tell glibc from musl, so a lock for each would rule out the other's file of a release."""
+    """Combine the hashes that several lock files have for one release.
+
+    Markers cannot tell glibc from musl, so a lock for each would rule out the other's file of a release.
+    """
     shared: dict[tuple[str, str], frozenset[str]] = {}
     for line in locked:
         key = (line.name, str(line.requirement.specifier))

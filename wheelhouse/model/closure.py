@@ -70,7 +70,7 @@ class Rules:
         return rules
 
     def needs(self, metadata: Metadata, extra: str = "") -> list[Need]:
-        """What a package needs or, given an extra, what that adds."""
+        """Return what a package needs or, given an extra, what that adds."""
         found = self._known.get((metadata, extra))
         if found is None:
             found = self._known[metadata, extra] = [] if self.request.no_deps else self._read_needs(metadata, extra)
@@ -174,7 +174,7 @@ def runs_on(requires_python: str, target: Target) -> bool:
 
 
 def python_rejection(requires_python: str, target: Target) -> str:
-    """Words for a Requires-Python that the target does not meet."""
+    """Describe a Requires-Python that the target does not meet."""
     said = f"needs Python {requires_python}, and the target has"
     if target.patch is not None:
         return f"{said} {target.version}"
@@ -184,7 +184,7 @@ def python_rejection(requires_python: str, target: Target) -> str:
 
 
 def faults_by_patch(rules: Rules, packages: Mapping[str, Metadata]) -> dict[int, list[Fault]]:
-    """For each patch level of the target's Python, what would be wrong with these packages there."""
+    """Return what would be wrong with these packages on each patch version of the target's Python."""
     lines = (*rules.request.roots, *rules.request.constraints, *rules.request.overrides)
     texts = [str(line.requirement.marker) for line in lines if line.requirement.marker]
     texts += [text for package in packages.values() for text in (package.requires_python, *package.requires)]

@@ -23,7 +23,7 @@ def install_layers(graph: Graph) -> list[list[str]]:
 
 
 def _components(graph: Graph) -> Iterator[list[str]]:
-    """Tarjan's strongly connected components, dependencies first."""
+    """Return Tarjan's strongly connected components, dependencies first."""
     number: dict[str, int] = {}
     low: dict[str, int] = {}
     unfinished: dict[str, None] = {}
@@ -57,7 +57,7 @@ def _components(graph: Graph) -> Iterator[list[str]]:
 
 
 def discoverers(graph: Graph, roots: Iterable[str]) -> dict[str, str | None]:
-    """For each reachable node, the node before it on a shortest path from a root."""
+    """Map each reachable node to the node before it on a shortest path from a root."""
     before: dict[str, str | None] = dict.fromkeys(roots)
     queue = deque(before)
     while queue:
@@ -70,7 +70,7 @@ def discoverers(graph: Graph, roots: Iterable[str]) -> dict[str, str | None]:
 
 
 def path_to(node: str, before: Mapping[str, str | None]) -> list[str]:
-    """The path from a root to `node`, given `discoverers`."""
+    """Return the path from a root to `node`, given `discoverers`."""
     path = [node]
     while (previous := before.get(path[-1])) is not None:
         path.append(previous)

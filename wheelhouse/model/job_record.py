@@ -28,5 +28,5 @@ class JobRecord(Struct, frozen=True, omit_defaults=True):
 
 
 def is_unrecorded(text: str) -> bool:
-    """Whether a recorded value lacks its place, or a secret part of it."""
+    """Return whether a recorded value lacks its place, or a secret part of it."""
     return LOCAL in text or "${" in text

@@ -18,7 +18,7 @@ _LEADING_VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(.*)")
 
 @functools.lru_cache(maxsize=8192)
 def lenient_specifier(text: str) -> tuple[SpecifierSet, bool]:
-    """The specifier that `text` meant, and whether it had to be repaired."""
+    """Return the specifier that `text` meant, and whether it had to be repaired."""
     text = _TOO_LONG.sub(lambda number: number[0][:_MAX_DIGITS], text)
     try:
         return SpecifierSet(text), False
@@ -31,7 +31,7 @@ def lenient_specifier(text: str) -> tuple[SpecifierSet, bool]:
 
 
 def hull(alternatives: Sequence[SpecifierSet]) -> str:
-    """One specifier that admits whatever any of these does."""
+    """Return one specifier that admits whatever any of these does."""
     found = []
     for operator, widest in ((">=", min), ("<", max)):
         bounds = [next((Version(c.version) for c in choice if c.operator == operator), None) for choice in alternatives]
@@ -84,7 +84,7 @@ def same_version(one: str | None, other: str | None) -> bool:
 
 
 def parse_pattern(text: str) -> tuple[str, SpecifierSet] | None:
-    """A project's name, perhaps with * or ?, and a range of its versions."""
+    """Parse a project name, which may have * or ?, and a version range."""
     match = re.fullmatch(r"\s*([\w.*?+/@-]+)\s*([<>=!~].*)?", text)
     try:
         return (canonicalize_name(match[1]), SpecifierSet(match[2] or "")) if match else None
@@ -93,14 +93,14 @@ def parse_pattern(text: str) -> tuple[str, SpecifierSet] | None:
 
 
 def matches_pattern(pattern: str, name: str, version: str | None) -> bool:
-    """An unknown version is in every range."""
+    """Return whether a release matches a pattern. An unknown version is in every range."""
     glob, specifier = parse_pattern(pattern) or ("", SpecifierSet())
     in_range = not specifier or version is None or specifier.contains(version, prereleases=True)
     return fnmatch.fnmatchcase(name, glob) and in_range
 
 
 def split_marker(requirement: str) -> tuple[str, str]:
-    """Its text and its marker. A URL may hold a semicolon, so after one the marker needs a space."""
+    """Return its text and its marker. A URL may hold a semicolon, so after one the marker needs a space."""
     has_url = "@" in requirement.partition(";")[0]
     text, *marker = re.split(r"\s;|;\s" if has_url else ";", requirement, maxsplit=1)
     return text.strip(), "".join(marker).strip()

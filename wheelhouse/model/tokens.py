@@ -29,7 +29,7 @@ def without_tokens(url: str) -> str:
 
 
 def with_tokens(variables: Mapping[str, str], places: Iterable[Url], label: str) -> dict[str, str]:
-    """The variables, with one more for each token in these URLs, so that it is masked as their values are."""
+    """Return the variables, with one more for each token in these URLs, so that it is masked as their values are."""
     found = dict(variables)
     for token in likely_tokens(places):
         if not any(token in value for value in found.values()):
@@ -39,7 +39,7 @@ def with_tokens(variables: Mapping[str, str], places: Iterable[Url], label: str)
 
 
 def _looks_random(part: str) -> bool:
-    """Whether digits, capitals and small letters take turns more often than they do in a name."""
+    """Return whether digits, capitals and small letters take turns more often than they do in a name."""
     if len(part) < 16 or "${" in part or _HASH.fullmatch(part):
         return False
     words = re.findall(r"[A-Za-z0-9]+", part)

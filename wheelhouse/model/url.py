@@ -71,18 +71,18 @@ class Url:
 
 
 def without_logins(text: str) -> str:
-    """For running text, such as a page or a program's output, whose URLs must still lead somewhere."""
+    """Remove the credentials from URLs in running text, and keep the URLs usable."""
     return _LOGIN_IN_TEXT.sub("", text) if "@" in text else text
 
 
 def redact(text: str) -> str:
-    """For a message that quotes what someone wrote. It shows where a login or a query was."""
+    """Mask credentials and queries, for a message that quotes what someone wrote."""
     text = _BARE_LOGIN_IN_TEXT.sub("****@", _LOGIN_IN_TEXT.sub("****@", text))
     return _QUERY_IN_TEXT.sub(r"\1****", text)
 
 
 def scheme_of(place: str) -> str:
-    """Empty for a path, with or without a drive letter."""
+    """Return the scheme of a URL, or nothing for a path, with or without a drive letter."""
     match = re.match(r"(?i)([a-z][a-z0-9+.-]+)://|(file):", place)
     return (match[1] or match[2]).lower() if match else ""
 
@@ -107,7 +107,7 @@ def _origin_of(url: str) -> Origin:
 
 
 def local_path(url: str) -> Path | None:
-    """The path that a file: URL names; None for any other URL."""
+    """Return the path that a file: URL names; None for any other URL."""
     if url[:5].lower() != "file:":
         return None
     from urllib.request import url2pathname
@@ -122,5 +122,5 @@ def filename_in(url: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
-    """It may have a port, as in a URL."""
+    """Return whether a host is this machine. It may have a port, as in a URL."""
     return re.fullmatch(r"(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d*)?|::1", host.lower()) is not None

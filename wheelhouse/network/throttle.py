@@ -126,7 +126,7 @@ class Throttle:
                 self._changed.wait(_POLL)
             return self._last_success > moment
 
-    def should_give_way(self, turn: Turn) -> bool:
+    def should_yield(self, turn: Turn) -> bool:
         """Return whether this is a long guess that keeps a needed request waiting."""
         if not self._waiting or self.room > 0 or not turn.is_guess or time.perf_counter() - turn.began < _LONG_GUESS:
             return False

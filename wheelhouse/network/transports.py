@@ -177,7 +177,7 @@ class Transports:
 def _chunks(raw: httpx.Response, throttle: Throttle, turn: Turn) -> Iterator[bytes]:
     for chunk in raw.iter_raw():
         yield chunk
-        if throttle.should_give_way(turn):
+        if throttle.should_yield(turn):
             raise GaveWayError("another request needs its connection")
 
 

@@ -154,7 +154,10 @@ def _options(parser, arguments):
 
 def _resolve_links(options):
     # type: (argparse.Namespace) -> None
-    """Scripts get the environment's real path, so that they still run it after a link such as `current` moves."""
+    """Resolve the links in the destination's path.
+
+    Scripts get the environment's real path, so that they still run it after a link such as `current` moves.
+    """
     options.files_to = options.files_to and os.path.abspath(options.files_to)
     options.target = options.target and os.path.realpath(options.target)
     if options.venv:

@@ -85,7 +85,7 @@ def read_job(
     probed: Target | None = None,
     only: Mapping[str, Any] | None = None,
 ) -> Job[R]:
-    """`probed` is the stand-in's target, where the options name no other.
+    """`probed` is the test system's target, where the options name no other.
 
     `only` replaces stated options, to read one part of a job. Such a part may have no requirements.
     """

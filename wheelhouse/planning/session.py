@@ -1,4 +1,4 @@
-"""Opens a job: its options and inputs, its scratch folder, and the stand-in that --like names."""
+"""Opens a job: its options and inputs, its scratch folder, and the test system that --like names."""
 
 import dataclasses
 import functools

@@ -131,7 +131,7 @@ class TargetPlan:
         return self._with_provenance(closure, observer)
 
     def _supplement(self) -> bool:
-        """Hear one more supplemental index on each project that lacks a version that is asked for, as Poetry does."""
+        """Use one more supplemental index for each project that lacks a required version, as Poetry does."""
         most = len(self._sources.repository.router.supplemental)
         lacking = [name for name in self._solver.unlisted() if self._supplements[name] < most] if most else []
         if lacking:

@@ -33,7 +33,7 @@ _WITHOUT = {
 
 
 def refused_wheels(repository: Repository, closure: Closure, tools: Mapping[str, Closure]) -> dict[str, str]:
-    """By file name, why the carried pip would refuse a wheel. The server's own pip may be the strictest."""
+    """Return why the bundled pip would refuse each wheel, by file name. The server's own pip may be the strictest."""
     pip = Version(tools["pip"].packages[0].version) if "pip" in tools else legacy.STRICT_PIP
     files = (package.file for package in closure.packages if package.file.is_wheel)
     reasons = {file.filename: legacy.refusal(file.filename, repository.metadata(file).result(), pip) for file in files}
@@ -55,7 +55,10 @@ class Toolkit:
     """One target's tools. Neither --exclude-newer nor the user's constraints apply to them."""
 
     def __init__(self, repository: Repository, target: Target, installer: str | None) -> None:
-        """With no installer, it is empty. pip goes along with uv, for whatever uv cannot do."""
+        """Prepare to select the install tools.
+
+        With no installer, it is empty. pip goes along with uv, for whatever uv cannot do.
+        """
         self._repository, self._target = repository, target
         roles = ["pip", installer] if installer else []
         if installer and target.python == (2, 7):
@@ -63,7 +66,7 @@ class Toolkit:
         self._solvers = {role: self._solver(role) for role in dict.fromkeys(roles)}
 
     def choose(self, observer: Observer) -> dict[str, Closure]:
-        """By role, each tool as a closure of one package."""
+        """Select each tool, by role, as a closure of one package."""
         found = {}
         for role in self._solvers:
             if tool := self._first(role):
@@ -73,7 +76,7 @@ class Toolkit:
         return found
 
     def completed(self, tools: Mapping[str, Closure], closure: Closure, observer: Observer) -> dict[str, Closure]:
-        """The tools, with an older pip where the carried one would refuse one of these wheels."""
+        """Return the tools, with an older pip where the carried one would refuse one of these wheels."""
         refused = refused_wheels(self._repository, closure, tools)
         if not refused:
             return dict(tools)

@@ -1,1 +1,1 @@
-"""Installs a bundle on a stand-in for the server, tries it, and explains what fails."""
+"""Installs a bundle on a test system like the server, tries it, and explains what fails."""

@@ -45,7 +45,7 @@ class Attempt:
 @dataclass(frozen=True)
 class Explainer:
     bundled: BundledTarget
-    system: Target  # the stand-in, whose distribution names the system packages
+    system: Target  # the test system, whose distribution names the system packages
     installed: Installed
     unloadable: Sequence[str] = ()  # the libraries that the installer looked for in vain
 

@@ -1,4 +1,4 @@
-"""Which of a bundle's targets fit a stand-in, and with which of its Pythons."""
+"""Which of a bundle's targets fit a test system, and with which of its Pythons."""
 
 import os
 import shutil
@@ -29,7 +29,7 @@ print(getattr(sys, "base_prefix", sys.prefix))"""
 @dataclass(frozen=True, slots=True)
 class Fit:
     bundled: BundledTarget
-    system: Target  # what the stand-in is
+    system: Target  # what the test system is
     python: str | None  # None: the bundle carries it
 
 

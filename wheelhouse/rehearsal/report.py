@@ -72,7 +72,7 @@ def degree_reached(target: str, doubts: Sequence[str], rehearsals: Sequence[Rehe
 
 
 class RehearsalError(WheelhouseError):
-    """The bundle does not work on the stand-in."""
+    """The bundle does not work on the test system."""
 
     def __init__(self, rehearsals: Sequence[Rehearsal], *, is_unwritten: bool = False) -> None:
         self.rehearsals = tuple(rehearsals)

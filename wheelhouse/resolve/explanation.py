@@ -30,7 +30,9 @@ def explain(catalog: Catalog, facts: list[Fact]) -> Explanation:
     for fact in facts:
         if fact.need:
             on.setdefault(fact.name, {})[str(fact.need.specifier)] = fact.need
-    shy = {fact.name: [fact.need] for fact in reversed(facts) if fact.kind == "shy" and fact.need}
+    prerelease_needs = {
+        fact.name: [fact.need] for fact in reversed(facts) if fact.kind == "only_prereleases" and fact.need
+    }
     lines = list(_chains(catalog, facts))
     if len(lines) > _MAX_LINES:
         half = _MAX_LINES // 2
@@ -48,7 +50,7 @@ def explain(catalog: Catalog, facts: list[Fact]) -> Explanation:
             clashes.append(name)
         # Needs that agree on paper may still agree only on releases that do not fit.
         joint = [together] if listed and not can_have(catalog, name, together) else []
-        for specifier in [need.specifier for need in unmet[:2] or shy.get(name, [])] or joint:
+        for specifier in [need.specifier for need in unmet[:2] or prerelease_needs.get(name, [])] or joint:
             for reason in why_none(catalog, name, specifier)[:3]:
                 lines.append(f"but {reason.text}")
                 hints.append(hint_for(reason.kind))

@@ -45,7 +45,7 @@ class _OverBudgetError(Exception):
 def first_pass(
     catalog: Catalog, prefetcher: Prefetcher, on_pin: Callable[[Release], None]
 ) -> dict[str, Release] | None:
-    """resolvelib's answer, still unchecked, or None where it gave none."""
+    """Return resolvelib's unchecked answer, or None if it gave none."""
     provider = _Provider(catalog, prefetcher)
     try:
         # Not Resolver: the graph that it builds afterwards recurses, and overflows on cycles.

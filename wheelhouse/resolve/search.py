@@ -32,7 +32,7 @@ Key = tuple[str, str]  # a project, and one of its extras or ""
 class Fact:
     """One reason in a refutation."""
 
-    kind: str  # "root", "constraint", "need", "flaw", or "shy": only pre-releases and yanked files are left
+    kind: str  # "root", "constraint", "need", "flaw", or "only_prereleases", which includes yanked files
     name: str  # the project that it limits
     need: Need | None = None
     asker: Release | None = None
@@ -81,7 +81,7 @@ class Search:
                 if turn == self._turn[key] and self._is_open(key):
                     self._try(key)
             elif stuck := [name for name, extra in self._postponed if not extra and self._is_open((name, ""))]:
-                self._refuse_shy(min(stuck, key=lambda name: not self._asked.get(name)))
+                self._refuse_prereleases(min(stuck, key=lambda name: not self._asked.get(name)))
             else:
                 return {decision.release.name: decision.release for decision in self._decisions}
         return self._trail.refutation.facts()
@@ -209,7 +209,7 @@ class Search:
     def _mask(self, name: str, specifier: SpecifierSet) -> int:
         return self._catalog.releases(name).matching([specifier]) << 1
 
-    def _refuse_shy(self, name: str) -> None:
+    def _refuse_prereleases(self, name: str) -> None:
         """Rule out the current dependents, if they leave the project only pre-releases or yanked files."""
         askers = [
             term for decision, _ in self._asked.get(name, ()) for term in self._terms(decision.release, decision.key[1])
@@ -217,8 +217,8 @@ class Search:
         specifiers = [need.specifier for _, need in self._asked.get(name, ())]
         welcome = sum(map(self._bit, self._catalog.choices(name, specifiers)))
         wanted = self._catalog.bounded(name, specifiers)
-        shy = self._mask(name, wanted) & ~welcome | self._trail.domain[name, ""]
-        self._trail.forbid([*askers, ((name, ""), shy)], [Fact("shy", name, Need(name, (), wanted))])
+        unwanted = self._mask(name, wanted) & ~welcome | self._trail.domain[name, ""]
+        self._trail.forbid([*askers, ((name, ""), unwanted)], [Fact("only_prereleases", name, Need(name, (), wanted))])
         self._resume_postponed()
 
     def _resume_postponed(self) -> None:

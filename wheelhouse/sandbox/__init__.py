@@ -1,1 +1,1 @@
-"""Runs commands on a stand-in for the server, with no network: to probe it, build in it and rehearse on it."""
+"""Runs commands on a test system like the server, with no network: to probe it, build in it and rehearse on it."""

@@ -1,4 +1,4 @@
-"""A stand-in in podman or docker: the way on Windows and macOS, and where Linux forbids namespaces."""
+"""A test system in podman or docker: the way on Windows and macOS, and where Linux forbids namespaces."""
 
 import contextlib
 import csv

@@ -1,4 +1,4 @@
-"""The host itself in the server's place, for want of a stand-in."""
+"""The host itself in the server's place, for want of a test system."""
 
 import contextlib
 import os

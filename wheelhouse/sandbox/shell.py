@@ -1,4 +1,4 @@
-"""A sandbox is one `sh` inside the stand-in, which reads commands from a pipe. Only its start differs by way."""
+"""A sandbox is one `sh` inside the test system, which reads commands from a pipe. Only its start differs by way."""
 
 import contextlib
 import os
@@ -24,7 +24,7 @@ _PROXIES = " ".join(f"{kind}_proxy {kind.upper()}_PROXY" for kind in ("http", "h
 
 
 class SandboxError(WheelhouseError):
-    """A stand-in cannot be read or entered."""
+    """A test system cannot be read or entered."""
 
 
 class SandboxEndedError(SandboxError):
@@ -65,7 +65,7 @@ class Sandbox:
         except BaseException:
             self.close()
             raise
-        self.path = greeting.output.splitlines()[-1]  # the stand-in's own PATH
+        self.path = greeting.output.splitlines()[-1]  # the test system's own PATH
 
     def place(self, at: str) -> str:
         """Return how a command in the sandbox has to spell this path."""

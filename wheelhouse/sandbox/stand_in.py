@@ -1,4 +1,4 @@
-"""A stand-in for the server, from whatever the user named, and the choice of a way into it."""
+"""A test system like the server, from whatever the user named, and the choice of a way into it."""
 
 import contextlib
 import os

@@ -61,7 +61,7 @@ class Backend(abc.ABC):
         copy.log.write_bytes(b"")
 
     def provide(self, wheels: Mapping[str, Path]) -> None:
-        """Have just these in the environment. The keys are their file names."""
+        """Install exactly these wheels in the environment. The keys are their file names."""
         if self._installed is None or not self._installed <= wheels.keys():
             self._new_environment()
             self._installed = set()
@@ -71,7 +71,7 @@ class Backend(abc.ABC):
 
     @abc.abstractmethod
     def further_requirements(self, distribution: Distribution) -> list[str]:
-        """What the backend itself asks for."""
+        """Return what the backend itself asks for."""
 
     @abc.abstractmethod
     def metadata(self) -> bytes: ...
@@ -80,7 +80,7 @@ class Backend(abc.ABC):
     def build(self, distribution: Distribution) -> Path: ...
 
     def as_seen(self, path: Path) -> str:
-        """A path in the copy, as the build sees it."""
+        """Return a path in the copy, as the build sees it."""
         return str(path)
 
     @property
@@ -93,7 +93,7 @@ class Backend(abc.ABC):
 
     @abc.abstractmethod
     def _layout(self) -> tuple[dict[str, str], str, bool]:
-        """The environment's folders by scheme, its Python, and whether it is Windows'."""
+        """Return the environment's folders by scheme, its Python, and whether it is Windows'."""
 
     def _install(self, path: Path, filename: str) -> None:
         import installer

@@ -32,7 +32,7 @@ class Built(msgspec.Struct, frozen=True):
 
 
 def keep_wheel(path: Path, backend: Backend, site: Site, cache: Cache, sources: Collection[Path]) -> Built:
-    """Right after `backend` has built it of these files."""
+    """Cache a wheel that `backend` has just built from these files."""
     with open_wheel(path, path.name) as wheel:
         binaries = [entry.filename for entry in wheel.archive.infolist() if _is_compiled(wheel.archive, entry)]
     modules = {posixpath.basename(name).partition(".")[0] for name in binaries}

@@ -45,7 +45,7 @@ class Hook:
 
 
 def read_hook(script: ast.Module) -> Hook | None:
-    """None where a build runs nothing of the kind."""
+    """Find the setup.py's own install command. Return None if a build runs none."""
     commands = _Commands(script)
     statements = commands.reach(script.body, into_definitions=False)
     at_once = commands.runs_manager(statements)
@@ -73,7 +73,7 @@ def read_hook(script: ast.Module) -> Hook | None:
 
 
 def without_package_manager(text: str) -> str:
-    """The script, less those methods of its commands that run one."""
+    """Return the script, less those methods of its commands that run one."""
     script = parse_script(text)
     methods = _Commands(script).methods_that_run_a_manager()
     for command in (node for node in ast.walk(script) if isinstance(node, ast.ClassDef)):
@@ -98,7 +98,7 @@ class _Commands:
         self.manager = _manager_named(ast.walk(script))
 
     def reach(self, starts: Iterable[ast.AST], *, into_definitions: bool = True) -> list[ast.AST]:
-        """All the nodes of these, and of the functions and constants that they name."""
+        """Return all the nodes of these, and of the functions and constants that they name."""
         waiting = [node for node in starts if into_definitions or not isinstance(node, ast.FunctionDef)]
         found: dict[ast.AST, None] = {}
         while waiting:
@@ -112,7 +112,7 @@ class _Commands:
         return list(found)
 
     def lines(self, nodes: Iterable[ast.AST]) -> tuple[list[list[str]], bool]:
-        """The command lines that these nodes run, and whether there can be no others."""
+        """Return the command lines that these nodes run, and whether there can be no others."""
         lines: list[list[str]] = []
         is_all_known = True
         for command in _commands_run(nodes):
@@ -123,7 +123,7 @@ class _Commands:
         return lines, is_all_known
 
     def runs_manager(self, nodes: list[ast.AST]) -> bool:
-        """Whether one is named in what a runner is given. Advice that is only printed does not count."""
+        """Return whether one is named in what a runner is given. Advice that is only printed does not count."""
         commands = _commands_run(nodes) if self.manager else []
         return any(_manager_named(self._literals.origins(command)) for command in commands)
 
@@ -139,7 +139,7 @@ class _Commands:
         ]
 
     def install_commands(self) -> list[ast.ClassDef | None]:
-        """None for one that another file defines."""
+        """Return the install commands, or None if another file defines one."""
         if "cmdclass" not in ast.dump(self._script):
             return []
         names = {last_name(value) for node in ast.walk(self._script) for value in _given_as_install(node)} - {""}
@@ -148,7 +148,7 @@ class _Commands:
         return [*own, *(None for name in names - {"install"} if all(command.name != name for command in own))]
 
     def is_harmless(self, nodes: Iterable[ast.AST]) -> bool:
-        """But for the programs that they run."""
+        """Return whether they are harmless, apart from the programs that they run."""
         calls = (node for node in nodes if isinstance(node, ast.Call) and not _commands_run([node]))
         return all(
             _HARMLESS.fullmatch(last_name(call.func))
@@ -175,7 +175,7 @@ def _given_as_install(node: ast.AST) -> Iterator[ast.expr]:
 
 
 def _commands_run(nodes: Iterable[ast.AST]) -> list[ast.expr]:
-    """What these nodes hand to a shell or start as a program, in the script's order."""
+    """Return what these nodes hand to a shell or start as a program, in the script's order."""
     calls = (node for node in nodes if isinstance(node, ast.Call) and last_name(node.func) in _RUNNERS)
     given = (
         [*call.args, *(word.value for word in call.keywords if word.arg in ("args", "cmd", "command"))]
@@ -186,7 +186,10 @@ def _commands_run(nodes: Iterable[ast.AST]) -> list[ast.expr]:
 
 
 def _manager_named(nodes: Iterable[ast.AST]) -> str:
-    """As a command. Advice in a message does not count, and neither does `brew --prefix`."""
+    """Return the package manager that a command runs.
+
+    As a command. Advice in a message does not count, and neither does `brew --prefix`.
+    """
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     whole = (line[0] for text in texts for line in _command_lines(text)[:1] if _is_managers(line))
     bare = (name for text in texts if (name := text.strip().rpartition("/")[2]) in _MANAGERS)
@@ -194,7 +197,7 @@ def _manager_named(nodes: Iterable[ast.AST]) -> str:
 
 
 def _command_lines(value: Value) -> list[list[str]]:
-    """Each as the name of its program, and its arguments."""
+    """Return each as the name of its program, and its arguments."""
     text = value if isinstance(value, str) else " ".join(map(str, value))
     lines = []
     for part in re.split(r"&&|\|\|?|[;\n]", re.sub(r"^(?:\S*/)?(?:ba)?sh -\w*c |['\"]|\\\n", " ", text)):

@@ -27,14 +27,17 @@ class Crossing:
         sources: SourceRepository,
         context: BuildContext,
     ) -> None:
-        """`versions` are those of the whole closure."""
+        """Prepare the build for one target.
+
+        `versions` are those of the whole closure.
+        """
         self._package, self._target, self._versions, self._sources = package, target, versions, sources
         self._project = sources.project(package.file)
         self._context, self._label = context, f"{package.name} {package.version}"
         self._on_host: Built | None = None
 
     def wheel(self) -> DistFile | None:
-        """None where the server has to build it."""
+        """Return the wheel for the target, or None if the server has to build it."""
         if self._package.name in self._context.options.build_on_server:
             return None
         if earlier := self._earlier_wheel():
@@ -71,7 +74,10 @@ class Crossing:
         return wheel
 
     def as_source(self, closure_of: Callable[[Sequence[str]], tuple[Package, ...]]) -> tuple[DistFile, ServerBuild]:
-        """`closure_of` resolves build requirements for the target."""
+        """Package the source for a build on the server.
+
+        `closure_of` resolves build requirements for the target.
+        """
         project, built, sdist = self._project, self._on_host, self._package.file
         if compiles := on_server.must_compile(project, built):
             on_server.insist_on_toolchain(self._label, self._target, built, self._context)
@@ -102,7 +108,7 @@ class Crossing:
         return None
 
     def _sandbox_first(self, sandbox: Site) -> DistFile:
-        """--like only offers its stand-in, so a wheel of the host's will do where that fails."""
+        """Build in the test system first. With only --like, a wheel from this machine is used if that fails."""
         try:
             return self._sandbox_wheel(sandbox)
         except BuildError as failure:
@@ -130,7 +136,9 @@ class Crossing:
         return wheel
 
     def _host_wheel(self) -> tuple[DistFile | None, str]:
-        """The wheel if it is right for the target; else any reason that its name and its binaries would not give."""
+        """Return the wheel if it is right for the target; else any reason that its name and its binaries would not
+        give.
+        """
         built = self._on_host = self._project.wheel(self._context.host, self._versions)
         wheel = self._project.file_of(built)
         if self._rejections(wheel, built):
@@ -139,7 +147,7 @@ class Crossing:
         return None if doubt else wheel, doubt
 
     def _rejections(self, wheel: DistFile, built: Built | None = None) -> list[str]:
-        """Why the target would not install it, or not load it."""
+        """Return why the target would not install it, or not load it."""
         if ranking_for(self._target).rank(wheel.filename) is None:
             return [f"{wheel.filename} is for another Python or system"]
         if wheel.filename.endswith("-any.whl") and not (
@@ -151,7 +159,7 @@ class Crossing:
         return rejections(path, self._target, wheel.filename)
 
     def _doubt(self, built: Built, site: Site) -> str:
-        """What a build on the target might do better."""
+        """Return what a build on the target might do better."""
         traits, target = self._project.traits, self._target
         is_other_system = site.target.markers()["platform_system"] != target.markers()["platform_system"]
         is_other_python = site.target.python[0] != target.python[0]

@@ -37,14 +37,17 @@ def build_requirements(pyproject: dict[str, Any], label: str) -> list[str]:
 
 
 def static_metadata(project: Path, pyproject: dict[str, Any], *, is_sdist: bool) -> bytes | None:
-    """Core metadata that every wheel of this source must have (PEP 643, PEP 621); None if only a build can tell."""
+    """Return the metadata that every wheel of this source must have (PEP 643, PEP 621), or None."""
     if is_sdist and (recorded := _from_pkg_info(project / "PKG-INFO")):
         return recorded
     return None if _is_left_to_poetry(pyproject) else _from_project_table(pyproject.get("project"))
 
 
 def _is_left_to_poetry(pyproject: dict[str, Any]) -> bool:
-    """Poetry reads its own table for what [project] does not list, even where that is not called dynamic."""
+    """Return whether the dependencies are in Poetry's table.
+
+    Poetry reads its own table for what [project] does not list, even where that is not called dynamic.
+    """
     project, poetry = pyproject.get("project"), _poetry_table(pyproject)
     if not isinstance(project, dict) or "poetry" not in str(pyproject.get("build-system")):
         return False
@@ -94,7 +97,7 @@ def _from_project_table(table: Any) -> bytes | None:
 
 
 def stated_name(project: Path, pyproject: dict[str, Any]) -> str:
-    """Empty where only setup.py has it."""
+    """Return the project's name, or nothing if only setup.py has it."""
     tables = [pyproject.get("project"), _poetry_table(pyproject)]
     names = [str(table.get("name", "")) for table in tables if isinstance(table, dict)]
     for file, pattern in (("PKG-INFO", r"(?m)^Name: *(\S+)"), ("setup.cfg", r"(?m)^name *[=:] *(\S+)")):
@@ -103,7 +106,7 @@ def stated_name(project: Path, pyproject: dict[str, Any]) -> str:
 
 
 def recorded_metadata(project: Path) -> bytes | None:
-    """What the sdist's maker saw on their own machine; None where there is no record of it."""
+    """Return what the sdist's maker saw on their own machine; None where there is no record of it."""
     path = project / "PKG-INFO"
     if not path.is_file() or path.stat().st_size > MAX_METADATA_BYTES:
         return None

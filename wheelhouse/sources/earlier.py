@@ -20,7 +20,7 @@ class EarlierWheels:
         return read_history(self._since)
 
     def built_from(self, source: Provenance) -> Iterator[tuple[Package, Fetched]]:
-        """Those whose bytes the cache or a base still has, the newest first."""
+        """Yield those whose bytes the cache or a base still has, the newest first."""
         for package in earlier_builds(self._history, source):
             if kept := self._cache.get(package.file.sha256 or "") or self._copied(package):
                 yield package, kept

@@ -59,7 +59,10 @@ class Failures:
     files: Sequence[Path]
 
     def explained(self, output: str, sandbox: str, log: Path) -> BuildError:
-        """`sandbox` is the place where it failed, and empty for the host."""
+        """Explain a failed build.
+
+        `sandbox` is the place where it failed, and empty for the host.
+        """
         summary, in_log = f"{self.label} failed to build {sandbox}".rstrip(), f"The full output is in {log}"
         if cure := self._replacement(output) or self._steering(output):
             return FailsEverywhereError(summary, _telling_lines(output), f"{cure}\n{in_log}")
@@ -77,7 +80,7 @@ class Failures:
         return BuildError(summary, _telling_lines(output), "\n".join([*hints, in_log]))
 
     def refusal(self) -> BuildError:
-        """To run its install command on the host."""
+        """Return the error that refuses to run its install command on this machine."""
         hook = self.traits.hook
         assert hook
         summary = f"{self.label} was not built: its setup.py {hook}, which would run on this machine"
@@ -92,7 +95,7 @@ class Failures:
         return BuildError(summary, hint="\n".join([*hints, f"{ways}."]))
 
     def _replacement(self, output: str) -> str:
-        """For a retired project that tells its users which to take."""
+        """Return the package that a retired project tells its users to install."""
         spelt = "['\"`]?" + re.escape(self.name).replace(r"\-", "[-_.]")
         for pattern in _SUCCESSORS:
             match = re.search(pattern.replace("{name}", spelt), output[-5000:], re.IGNORECASE)
@@ -118,7 +121,7 @@ class Failures:
 
 
 def _telling_lines(output: str) -> list[str]:
-    """The end of a build's output, without progress, stack frames and setuptools' boxed warnings."""
+    """Return the end of a build's output, without progress, stack frames and setuptools' boxed warnings."""
     output = re.sub(r"(?ms)^[^\n]*Warning: [^\n]*\n!!$.*?^!!\n(?:  [^\n]*\n)?", "", output)
     output = re.sub(r'(?m)^  File "[^\n]*\n(?:    [^\n]*\n)*', "", output)
     lines = [line.rstrip()[:300] for line in output.splitlines() if line.strip() and not _PROGRESS.match(line)]
@@ -128,7 +131,7 @@ def _telling_lines(output: str) -> list[str]:
 
 
 def missing_files(output: str, place: str) -> Iterator[str]:
-    """Each header or program that was not found, with the system package that has it."""
+    """Yield each header or program that was not found, with the system package that has it."""
     known = _packages_by_file()
     programs = (found for pattern in _NO_PROGRAM for found in re.findall(pattern, output[-20000:]))
     programs = (re.sub(r"^\w+-linux-\w+-", "", program) for program in programs)

@@ -19,7 +19,10 @@ from wheelhouse.sources.trees import Tree, project_in, unpack_sdist
 
 
 def open_named(url: str, repository: Repository, context: BuildContext) -> tuple[SourceTree, DistFile]:
-    """With a record of its place, which has a file name only for an sdist."""
+    """Open a source that the user named.
+
+    With a record of its place, which has a file name only for an sdist.
+    """
     plain, _, fragment = url.partition("#")
     subdirectory = parse_qs(fragment).get("subdirectory", [""])[0].strip("/")
     if url.startswith("git+"):
@@ -51,7 +54,7 @@ def _open_git(source: git.GitSource, subdirectory: str, repository: Repository, 
 
 
 def _own_tree(root: Path, subdirectory: str, label: str, identity: str, place: str) -> Tree:
-    """One that lies in a scratch folder. `place` is its URL, up to a subdirectory."""
+    """Return one that lies in a scratch folder. `place` is its URL, up to a subdirectory."""
     project = project_in(root, subdirectory, label)
 
     def url_of(path: str) -> str:

@@ -23,7 +23,7 @@ _CLIMBS = re.compile(r"""parent\.parent|parents\[1\]|pardir|dirname\(\s*(?:os\.p
 
 
 def project_files(root: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
-    """In a fixed order, without .git, build litter, environments, bundles or `skip`."""
+    """List the project's files in a fixed order, without .git, build output, environments, bundles or `skip`."""
     if root.is_file():
         yield root
     for folder, names, files in os.walk(root):
@@ -48,7 +48,7 @@ def _is_foreign(folder: Path, at_top: bool, skip: Collection[Path]) -> bool:
 
 
 def places_outside(project: Path, pyproject: Mapping[str, Any]) -> list[Path]:
-    """The files and folders beyond the project's own that its build names, as ../README.md."""
+    """Return the files and folders beyond the project's own that its build names, as ../README.md."""
     tools = pyproject.get("tool")
     tables = [tools.get(name) for name in _BACKENDS] if isinstance(tools, dict) else []
     stated = list(_strings([pyproject.get("project"), pyproject.get("build-system"), *tables]))
@@ -75,7 +75,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def folder_digest(root: Path, files: Sequence[Path]) -> str:
-    """The sha256 of a listing like sha256sum's."""
+    """Return the sha256 of a listing like sha256sum's."""
     digest = hashlib.sha256()
     for file in files:
         for path in project_files(file) if file.is_dir() else filter(Path.is_file, [file]):
@@ -86,7 +86,7 @@ def folder_digest(root: Path, files: Sequence[Path]) -> str:
 
 
 def copy_files(root: Path, files: Sequence[Path], folder: Path) -> None:
-    """Never as links of either kind, through which a build could write to the original."""
+    """Copy the files. A link of either kind would let a build write to the original."""
     for path in files:
         copy = folder / path.relative_to(root)
         copy.parent.mkdir(parents=True, exist_ok=True)

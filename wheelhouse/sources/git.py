@@ -51,7 +51,9 @@ def check_out(source: GitSource, folder: Path, *, offline: bool) -> str:
 
 
 def description(folder: Path) -> str:
-    """What `git describe` says of a work tree, from which many projects take their version; empty outside one."""
+    """Return what `git describe` says of a work tree, from which many projects take their version;
+    empty outside one.
+    """
     if not (folder / ".git").exists() or not shutil.which("git"):
         return ""
     try:
@@ -61,7 +63,10 @@ def description(folder: Path) -> str:
 
 
 def copy_history(folder: Path, copy: Path) -> None:
-    """A linked work tree or a submodule only points at its history, where a build must not write."""
+    """Copy the git history.
+
+    A linked work tree or a submodule only points at its history, where a build must not write.
+    """
     own = shared = folder / ".git"
     if own.is_file():
         with contextlib.suppress(FetchError):

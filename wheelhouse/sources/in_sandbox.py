@@ -1,4 +1,4 @@
-"""Builds in a stand-in for the server, with no network, and with its Python or the one that is carried."""
+"""Builds in a test system like the server, with no network, and with its Python or the one that is carried."""
 
 import hashlib
 import json
@@ -59,7 +59,7 @@ class StandInSite:
 
 
 def sites_in(stand_in: StandIn, archive: Path | None, sandboxes: ExitStack) -> list[StandInSite]:
-    """One for the carried Python or, with none, for each of the stand-in's own."""
+    """Return a build site for the bundled Python or, without one, for each Python of the test system."""
     with _entered(stand_in, archive, []) as sandbox:
         pythons = probed(sandbox, [f"{_CARRIED}/python/bin/python3"]) if archive else pythons_in(sandbox)
         return [StandInSite(stand_in, python, archive, sandboxes) for python in pythons]
@@ -118,13 +118,16 @@ class _SandboxBackend(Backend):
         return self._own(output / str(name)) if name else None
 
     def _own(self, path: Path) -> Path:
-        """A link that the build made would be followed on the host."""
+        """Check a file that the build made.
+
+        A link that the build made would be followed on the host.
+        """
         if not (path.exists() and path.resolve().is_relative_to(self.copy.scratch)):
             raise HookError(f"its build backend did not create {path.name}")
         return path
 
     def _call(self, hook: str, output: str = "") -> Any:
-        """None where the backend lacks that hook."""
+        """Call a hook of the backend. Return None if it lacks that hook."""
         request = self.copy.scratch / "request.json"
         request.unlink(missing_ok=True)
         request.write_text(json.dumps({**self._backend, "hook": hook, "output": output}, default=str), encoding="ascii")

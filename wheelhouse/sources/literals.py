@@ -59,7 +59,7 @@ class Literals:
             raise UnknownValueError from None
 
     def origins(self, node: ast.expr) -> set[ast.AST]:
-        """Every node that may have a part in its value."""
+        """Return every node that may have a part in its value."""
         found: set[ast.AST] = set()
         waiting: list[ast.AST] = [node]
         while waiting:
@@ -100,7 +100,7 @@ class Literals:
         raise UnknownValueError
 
     def _rows(self, nodes: Iterable[ast.expr]) -> Iterator[tuple[Value, ...]]:
-        """Each way to choose one value for every node."""
+        """Yield each way to choose one value for every node."""
         for row in itertools.product(*map(self._values, nodes)):
             self._steps += 1
             if self._steps > _MAX_STEPS or len(str(row)) > _MAX_CHARACTERS:
@@ -113,7 +113,10 @@ def _flattened(row: tuple[Value, ...], starred: list[ast.expr | None]) -> Value:
 
 
 def _bindings(node: ast.AST, functions: dict[str, ast.FunctionDef]) -> Iterator[tuple[str, ast.expr]]:
-    """A change in place, or what a function returns, is given as an expression whose value is never known."""
+    """List the assignments to each name.
+
+    A change in place, or what a function returns, is given as an expression whose value is never known.
+    """
     match node:
         case ast.Assign(targets=targets, value=value):
             yield from ((last_name(target), value) for target in targets)

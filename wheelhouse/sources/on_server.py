@@ -17,14 +17,17 @@ _BRINGS_HEADERS = re.compile(r"(?:lib|platform-)?python[\d.]*(?:-all)?-dev(?:el)
 
 
 def must_compile(project: SourceTree, built: Built | None) -> bool:
-    """`built` is the host's wheel, if it made one. One that came out pure shows that a compiler is not a must."""
+    """Return whether the source needs a compiler.
+
+    `built` is the host's wheel, if it made one. One that came out pure shows that a compiler is not a must.
+    """
     if built is None:
         return project.traits.compiles
     return built.has_binaries and (project.traits.compiles or not built.went_online)
 
 
 def insist_on_toolchain(label: str, target: Target, built: Built | None, context: BuildContext) -> None:
-    """Where a probe shows that the server lacks it, and the bundle does not bring it."""
+    """Raise if a probe shows that the server has no compiler, and the bundle includes none."""
     carried = context.system_packages
     brings_python = promised_by(context.options).python
     facts, is_rpm = target.facts, target.package_manager == "rpm"

@@ -13,12 +13,18 @@ _IN_TREE = "file:tree/"  # never a real URL
 
 
 def without_paths(metadata: bytes) -> bytes:
-    """For a file that crosses: on the server, pip would look for that path even with the wheel beside it."""
+    """Remove the local paths from the dependencies.
+
+    For a file that crosses: on the server, pip would look for that path even with the wheel beside it.
+    """
     return _BY_PATH.sub(rb"\1", metadata)
 
 
 def with_paths_in_tree(metadata: bytes, root: str, project: str) -> bytes:
-    """To be kept. `root` and `project` are the copy's folders, as the build saw them."""
+    """Make the paths of dependencies relative to the project, for the cache.
+
+    To be kept. `root` and `project` are the copy's folders, as the build saw them.
+    """
 
     def relative(url: str) -> str:
         path = local_path(re.sub("^file:////", "file:///", url)) or Path(project, url)
@@ -30,7 +36,7 @@ def with_paths_in_tree(metadata: bytes, root: str, project: str) -> bytes:
 
 
 def with_real_paths(metadata: bytes, url_of: Callable[[str], str]) -> bytes:
-    """For resolving."""
+    """Restore the real paths of the dependencies, for resolving."""
     return _with_urls(metadata, lambda url: url_of(unquote(url[len(_IN_TREE) :])) if url.startswith(_IN_TREE) else url)
 
 

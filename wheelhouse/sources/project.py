@@ -50,7 +50,10 @@ class SourceTree:
         return parse_metadata(self._known or self._earlier_metadata() or self._computed_metadata(), self.label)
 
     def metadata_holds_on(self, target: Target) -> bool:
-        """False where a setup.py asked another kind of machine what it should depend on."""
+        """Return whether the metadata is also valid on the target.
+
+        False where a setup.py asked another kind of machine what it should depend on.
+        """
         if not (self._asked and self.traits.asks_the_machine):
             return True
         keys = ("python_version", "sys_platform", "platform_machine", "implementation_name")
@@ -58,7 +61,7 @@ class SourceTree:
 
     @property
     def needs_git(self) -> bool:
-        """For its version. A stand-in may well lack it."""
+        """For its version. A test system may well lack it."""
         return self.traits.reads_git and self.provenance.kind != "sdist"
 
     @property
@@ -67,7 +70,7 @@ class SourceTree:
         return bool(self.traits.hook and self.traits.hook.does_other_work and not self._is_trusted)
 
     def build_requirements(self, versions: Mapping[str, str]) -> list[str]:
-        """Those that it declares, that the user adds, and that its backend asks for."""
+        """Return those that it declares, that the user adds, and that its backend asks for."""
         stated = self._stated_requirements(versions)
         try:
             return stated if self._is_from_records else [*stated, *self._further_requirements(self._context.host)]
@@ -81,7 +84,10 @@ class SourceTree:
             return stated
 
     def wheel(self, site: Site, versions: Mapping[str, str]) -> Built:
-        """`versions` are the closure's, for what --build-requires adds."""
+        """Build the wheel.
+
+        `versions` are the closure's, for what --build-requires adds.
+        """
         if self.needs_trust and site is self._context.host:
             raise self._failures.refusal()
         return self._product("wheel", site, versions, lambda: self._build_wheel(site, versions))
@@ -113,14 +119,20 @@ class SourceTree:
         return not {self.name, self._likely_name}.isdisjoint(self._context.options.trust_setup)
 
     def _earlier_metadata(self) -> bytes | None:
-        """Only an sdist's version is fixed by its hash, and a wheel no longer says where its path dependencies were."""
+        """Return the metadata from an earlier build.
+
+        Only an sdist's version is fixed by its hash, and a wheel no longer says where its path dependencies were.
+        """
         if self.provenance.kind != "sdist" or "file:" in text_of(self._tree.project / "PKG-INFO"):
             return None
         wheels = self._context.earlier.built_from(self.provenance)
         return next((raw_metadata_of(kept.path, package.file.filename) for package, kept in wheels), None)
 
     def _computed_metadata(self) -> bytes:
-        """From the first place where its code runs. The first failure is the one that is told."""
+        """Run the build backend to get the metadata.
+
+        From the first place where its code runs. The first failure is the one that is told.
+        """
         errors = []
         for site in self._sites_for_metadata():
             try:
@@ -142,7 +154,9 @@ class SourceTree:
         return recorded
 
     def _sites_for_metadata(self) -> Iterator[Site]:
-        """A source that compiles may ask for its tools at once, as psycopg2 asks for pg_config.
+        """List the places in which to get the metadata.
+
+        A source that compiles may ask for its tools at once, as psycopg2 asks for pg_config.
 
         One that looks at the machine should see one like the server.
         """
@@ -172,7 +186,10 @@ class SourceTree:
         return [*declared, *self._added_requirements(versions)]
 
     def _added_requirements(self, versions: Mapping[str, str]) -> list[str]:
-        """A bare name gets the closure's version, since an extension must be built against the torch that it meets."""
+        """Return the requirements of --build-requires.
+
+        A bare name gets the closure's version, since an extension must be built against the torch that it meets.
+        """
         names = (self.name, self._likely_name)
         added = (text for name, text in self._context.options.build_requires if name in names)
         pins = {**self._context.pins, **versions}
@@ -187,7 +204,7 @@ class SourceTree:
 
     @contextmanager
     def _hooks(self, site: Site, versions: Mapping[str, str], further: Sequence[str] = ()) -> Iterator[Backend]:
-        """A backend that has its requirements. A hook that fails in the block is explained."""
+        """Yield a backend that has its requirements. A hook that fails in the block is explained."""
         backend = self._backend(site)
         self._provide(backend, site, versions, further)
         try:

@@ -23,7 +23,7 @@ _INFO = re.compile(r"[^/]+\.dist-info/(METADATA|WHEEL|RECORD)")
 
 
 def steady_wheel(wheel: Path, folder: Path, *, also_python_2: bool) -> Path:
-    """A copy with fixed times. New setuptools no longer writes the py2 tag, so that is put back where asked."""
+    """Copy a wheel with fixed times. New setuptools no longer writes the py2 tag, so that is restored if asked."""
     retag = also_python_2 and wheel.name.endswith("-py3-none-any.whl")
     copy = folder / (wheel.name.replace("-py3-none-any.whl", "-py2.py3-none-any.whl") if retag else wheel.name)
     with open_wheel(wheel, wheel.name) as built, zipfile.ZipFile(copy, "w") as sink:
@@ -42,7 +42,10 @@ def steady_wheel(wheel: Path, folder: Path, *, also_python_2: bool) -> Path:
 
 
 def _is_executable(mode: int, content: IO[bytes]) -> bool:
-    """Windows keeps no such bit, so there it is whatever Linux could run."""
+    """Return whether the file should be executable.
+
+    Windows keeps no such bit, so there it is whatever Linux could run.
+    """
     if os.name != "nt":
         return bool(mode & 0o100)
     head = content.read(4)
@@ -75,7 +78,10 @@ def _record_with(record: bytes, changed: dict[str, bytes]) -> bytes:
 
 
 def steady_sdist(sdist: Path, folder: Path, setup_script: bytes | None) -> Path:
-    """`setup_script` takes the place of the setup.py that made it."""
+    """Copy an sdist reproducibly.
+
+    `setup_script` takes the place of the setup.py that made it.
+    """
     copy = folder / sdist.name
     with (
         tarfile.open(sdist) as source,

@@ -33,7 +33,7 @@ class SourceRepository:
         self._context.cleanup.close()
 
     def checking(self, hashes: Mapping[str, frozenset[str]], pinned: Mapping[str, str]) -> Self:
-        """The same sources, of which none runs unless it has one of the user's hashes for its project.
+        """Return the same sources, of which none runs unless it has one of the user's hashes for its project.
 
         `pinned` has, by file name, the sha256 that an earlier run recorded.
         """
@@ -80,7 +80,10 @@ class SourceRepository:
         return self._projects[key]
 
     def _check_pin(self, project: "SourceTree", file: DistFile) -> None:
-        """An index never changes a file. One in the user's own folder, or at a branch's URL, may well change."""
+        """Raise if an index's sdist has changed since it was pinned.
+
+        An index never changes a file. One in the user's own folder, or at a branch's URL, may well change.
+        """
         if file.index and is_remote(file.url) and (pinned := self._pinned.get(file.filename)):
             received = self.repository.fetch(file).result().sha256
             if received != pinned:
@@ -93,7 +96,7 @@ class SourceRepository:
     def _check(
         self, project: "SourceTree", file: DistFile, name: str | None = None, own: frozenset[str] = frozenset()
     ) -> None:
-        """Under each name that it goes by, since it may lie about its own."""
+        """Check the hash under each name that the project has, since it may lie about its own."""
         names = {canonicalize_name(name or ""), project.name}
         if self._hashes and (release := sdist_release(file.filename)):
             names.add(canonicalize_name(release[0]))

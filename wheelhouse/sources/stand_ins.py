@@ -30,7 +30,10 @@ class BuildSandboxes:
         observer: Observer,
         cleanup: ExitStack,
     ) -> None:
-        """`pythons` are the archives of the carried ones, by target."""
+        """Collect the places in which builds can run.
+
+        `pythons` are the archives of the carried ones, by target.
+        """
         self._options, self._like, self._targets, self._pythons = options, like, targets, pythons
         self._cache, self._observer, self._cleanup = cache, observer, cleanup
 
@@ -74,5 +77,8 @@ class BuildSandboxes:
 
 
 def _kind(target: Target) -> tuple[object, ...]:
-    """Its glibc may be any, as the wheel is checked for that."""
+    """Return what a system must share with the target to build for it.
+
+    Its glibc may be any, as the wheel is checked for that.
+    """
     return target.abi, target.system, target.cpu

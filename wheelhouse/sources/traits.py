@@ -57,7 +57,7 @@ class Traits:
     deciding_minors: Collection[int]  # the minor versions of Python 3 at which what it puts in the wheel may change
 
     def chooses_otherwise(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
-        """For these two Pythons."""
+        """Return whether the setup.py would choose different content for these two Pythons."""
         low, high = sorted((one, other))
         is_between = any(low[1] <= minor <= high[1] for minor in self.deciding_minors)
         return self.varies_by_python and low != high and (low[0] != high[0] or is_between)
@@ -105,7 +105,7 @@ def text_of(path: Path) -> str:
 
 
 def _backend_files(project: Path, files: Sequence[Path], pyproject: Mapping[str, Any]) -> list[Path]:
-    """Those of a backend that lies in the project."""
+    """Return those of a backend that lies in the project."""
     table = pyproject.get("build-system")
     if not isinstance(table, dict) or "backend-path" not in table:
         return []
@@ -136,7 +136,9 @@ def _conditional_extensions(script: ast.Module) -> set[ast.AST]:
 
 
 def _choices_of_content(script: ast.Module) -> Iterator[str]:
-    """The expressions that may decide what goes into the wheel, as against what it requires or whether it builds."""
+    """Yield the expressions that may decide what goes into the wheel, as against what it requires or
+    whether it builds.
+    """
     flags = {
         last_name(node.targets[0]): ast.unparse(node.value)
         for node in script.body

@@ -27,7 +27,7 @@ class Tree:
 
 
 def unpack_sdist(archive: Path, filename: str, folder: Path) -> Path:
-    """Returns the project's root."""
+    """Unpack an sdist, and return the project's root."""
     try:
         if zipfile.is_zipfile(archive):
             with zipfile.ZipFile(archive) as zipped:
@@ -56,7 +56,10 @@ def _within_limits(filename: str, sizes: Iterator[int]) -> None:
 
 
 def _inside(entry: tarfile.TarInfo, filename: str, folder: Path) -> tarfile.TarInfo:
-    """Python has a filter for this only from 3.11.4 on, and Debian 12 has 3.11.2."""
+    """Check that a member stays inside the folder.
+
+    Python has a filter for this only from 3.11.4 on, and Debian 12 has 3.11.2.
+    """
     paths = [folder / entry.name]
     if entry.issym() or entry.islnk():
         paths.append((paths[0].parent if entry.issym() else folder) / entry.linkname)

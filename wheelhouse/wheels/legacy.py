@@ -19,7 +19,7 @@ _PLAIN = re.compile(rf"""{_WORD}(?:{_CLAUSE}(?:,{_CLAUSE})*+)?(?: ?; extra == ([
 
 
 def refusal(filename: str, metadata: Metadata, pip: Version) -> str:
-    """What in the wheel that pip would stop at; empty where it installs it."""
+    """Return what in the wheel that pip would stop at; empty where it installs it."""
     if pip < STRICT_PIP:
         return ""
     try:

@@ -143,7 +143,7 @@ def _records(apt: PrivateApt, names: Sequence[str]) -> list[tuple[str, dict[str,
 
 
 def _status(apt: PrivateApt, installed: Sequence[SystemPackage], architecture: str) -> Iterator[str]:
-    """dpkg's list of what is installed, as nearly as a probe and the archive can tell it.
+    """Build dpkg's list of installed packages, as far as a probe and the repository can tell it.
 
     A probe has no dependencies. Those that matter are between packages that move in step, as libc6-dev with
     libc6: an upgrade of one must bring the other. They are taken from the archive's version of each package.

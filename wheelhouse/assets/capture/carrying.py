@@ -25,7 +25,7 @@ def without_captured(assets: Assets) -> Assets:
 def join_captured(
     assets: Assets, harvests: Mapping[Target, Harvest], fetcher: Fetcher, *, upgrade: bool
 ) -> tuple[AssetSet, Assets]:
-    """Returns the new members, and the records of all assets. Raises if a file does not fit its target."""
+    """Return the new members, and the records of all assets. Raises if a file does not fit its target."""
     if problems := [problem for target, harvest in harvests.items() for problem in _misfits(harvest, target)]:
         hint = "Capture on the server's own system: add --like IMAGE, and make one bundle for each system."
         raise BundleError("captured files would not work on the server, so no bundle was written", problems, hint)
@@ -77,7 +77,10 @@ def _add_files(harvests: Mapping[Target, Harvest], members: AssetSet) -> None:
 
 
 def _models(harvests: Sequence[Harvest]) -> dict[Repo, tuple[str, dict[str, Fetched]]]:
-    """A model serves every target, so it gets the files that any run asked for."""
+    """Collect the captured models.
+
+    A model serves every target, so it gets the files that any run asked for.
+    """
     found: dict[Repo, tuple[str, dict[str, Fetched]]] = {}
     for harvest in harvests:
         for repo, (commit, files) in harvest.models.items():
@@ -91,7 +94,10 @@ def _models(harvests: Sequence[Harvest]) -> dict[Repo, tuple[str, dict[str, Fetc
 def _add_model(
     repo: Repo, commit: str, names: Sequence[str], local: Mapping[str, Fetched], fetcher: Fetcher, members: AssetSet
 ) -> None:
-    """The hub is asked for the licence, and for files that the run did not download at this commit."""
+    """Add a captured model to the bundle.
+
+    The hub is asked for the licence, and for files that the run did not download at this commit.
+    """
     if not names:
         return
     absent, pinned = [name for name in names if name not in local], Repo(repo.name, commit)

@@ -47,7 +47,10 @@ class CaptureKind(Kind):
         return item.destination
 
     def kept(self, old: Assets, new: Assets) -> Assets:
-        """Only a file at the same path is replaced. An earlier command may need any of the others."""
+        """Return the old records that are kept.
+
+        Only a file at the same path is replaced. An earlier command may need any of the others.
+        """
         renewed: dict[str, list[tuple[str, ...]]] = {}
         for item in new.items:
             renewed.setdefault(item.destination, []).append(item.targets)

@@ -25,7 +25,7 @@ _LONGEST_CONDITION = 4000
 
 
 def read_lock(path: Path, observer: Observer) -> Lock:
-    """Every entry as it is written, with duplicates and with those that pin nothing. Raises InputError."""
+    """Return every entry as it is written, with duplicates and with those that pin nothing. Raises InputError."""
     reader = Reader(observer)
     lock = Lock(path, "", ())
     with reader.at(str(path)):

@@ -10,7 +10,7 @@ from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target, patch_ra
 
 
 def rejection(lock: Lock, target: Target) -> str:
-    """Why the lock says nothing about the target; empty if it does."""
+    """Return why the lock says nothing about the target; empty if it does."""
     if lock.requires_python and not any(runs_on(specifier, target) for specifier in lock.requires_python):
         return f"it {python_rejection(' or '.join(lock.requires_python), target)}"
     if lock.environments and not any(holds(environment, target.markers()) for environment in lock.environments):
@@ -21,7 +21,7 @@ def rejection(lock: Lock, target: Target) -> str:
 def chosen(
     lock: Lock, text: str, choice: Choice, covered: Sequence[Target], targets: Sequence[Target]
 ) -> dict[LockEntry, str | None]:
-    """Each entry that any target gets, with the marker that holds just where it does. `text` is the lock's."""
+    """Return each entry that any target gets, with the marker that holds just where it does. `text` is the lock's."""
     places: dict[LockEntry, list[str]] = {}
     for target in covered:
         identity = _identity(target, targets)
@@ -39,14 +39,14 @@ def _is_everywhere(markers: list[str], targets: Sequence[Target]) -> bool:
 
 
 def _identity(target: Target, targets: Sequence[Target]) -> list[str]:
-    """The terms that tell this target from the others."""
+    """Return the terms that tell this target from the others."""
     own, others = target.markers(), [target.markers() for target in targets]
     keys = ("python_version", "implementation_name", "sys_platform", "platform_machine", "platform_release")
     return [f'{key} == "{own[key]}"' for key in keys if own[key] and any(theirs[key] != own[key] for theirs in others)]
 
 
 def _patches(lock: Lock, text: str, choice: Choice, target: Target) -> dict[LockEntry, set[int]]:
-    """The patch levels of the target's Python at which each entry is wanted."""
+    """Return the patch levels of the target's Python at which each entry is wanted."""
     assert lock.select is not None
     own = target.version.micro
     # The answer can change only at a patch level that some marker names.

@@ -9,7 +9,7 @@ _COMMANDS = {
 
 
 def how_to_move(lock: str, project: str) -> str:
-    """A sentence for the user. `lock` is the file's name."""
+    """Tell the user how to update a pin. `lock` is the file's name."""
     if lock in _COMMANDS:
         return f"Run: {_COMMANDS[lock].format(project)}"
     if lock.startswith("pylock."):

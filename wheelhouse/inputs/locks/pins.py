@@ -28,7 +28,10 @@ class Indexes:
 def pins(
     lock: Lock, chosen: Mapping[LockEntry, str | None], folder: Path, indexes: Indexes, reader: Reader
 ) -> Iterator[Statement]:
-    """The first statement for an entry pins it. Any further ones are constraints that name its other files."""
+    """Turn the entries into pins.
+
+    The first statement for an entry pins it. Any further ones are constraints that name its other files.
+    """
     counts = Counter(entry.index for entry in lock.entries if not entry.direct)
     # The lock's main index is the one that -i takes the place of.
     main = next(
@@ -63,7 +66,7 @@ def _main_of(lock: Lock) -> list[str]:
 
 
 def _places(entry: LockEntry, folder: Path, indexes: Indexes, is_main: bool) -> tuple[list[str], str | None]:
-    """The very files to take, or else the index to ask; with neither, the job's own indexes are asked."""
+    """Return the very files to take, or else the index to ask; with neither, the job's own indexes are asked."""
     if entry.direct:
         return [_spelt(entry.direct)], None
     local = [file for file in entry.files if not scheme_of(file) or file.startswith("file:")]
@@ -84,7 +87,7 @@ def _places(entry: LockEntry, folder: Path, indexes: Indexes, is_main: bool) -> 
 
 
 def _files(places: Iterable[str]) -> list[str]:
-    """Wheels first."""
+    """List the files, wheels first."""
     return sorted(map(_spelt, places), key=lambda place: not Place(place).filename.endswith(".whl"))
 
 

@@ -70,7 +70,7 @@ def read(document: Document, reader: Reader) -> Lock:
 
 
 def _markers(package: Table) -> dict[str, str | None]:
-    """For each group that has the package, where it does."""
+    """Return the package's marker in each group that has it."""
     markers = package.get("markers")
     groups = package.get("groups", [package["category"]] if "category" in package else [])
     if isinstance(markers, dict):

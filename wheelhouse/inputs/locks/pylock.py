@@ -89,9 +89,11 @@ def read(document: Document, reader: Reader) -> Lock:
 
 
 def _parse(data: Mapping[str, Any]) -> pylock.Pylock:
-    """packaging refuses some of what an audit is there to report, and the old file names that our own locks may have.
+    """Parse a pylock file.
 
-    So it is given stand-ins for a missing file, a missing hash and such a name, and the real values are put back.
+    packaging refuses some of what an audit is there to report, and the old file names that our own locks may have.
+
+    So it is given placeholders for a missing file, a missing hash and such a name, and the real values are put back.
     """
     outlines = checked(data, _Outline, "pylock").packages
     packages = [*map(_with_placeholders, data.get("packages", ()), outlines)]

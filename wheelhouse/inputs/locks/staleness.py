@@ -34,7 +34,7 @@ def unmet(
     environments: Sequence[Environment],
     is_default: IsDefault,
 ) -> Iterator[str]:
-    """Words for each need, constraint and override that the chosen entries do not meet in some environment."""
+    """Describe each need, constraint and override that the chosen entries do not meet in some environment."""
     overridden = {name_in(text) for text in (*lock.overrides, *(statement.text for statement in project.overrides))}
     placed = [one for one in project.placements if lock.format == "uv.lock" and name_in(one.text) not in overridden]
     limits = [
@@ -74,7 +74,7 @@ def unmet(
 
 
 def _unasked(placed: Iterable[Statement], needs: Iterable[Statement]) -> Iterator[Statement]:
-    """The members and paths that only other packages need."""
+    """Return the members and paths that only other packages need."""
     asked = {name_in(statement.text) for statement in needs}
     return (statement for statement in placed if not statement.index and name_in(statement.text) not in asked)
 
@@ -92,7 +92,10 @@ def _moved(statement: Statement, entries: list[LockEntry], lock: Lock) -> str:
 
 
 def _from_dropped_indexes(chosen: Iterable[LockEntry], project: Project, is_default: IsDefault) -> list[str]:
-    """Only a project that does without the public index names all of its own. Others may use a mirror of it."""
+    """Find the entries from indexes that the project no longer uses.
+
+    Only a project that does without the public index names all of its own. Others may use a mirror of it.
+    """
     mains = (setting.value for setting in project.settings if setting.key in ("index_url", "last_index"))
     if all(_home(url, is_default) == PUBLIC for url in mains):
         return []
@@ -106,7 +109,7 @@ def _from_dropped_indexes(chosen: Iterable[LockEntry], project: Project, is_defa
 
 
 def _home(index: str | None, is_default: IsDefault) -> str | None:
-    """As it can be compared; None for a folder, or a URL with a variable."""
+    """Return a location in a form that can be compared, or None for a folder or a URL with a variable."""
     if not index or index == PUBLIC or is_default(index):
         return PUBLIC
     return bare(index) if scheme_of(index).startswith("http") and "${" not in bare(index) else None
@@ -147,7 +150,7 @@ def _other_place(wanted: Place, entry: LockEntry) -> str:
 
 
 def _repository_and_revision(place: Place) -> tuple[str, str]:
-    """Without the host, which the tools spell in several ways."""
+    """Return the repository and revision, without the host, which the tools spell in several ways."""
     remote, revision = split_revision(place.location)
     path = remote.partition("://")[2].partition("/")[2]
     return path.strip("/").removesuffix(".git").lower(), revision

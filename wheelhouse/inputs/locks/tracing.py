@@ -46,7 +46,7 @@ def edge_of(statement: Statement | str) -> Edge:
 
 
 def project_beside(document: Document, tool: str, reader: Reader) -> Project | None:
-    """None where there is no project file that can be read; the lock alone must then do."""
+    """Read the project next to a lock file, or return None if there is no readable one."""
     reader = reader.quiet()
     with contextlib.suppress(BadInputError), parsing("project"):
         if found := document.beside("Pipfile" if tool == "Pipfile" else "pyproject.toml", reader):
@@ -64,7 +64,10 @@ def trace(
     choice: Choice,
     environment: Environment,
 ) -> list[LockEntry]:
-    """`edges_of` gives what an entry needs or, given an extra, what that adds."""
+    """Follow the dependencies of a lock file.
+
+    `edges_of` gives what an entry needs or, given an extra, what that adds.
+    """
     if project is None:
         raise BadInputError("its format does not record groups and markers; put its pyproject.toml in the same folder")
     roots = [edge_of(statement) for statement in project.wanted(choice.extras, choice.groups)]

@@ -68,7 +68,10 @@ def _override(table: Table) -> str:
 
 class _Graph:
     def __init__(self, data: Table, document: Document, reader: Reader, member: str | None) -> None:
-        """With a `member`, its folder was named; "" is a root that is no project."""
+        """Index the lock file.
+
+        With a `member`, its folder was named; "" is a root that is no project.
+        """
         self._packages: list[Table] = data.get("package", [])
         self._manifest: Table = data.get("manifest", {})
         self._conflicts: list[list[Table]] = data.get("conflicts", [])
@@ -100,7 +103,9 @@ class _Graph:
         return Choice(names(extras), names(groups))
 
     def entries(self) -> tuple[LockEntry, ...]:
-        """Each with the groups that lead to it on any machine; "main" is the project's own dependencies and extras."""
+        """Return each with the groups that lead to it on any machine; "main" is the project's own dependencies and
+        extras.
+        """
         offers, nothing = self.offers(), frozenset[str]()
         reached = {"main": self._reach(Choice(offers.extras), None, nothing)}
         for group in sorted(offers.groups):
@@ -160,7 +165,10 @@ class _Graph:
     def _reach(
         self, choice: Choice, environment: Environment | None, active: frozenset[str], *, base: bool = True
     ) -> set[tuple[int, str]]:
-        """Each node reached, with "" and with each extra that is asked of it. No environment: follow every edge."""
+        """Yield each node reached, with "" and with each extra that is asked of it.
+
+        No environment: follow every edge.
+        """
 
         def followed(edges: list[Table]) -> Iterator[tuple[int, str]]:
             for edge in edges:

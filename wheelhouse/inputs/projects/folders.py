@@ -38,7 +38,9 @@ class ProjectFolder:
         return names(self.place.extras)
 
     def locks(self, reader: Reader) -> list[Path]:
-        """The likeliest first: that of its workspace, or of a tool that pyproject.toml has a table for."""
+        """List the lock files, the likeliest first: the workspace's, or that of a tool with a table in
+        pyproject.toml.
+        """
         for tool in ("uv", "pdm"):
             workspace = workspace_of(self.path, tool, reader.quiet())
             if workspace and not workspace.is_root(self.path):
@@ -49,12 +51,18 @@ class ProjectFolder:
         return sorted(found, key=lambda path: f"[tool.{path.stem}" not in text)
 
     def has_lock(self, document: Document, reader: Reader) -> bool:
-        """A pylock that -r names need not have been made from the project, so all of it is wanted."""
+        """Return whether the lock file belongs to this project.
+
+        A pylock that -r names need not have been made from the project, so all of it is wanted.
+        """
         own = [path.resolve() for path in self.locks(reader) if path.suffix == ".lock"]
         return document.path is not None and document.path.resolve() in own
 
     def read(self, reader: Reader, tool: str = "") -> Project:
-        """A fault in a project that none of the tools manages is left for its build to tell."""
+        """Read the project.
+
+        A fault in a project that none of the tools manages is left for its build to tell.
+        """
         quiet = reader.quiet()
         if document := self._file("pyproject.toml", quiet):
             try:
@@ -67,7 +75,7 @@ class ProjectFolder:
         return Project(untold="it must be built to find out")
 
     def with_pipfile(self, project: Project, reader: Reader, *, is_locked: bool) -> Project:
-        """Pipenv keeps a project's needs and indexes in a file of its own."""
+        """Add the dependencies and indexes of a Pipfile."""
         pipfile = self._file("Pipfile", reader)
         if not pipfile or (project.settings and not is_locked):
             return project
@@ -79,7 +87,7 @@ class ProjectFolder:
         return own
 
     def needs(self, project: Project, choice: Choice | None = None) -> list[Statement]:
-        """As far as its files tell."""
+        """Return the dependencies, as far as the project's files state them."""
         choice = choice or Choice(self.extras)
         wanted = project.wanted(choice.extras, choice.groups, base=not project.untold)
         return [under(statement, self.place.marker) for statement in wanted]
@@ -89,7 +97,7 @@ class ProjectFolder:
 
 
 def folder_of(statement: Statement, reader: Reader) -> ProjectFolder | None:
-    """None where the statement names no folder on this host."""
+    """Return the project folder that the statement names, or None."""
     place = place_in(statement, reader)
     if place is None or not place.is_local:
         return None
@@ -110,7 +118,10 @@ class Reached:
 
 
 def reach(statements: Iterable[Statement], reader: Reader, seen: set[tuple[Path, frozenset[str]]]) -> Reached:
-    """`seen` has the folders to stop at, each with its extras, and gains those that are read."""
+    """Read the folders that this one needs.
+
+    `seen` has the folders to stop at, each with its extras, and gains those that are read.
+    """
     reached, todo = Reached(), [*statements]
     found: list[tuple[Statement, Project, list[Statement]]] = []
     for statement in todo:  # which grows

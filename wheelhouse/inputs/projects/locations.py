@@ -18,7 +18,7 @@ def with_subdirectory(url: str, subdirectory: str | None) -> str:
 
 
 def location_of(source: Mapping[str, Any]) -> str | None:
-    """In uv's or Poetry's words."""
+    """Read a location in uv's or Poetry's syntax."""
     subdirectory = source.get("subdirectory")
     if "git" in source:
         return git_url(source["git"], source.get("rev") or source.get("tag") or source.get("branch"), subdirectory)
@@ -29,12 +29,12 @@ def location_of(source: Mapping[str, Any]) -> str | None:
 
 
 def spelt(name: str, extras: Iterable[str], wanted: str, marker: str) -> str:
-    """A requirement. `wanted` is a specifier, or @ and a location."""
+    """Write a requirement. `wanted` is a specifier, or @ and a location."""
     return name + (f"[{','.join(sorted(extras))}]" if extras else "") + wanted + (f" ; {marker}" if marker else "")
 
 
 def parsed(text: str) -> Requirement | None:
-    """None for one whose fault is told, or repaired, when it is read in earnest."""
+    """Parse a requirement, or return None. Its error is reported or repaired when it is read later."""
     try:
         return Requirement(text)
     except (ValueError, RecursionError):
@@ -42,7 +42,7 @@ def parsed(text: str) -> Requirement | None:
 
 
 def from_root(text: str) -> str:
-    """PDM's and Hatch's words for the project's folder, and Hatch's for others and for variables."""
+    """Expand PDM's and Hatch's placeholders for folders and variables."""
     root = r"(?:file:/{0,3})?(?:\$\{PROJECT_ROOT\}|\{root((?::parent)*)(?::uri|:real)?\})"
     text = re.sub(root, lambda match: "file:." + "/.." * (match[1] or "").count(":"), text)
     return re.sub(r"\{env:(\w+)\}", r"${\1}", text.replace("{home:uri}", "~"))

@@ -89,7 +89,7 @@ def _add_sources(project: Project, listed: list[Table], in_order: bool, document
 
 
 def _with_stored(listed: list[Table], document: Document, reader: Reader) -> list[Table]:
-    """The settings fill in what a source leaves out, and add sources of their own."""
+    """Complete the sources from PDM's settings, which may also add sources."""
     paths = [document.folder / "pdm.toml", document.folder / ".pdm.toml"]
     configs: list[Table] = []
     if not reader.isolated:

@@ -49,7 +49,7 @@ def read_pipfile(document: Document, reader: Reader) -> Project:
 
 
 def add_sources(project: Project, sources: list[Table], document: Document, *, pooled: bool = False) -> dict[str, str]:
-    """Returns the place of each by its name. A package that names none comes from the first."""
+    """Return the place of each by its name. A package that names none comes from the first."""
     places = {}
     for source in sources:
         url = with_braces(source["url"])
@@ -65,7 +65,7 @@ def add_sources(project: Project, sources: list[Table], document: Document, *, p
 
 
 def with_braces(text: str) -> str:
-    """Pipenv also reads $NAME, '${NAME}' and, on Windows, %NAME%."""
+    """Rewrite Pipenv's $NAME, '${NAME}' and, on Windows, %NAME% as ${NAME}."""
     text = re.sub(r"'(\$\{\w+\})'", r"\1", re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", text))
     return (
         re.sub(r"%(\w+)%", lambda m: f"${{{m[1]}}}" if m[1] in os.environ else m[0], text) if os.name == "nt" else text

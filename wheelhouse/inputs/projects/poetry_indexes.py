@@ -20,7 +20,7 @@ _POOLED = ("default", "primary", "secondary")
 
 
 def add_sources(project: Project, sources: list[dict[str, Any]], document: Document, reader: Reader) -> dict[str, str]:
-    """Returns the place of each, by its name in lower case."""
+    """Return the place of each, by its name in lower case."""
     configs = _configs(document, reader)
     places, by_priority = {}, dict[str, list[str]]()
     for source in sources:
@@ -67,7 +67,7 @@ def login_in_variables(source: str) -> Login | None:
 
 
 def _configs(document: Document, reader: Reader) -> list[tuple[shapes.PoetryConfig, Document]]:
-    """The strongest first."""
+    """List Poetry's settings, the highest priority first."""
     paths = [document.folder / "poetry.toml"]
     if not reader.isolated:
         folder = Path(os.environ.get("POETRY_CONFIG_DIR") or user_folder("pypoetry"))

@@ -10,7 +10,7 @@ from wheelhouse.inputs.markers import both, either
 
 
 def alternatives(constraint: str) -> tuple[str, ...]:
-    """One specifier for each side of ||. An empty one allows every version."""
+    """Return one specifier for each side of ||. An empty one allows every version."""
     if len(constraint) > 4096:
         raise ValueError("a constraint is longer than the limit of 4096 characters")
     clause = r"([<>=!~^]*)\s*(\d+![\w.+-]+|[\w.*+-]+)"
@@ -35,7 +35,7 @@ def _clause(operator: str, version: str) -> str:
 
 
 def python_marker(specifiers: tuple[str, ...]) -> str:
-    """The marker that holds where the version of Python meets any of the specifiers."""
+    """Return the marker that holds where the version of Python meets any of the specifiers."""
 
     def term(operator: str, version: str) -> str:
         # To Poetry 3.9 alone is any 3.9, but >3.9 admits 3.9.1 and <=3.9 does not.
@@ -47,7 +47,10 @@ def python_marker(specifiers: tuple[str, ...]) -> str:
 
 
 def variants(declaration: Any) -> list[dict[str, Any]]:
-    """A dependency is a constraint, a table, or a list of tables."""
+    """List the variants of a dependency.
+
+    A dependency is a constraint, a table, or a list of tables.
+    """
     listed = declaration if isinstance(declaration, list) else [declaration]
     return [{"version": one} if isinstance(one, str) else one for one in listed]
 
@@ -58,7 +61,7 @@ def marker_of(variant: dict[str, Any]) -> str:
 
 
 def _platform_marker(constraint: str) -> str | None:
-    """From "linux", "!=win32, !=cygwin" or "linux || darwin"."""
+    """Build a marker from "linux", "!=win32, !=cygwin" or "linux || darwin"."""
 
     def term(clause: str) -> str:
         operator = "!=" if clause.startswith("!=") else "=="

@@ -24,7 +24,10 @@ _KEYS |= {"python", "platform", "markers", "optional", "extras", "allow-prerelea
 
 
 def add_poetry(project: Project, table: Table, head: Table, document: Document, reader: Reader) -> None:
-    """Where [project] or [dependency-groups] lists requirements, Poetry's table only adds to what they say."""
+    """Add Poetry's table.
+
+    Where [project] or [dependency-groups] lists requirements, Poetry's table only adds to what they say.
+    """
     places = add_sources(project, table.get("source", []), document, reader)
     main = _Dependencies(table.get("dependencies", {}), project, places, document)
     project.name = project.name or canonicalize_name(table.get("name", ""))

@@ -50,13 +50,16 @@ class Project:
         return Choice(frozenset(self.extras), frozenset({*self.groups, *self.includes}))
 
     def lists(self) -> Iterator[tuple[dict[str, str], list[Statement]]]:
-        """Each list of requirements, with the extra or group that it is."""
+        """Yield each list of requirements, with the extra or group that it is."""
         yield {}, self.dependencies
         for kind, lists in (("extra", self.extras), ("group", self.groups)):
             yield from (({kind: label}, statements) for label, statements in lists.items())
 
     def set(self, key: str, value: str, document: Document, written: str = "") -> None:
-        """`written` is what to look for in the file, where that is not the value."""
+        """Record a setting.
+
+        `written` is what to look for in the file, where that is not the value.
+        """
         self.settings.append(Setting(key, value, document.origin_of(written or value), document.folder))
 
     def refuse(self, key: str, document: Document) -> None:
@@ -88,7 +91,10 @@ class Project:
         return [*found]
 
     def _without_itself(self, chosen: list[Statement], extras: frozenset[str]) -> Iterator[Statement]:
-        """`all = ["project[a,b]"]` means the project's own extras, never a release of it on an index."""
+        """Replace the project's references to its own extras.
+
+        `all = ["project[a,b]"]` means the project's own extras, never a release of it on an index.
+        """
         todo: list[tuple[Statement, tuple[str, ...]]] = [(statement, ()) for statement in reversed(chosen)]
         seen: dict[str, list[frozenset[str]]] = {}  # the conditions under which each extra has been followed
         steps = 0
@@ -124,7 +130,7 @@ class Project:
 
 
 def under(statement: Statement, *conditions: str) -> Statement:
-    """The statement, only where these markers hold too."""
+    """Return the statement, only where these markers hold too."""
     if not any(conditions):
         return statement
     head, own = split_marker(statement.text)
@@ -136,6 +142,6 @@ def with_a_place(statements: Iterable[Statement]) -> list[Statement]:
 
 
 def declared(texts: list[str], document: Document, after: str = "") -> list[Statement]:
-    """A list of requirements, each with its line, which is looked for past the word `after`."""
+    """Return a list of requirements, each with its line, which is looked for past the word `after`."""
     start = max(document.text.find(after), 0) if texts else 0
     return [Statement(text, document.origin_of(text, start), (document.folder,)) for text in texts]

@@ -31,7 +31,10 @@ _UNREAD_INDEXES = (
 
 
 def read_pyproject(document: Document, reader: Reader, only: str | None = None) -> Project:
-    """With `only`, the project is that tool's, and the tables of the other ones are skipped."""
+    """Read pyproject.toml.
+
+    With `only`, the project is that tool's, and the tables of the other ones are skipped.
+    """
     data = document.toml()
     others = set(TOOLS) - {only} if only else set()
     tables = checked(data.get("tool", {}), dict[str, Any], "pyproject.toml")
@@ -92,7 +95,10 @@ def _has_setup(document: Document) -> bool:
 
 
 def _has_files_of(tool: str, document: Document, *, above: bool) -> bool:
-    """A project may leave everything to its tool's lock and settings. uv looks for those in the folders above too."""
+    """Return whether the project has a tool's lock file or settings.
+
+    A project may leave everything to its tool's lock and settings. uv looks for those in the folders above too.
+    """
     if document.path is None:
         return False
     folders = document.folder.resolve().parents if above and tool == "uv" else ()
@@ -127,7 +133,10 @@ def read_script(document: Document, reader: Reader) -> Project:
 
 
 def _warn_of_uvs_indexes(project: Project, document: Document, reader: Reader) -> None:
-    """They are not applied, since a project that is pip's would then be asked for in the wrong places."""
+    """Warn that uv's indexes are not used.
+
+    They are not applied, since a project that is pip's would then be asked for in the wrong places.
+    """
     with contextlib.suppress(BadInputError):
         if source := UvSettings({}, document, reader.quiet()).source_of_further_indexes():
             text = f"it is not marked as a uv project, so the indexes in {source} are not used; add an empty [tool.uv]"

@@ -46,7 +46,7 @@ def read_setup_cfg(document: Document, reader: Reader) -> Project:
 
 
 def from_files(names: str | list[str], document: Document, reader: Reader) -> list[Statement]:
-    """setuptools' `file:`."""
+    """Read setuptools' `file:` references."""
     file = RequirementsFile(reader)
     for name in [names] if isinstance(names, str) else names:
         path = document.folder / name.strip()
@@ -61,7 +61,7 @@ def _setup_py_lists_them(document: Document, reader: Reader) -> bool:
 
 
 def _interpolated(parser: configparser.RawConfigParser, section: str, key: str) -> str:
-    """With %(key)s filled in, as setuptools does. configparser's own way has no limit on the size."""
+    """Expand %(key)s as setuptools does. configparser's own expansion has no size limit."""
     value, size = parser.get(section, key), 0
 
     def replacement(match: re.Match[str]) -> str:

@@ -33,7 +33,7 @@ def add_index(project: Project, url: str, document: Document, login: Login | Non
 
 
 def cutoff(written: str) -> str:
-    """A date, or a span such as "7 days", "P7D" or "7d" before now."""
+    """Parse a date, or a span such as "7 days", "P7D" or "7d" before now."""
     if not (span := re.fullmatch(r"(?i)(?:P?T?\s*\d{1,4}\s*[hdw][a-z]*?[\s,]*)+(?:ago)?", written[:100])):
         try:
             return datetime.fromisoformat(written).isoformat()

@@ -27,7 +27,10 @@ class _Declared(NamedTuple):
 def add_uv(
     project: Project, table: dict[str, Any], document: Document, workspace: Workspace | None, reader: Reader
 ) -> None:
-    """A member takes the sources of its root, under its own. Everything else is the root's alone."""
+    """Add uv's table.
+
+    A member takes the sources of its root, under its own. Everything else is the root's alone.
+    """
     own = (table, document)
     root_table, root = (workspace.table, workspace.root) if workspace else own
     settings = UvSettings(root_table, root, reader)
@@ -77,7 +80,7 @@ class _Sources:
         }
 
     def placed(self, statements: list[Statement], within: dict[str, str]) -> list[Statement]:
-        """The statements, each with the place that the sources give its package."""
+        """Return the statements, each with the place that the sources give its package."""
         return [located for statement in statements for located in self._place(statement, within)]
 
     def _place(self, statement: Statement, within: dict[str, str]) -> Iterator[Statement]:

@@ -43,7 +43,7 @@ def workspace_of(folder: Path, tool: str, reader: Reader) -> Workspace | None:
 
 
 def toml_at(path: Path, reader: Reader) -> tuple[Document, dict[str, Any]] | None:
-    """A file that the user did not name, so a fault in it says which it is."""
+    """Read a file that the user did not name. An error therefore says which file it is."""
     if not os.path.isfile(path):
         return None
     with contextlib.suppress(ValueError):  # on another drive
@@ -56,7 +56,10 @@ def toml_at(path: Path, reader: Reader) -> tuple[Document, dict[str, Any]] | Non
 
 
 def pyproject_above(folder: Path, tool: str, reader: Reader) -> tuple[Document, dict[str, Any]] | None:
-    """With the tool's table, if it has one. A file that cannot be read may have nothing to do with the project."""
+    """Read a pyproject.toml in a parent folder.
+
+    With the tool's table, if it has one. A file that cannot be read may have nothing to do with the project.
+    """
     try:
         found = toml_at(folder / "pyproject.toml", reader)
     except BadInputError as error:

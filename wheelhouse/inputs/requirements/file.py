@@ -74,7 +74,7 @@ class RequirementsFile:
                     last = self._statement(Statement(line, origin, (Path(), document.folder), as_constraints), document)
 
     def _joined(self, lines: Iterable[tuple[int, str]], document: Document) -> Iterator[tuple[str, str]]:
-        """Each statement with the place where it begins, and each line that is only a comment."""
+        """Yield each statement with the place where it begins, and each line that is only a comment."""
         parts: list[str] = []
         start = ""
         for number, raw in lines:
@@ -119,7 +119,7 @@ class RequirementsFile:
         return self.statements[-1] if wanted else None
 
     def _apply(self, options: list[tuple[str, str]], statement: Statement, document: Document) -> frozenset[str]:
-        """Returns the hashes among them."""
+        """Return the hashes among them."""
         for option, value in options:
             if option in JOB_KEYS:
                 self.settings.append(Setting(JOB_KEYS[option], value, statement.origin, document.folder))
@@ -163,7 +163,7 @@ class RequirementsFile:
 
 
 def plain_code(raw: str, origin: str, folder: Path, reader: Reader) -> str:
-    """The line without its comment, and with ASCII in place of look-alikes."""
+    """Return the line without its comment, and with ASCII in place of look-alikes."""
     code = without_comment(raw).rstrip(" \t")
     repaired = without_comment(plain(code)).rstrip()
     if repaired == code or paths.names_a_file(code, folder):

@@ -60,7 +60,7 @@ class Place:
 
 
 def place_in(statement: Statement, reader: Reader) -> Place | None:
-    """None for a requirement by name, and for one whose fault is told when it is parsed."""
+    """Return a requirement's path or URL. Return None if it has only a name, or is not valid."""
     try:
         place = Place(reader.expand(statement.text).strip()[:MAX_LENGTH], editable=statement.editable)
     except BadInputError:
@@ -69,7 +69,7 @@ def place_in(statement: Statement, reader: Reader) -> Place | None:
 
 
 def name_in(text: str) -> str:
-    """Empty for a path or URL that does not begin with its project's name."""
+    """Return the project's name, or nothing for a path or URL that does not begin with one."""
     match = re.match(rf"{NAME}(?![\w.-]*(\+|:?[/\\]))", text[:MAX_LENGTH])
     is_file = re.split(r"[\s;\[#]", text[:MAX_LENGTH])[0].endswith(DISTRIBUTION_SUFFIXES) and "@" not in text
     return canonicalize_name(match[0]) if match and not is_file else ""
@@ -90,7 +90,10 @@ def parse_requirement(
     hashes: frozenset[str] = frozenset(),
     editable: bool = False,
 ) -> Line | Source:
-    """A relative path is looked for in each of `folders`. Raises BadInputError."""
+    """Parse a requirement.
+
+    A relative path is looked for in each of `folders`. Raises BadInputError.
+    """
     text = reader.expand(written).strip()
     if len(text) > MAX_LENGTH:
         raise BadInputError(f"the requirement is longer than the limit of {MAX_LENGTH} characters")

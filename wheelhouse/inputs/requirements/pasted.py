@@ -25,7 +25,7 @@ def is_command(line: str) -> bool:
 
 
 def split_words(text: str) -> list[str]:
-    """As a shell would, except that a backslash is part of a Windows path."""
+    """Split a line as a shell would, except that a backslash is part of a Windows path."""
     word = r"""(?:"[^"]*"|'[^']*'|[^\s"'])+"""
     if re.sub(word, "", text).strip():
         raise BadInputError(f"{quoted(text)} has a quotation mark that is not closed")
@@ -33,7 +33,7 @@ def split_words(text: str) -> list[str]:
 
 
 def command_words(line: str) -> list[str]:
-    """The arguments of one install command, or of several joined by &&."""
+    """Return the arguments of one install command, or of several joined by &&."""
     words = []
     for part in map(str.strip, line.split("&&")):
         if not (match := _COMMAND.match(part[:500])):
@@ -52,7 +52,7 @@ class Trimmer:
         self._columns: list[str] = []
 
     def trim(self, line: str, origin: str) -> str:
-        """Empty where nothing of the line is a requirement."""
+        """Return the part of a line that is a requirement, which may be empty."""
         cells = line.replace("|", " ").split()
         if len(line) > 4096:
             return line
@@ -82,7 +82,7 @@ class Trimmer:
 
 
 def unwrapped(line: str, origin: str, reader: Reader) -> str:
-    """Without what a list in prose or in code puts around an item."""
+    """Remove the bullets, quotes and separators that a list puts around an item."""
     for kind, pattern in (
         ("a list's bullet", r"(?:[-*+•]|\d{1,3}[.)])\s+(.+)"),
         ("a stray separator", r"(.*[^\s,;])\s*[,;]+"),

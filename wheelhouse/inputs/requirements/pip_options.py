@@ -50,7 +50,7 @@ _COMMAND_LINE_ONLY = {"--no-deps", "--proxy", "--cert", "--client-cert", "--plat
 
 
 def parse_options(words: list[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Each option by its long name, with its value, and the words that belong to none."""
+    """Return each option by its long name, with its value, and the words that belong to none."""
     options, others, rest = [], [], iter(words)
     for word in rest:
         if not word.startswith("-"):
@@ -85,7 +85,7 @@ def _long_name(written: str, word: str) -> str:
 
 
 def checked_hash(value: str) -> str:
-    """As "sha256:..." in lower case."""
+    """Check a hash, and return it as "sha256:..." in lower case."""
     algorithm, _, digest = value.lower().partition(":")
     if algorithm not in ("sha256", "sha384", "sha512"):
         raise BadInputError(f"--hash takes sha256:, sha384: or sha512: and the digest, not {quoted(value)}")

@@ -54,7 +54,7 @@ _CAUSES = [
 
 
 def read_named(text: str, origin: str, reader: Reader, written: str) -> Requirement:
-    """A requirement by name. `written` is the text before ${NAME} was expanded."""
+    """Parse a requirement by name. `written` is the text before ${NAME} was expanded."""
     if re.match(rf"{_HEAD}\s*@", text):  # one with a path or URL does not come here
         raise BadInputError(f"{quoted(written)} is not a requirement: write a version as name==1.2")
     if re.fullmatch(r"\d+(\.\d+)+", text):

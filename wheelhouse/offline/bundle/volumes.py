@@ -122,5 +122,5 @@ class _Chain(io.RawIOBase):
 
 def joined(paths):
     # type: (list[str]) -> io.BufferedReader[Any]
-    """These files as one seekable file, which takes no room on disk."""
+    """Return these files as one seekable file, which takes no room on disk."""
     return io.BufferedReader(_Chain(paths), 2**16)

@@ -36,7 +36,10 @@ class Compilers(object):
 
     def begin(self, wheels, destination, pips):
         # type: (list[tuple[str, str]], Destination, int) -> None
-        """Each wheel comes with the tree that it is unpacked to, which mirrors the destination's anchor."""
+        """Start compiling bytecode.
+
+        Each wheel comes with the tree that it is unpacked to, which mirrors the destination's anchor.
+        """
         listed = [_modules(wheel, destination.sites) for wheel, _ in wheels]
         # Of a file that two wheels have, it is not known yet whose copy stays.
         owners = collections.Counter(folded(path) for in_wheel in listed for _, path in in_wheel)
@@ -63,7 +66,7 @@ class Compilers(object):
         # type: () -> None
         for _, thread in self._workers:
             while thread.is_alive():
-                thread.join(3600)  # with no timeout, Python 2 is deaf to Ctrl-C
+                thread.join(3600)  # with no timeout, Python 2 ignores Ctrl-C
         if self._disk_full:
             raise Failure("cannot write bytecode: No space left on device", hint="Free some space, and run this again.")
 
@@ -84,7 +87,10 @@ class Compilers(object):
 
     def _feed(self, process):
         # type: (subprocess.Popen[bytes]) -> None
-        """Bytecode only saves time, so a worker that dies is no failure."""
+        """Send modules to a worker.
+
+        Bytecode only saves time, so a worker that dies is no failure.
+        """
         assert process.stdin
         assert process.stdout
         while True:
@@ -102,7 +108,7 @@ class Compilers(object):
 
 def _modules(wheel, sites):
     # type: (str, list[str]) -> list[tuple[int, str]]
-    """Each module that goes to site-packages: its number in the wheel, and its path there."""
+    """Return each module that goes to site-packages: its number in the wheel, and its path there."""
     listing = listing_of(wheel)
     places, found = {"purelib": sites[0], "platlib": sites[-1]}, []
     for number, (name, _) in enumerate(listing.members):

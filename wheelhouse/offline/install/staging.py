@@ -64,7 +64,7 @@ class _Batch(object):
 
     def unpacked(self):
         # type: () -> list[tuple[dict[str, Any], str]]
-        """Each package with its .dist-info folder."""
+        """Return each package with its .dist-info folder."""
         if self._destination.is_flat:
             adopt_unpacked(self.tree + "-pip", self.tree, self._destination)
         sites = [self.staged(site) for site in self._sites]
@@ -195,7 +195,7 @@ def _finish_package(package, info, destination, stamp):
 
 def _size_of(path):
     # type: (str) -> int | None
-    """None for what is no file."""
+    """Return the size of a file, or None if it is not a file."""
     try:
         status = os.stat(path)
     except OSError:

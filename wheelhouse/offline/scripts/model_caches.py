@@ -91,7 +91,7 @@ class Finder(object):
             return None
         from importlib.machinery import PathFinder, SourceFileLoader
 
-        self._give_way()
+        self._withdraw_defaults()
         spec = PathFinder.find_spec(name, path)  # type: Any
         if not (spec and isinstance(spec.loader, SourceFileLoader) and WRAPPED[name]):
             return None
@@ -107,7 +107,7 @@ class Finder(object):
         spec.loader.exec_module = exec_module  # type: ignore[method-assign,unused-ignore]
         return spec
 
-    def _give_way(self):
+    def _withdraw_defaults(self):
         # type: () -> None
         """Withdraw our defaults if the script has set its own variables.
 

@@ -33,14 +33,20 @@ def _pip_main(folder):
 
 def _allow_names_outside_ascii():
     # type: () -> None
-    """Python 2's pip joins byte paths to unicode ones, and looks up as bytes what zipfile has decoded."""
+    """Patch pip to accept file names outside ASCII.
+
+    Python 2's pip joins byte paths to unicode ones, and looks up as bytes what zipfile has decoded.
+    """
     importlib.import_module("imp").reload(sys).setdefaultencoding("utf-8")
     importlib.import_module("zipfile").ZipInfo._decodeFilename = lambda member: member.filename
 
 
 def _spare_pip_work():
     # type: () -> None
-    """The same answers sooner, from two parts of the standard library that pip calls for every file."""
+    """Speed up two parts of the standard library that pip calls for every file.
+
+    The same answers sooner, from two parts of the standard library that pip calls for every file.
+    """
     relpath = os.path.relpath
 
     def quick_relpath(path, start=None):

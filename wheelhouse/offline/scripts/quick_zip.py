@@ -18,7 +18,10 @@ _HEADER = struct.Struct("<26xHH")  # a member's own: it ends with the lengths of
 class QuickZip(_Base):  # type: ignore[misc]
     def open(self, name, mode="r", *more, **named):
         # type: (Any, str, *Any, **Any) -> Any
-        """Whatever is not plain and sound is left to zipfile, which says what is wrong."""
+        """Open a member.
+
+        Whatever is not plain and sound is left to zipfile, which says what is wrong.
+        """
         member = name if isinstance(name, zipfile.ZipInfo) else self.NameToInfo.get(name)
         if mode == "r" and member and member.compress_type == zipfile.ZIP_DEFLATED and member.file_size <= _SMALL:
             try:

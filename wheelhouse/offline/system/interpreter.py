@@ -1,4 +1,4 @@
-"""Runs another Python, deaf to the server's pip, uv and Python settings."""
+"""Runs another Python, ignoring the server's pip, uv and Python settings."""
 
 import json
 import locale
