@@ -109,7 +109,7 @@ def test_the_first_page_of_help_is_the_same_by_either_way():
     [
         ("bu", ["bundle"]),
         ("cache p", ["prune"]),
-        ("bundle --exclude-", ["--exclude-newer"]),
+        ("bundle --exclude-", ["--exclude-newer", "--exclude-newer-package"]),
         ("bundle --installer u", ["uv"]),
         ("lock -t debian1", ["debian11", "debian12", "debian13"]),
         ("lock -t centos7-py", ["centos7-py2.7", "centos7-py3.6"]),

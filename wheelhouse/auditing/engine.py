@@ -11,6 +11,7 @@ from wheelhouse.auditing.advisories.database import Database
 from wheelhouse.auditing.advisories.locating import find_database, job_advisories, kept_advisories
 from wheelhouse.auditing.advisories.vulnerabilities import Exposure, keys_of
 from wheelhouse.auditing.checks.available import AvailableWheels
+from wheelhouse.auditing.checks.dependencies import add_dependencies
 from wheelhouse.auditing.checks.drift import check_drift
 from wheelhouse.auditing.checks.index import check_index
 from wheelhouse.auditing.checks.requirements import check_requirements
@@ -44,6 +45,8 @@ def run_audit(
         opening = opened(Path(path), recorder, deep=True, folders=folders, bases=options.bases, signers=options.signers)
         given = stack.enter_context(opening)
     subject = given if given and python is None else environment_subject(python or "")
+    if targets and subject.kind == "environment":
+        raise UsageError("-t cannot be used with an environment: it is on its machine already")
     findings, checks = list(subject.findings), list(subject.checks)
     if not (subject.packages or subject.cargo or subject.others or findings):
         raise AuditError(f"{subject.path} has no packages, so nothing was checked")
@@ -53,7 +56,7 @@ def run_audit(
             for finding in given.findings
             if finding.rule in ("missing-file", "changed-file", "bad-wheel", "signature")
         ]
-        findings += check_drift(subject, given)
+        findings += check_drift(subject, given, subject.markers or read_targets(())[0].markers())
         checks.append(f"drift from {given.path}")
     repository = None
     if options.online:
@@ -73,6 +76,8 @@ def run_audit(
         findings += _against_requirements(subject, files, available.targets, recorder)
         checks.append(f"the requirements in {', '.join(files)}")
     components = sorted(subject.components.values(), key=lambda component: component.key)
+    if subject.open_pins:
+        add_dependencies(subject, available, targets or read_targets(()))
     inventory = subject.inventory()
     database = _database_for(inventory, given, options, policy)
     coverage = look_up(inventory, database, available.lowest_fixes)
@@ -89,7 +94,7 @@ def run_audit(
         targets=tuple(target.name for target in available.targets),
         made=now,
         components=tuple(components),
-        findings=tuple(sorted(policy.judge(_with_chains(subject, findings), now.date()), key=_rank)),
+        findings=tuple(sorted(policy.judge(_with_chains(subject, findings), now.date(), inventory), key=_rank)),
         unchecked=tuple(coverage.unchecked),
         database=database and dataclasses.replace(database, by_project={}),
         policy=policy,

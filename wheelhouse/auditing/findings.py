@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 
 from wheelhouse.errors import WheelhouseError
 from wheelhouse.job.options import Waiver
@@ -127,7 +128,8 @@ class Finding:
         if not (waiver := self.waiver):
             return ""
         approval = f"approved by {waiver.approved_by}" if waiver.approved_by else "no approver is named"
-        return f"until {waiver.expires}: {waiver.reason} ({approval})"
+        term = "with no end date" if waiver.expires == date.max else f"until {waiver.expires}"
+        return f"{term}: {waiver.reason} ({approval})"
 
     @property
     def remedy(self) -> str:

@@ -64,7 +64,7 @@ _LICENCE_FILE = re.compile(r"licen[cs]e|copying|third[-_]?party[-_]?notice")
 _OWN_FILE = re.compile(
     r"(un)?(licen[cs]e|copying)([-_.](apache2?|mit|bsd|psf|l?gpl|lesser)[-\d.]*)?(\.(txt|md|rst))?", re.IGNORECASE
 )
-_CODE = re.compile(r"\.(py[cdi]?|js|[ch]|hpp|so|map|ts|css|svg|png|ya?ml)$")
+CODE_SUFFIX = re.compile(r"\.(py[cdi]?|js|[ch]|hpp|so|map|ts|css|svg|png|ya?ml)$")
 
 
 def read_licence(headers: Message) -> Licence:
@@ -105,7 +105,7 @@ def third_party_files(members: Iterable[str]) -> tuple[str, ...]:
         if len(folders) > 1 and folders[0].endswith(".dist-info") and folders[1] in ("licenses", "license_files"):
             del folders[1]
         is_licence = _LICENCE_FILE.search(name.lower()) or (folders and folders[-1].lower() in ("licenses", "licences"))
-        if name and is_licence and not _CODE.search(name) and (len(folders) > 1 or not _OWN_FILE.fullmatch(name)):
+        if name and is_licence and not CODE_SUFFIX.search(name) and (len(folders) > 1 or not _OWN_FILE.fullmatch(name)):
             found.append(member)
     return tuple(sorted(found))
 

@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 from wheelhouse.auditing.findings import RULES, UNCHECKED, Finding
 from wheelhouse.auditing.licences import UNREAD, Licence, is_allowed
 from wheelhouse.auditing.subjects.subject import Component
+from wheelhouse.auditing.vex import Vex
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.host.text import some_of
 from wheelhouse.job.declaring import options_of
@@ -41,6 +42,8 @@ class Policy(PolicyOptions):
         for key in _LISTS:
             if names := getattr(self, key.replace("-", "_")):
                 parts.append(f"{key.replace('-', ' ')}: {', '.join(names)}")
+        if self.vex:
+            parts.append(f"VEX: {', '.join(map(str, self.vex))}")
         return "; ".join(parts) + (f" ({self.source})" if self.source else "")
 
     def breaches(self, components: Iterable[Component]) -> Iterator[Finding]:
@@ -81,11 +84,16 @@ class Policy(PolicyOptions):
         read_as = f" (read as {terms})" if licence.source != "expression" and terms != licence.text else ""
         return f"the policy does not allow {licence.text}{read_as}"
 
-    def judge(self, findings: Iterable[Finding], today: date) -> Iterator[Finding]:
-        """Each finding with its waiver or whether it fails, and then a note for each waiver that did nothing."""
+    def judge(self, findings: Iterable[Finding], today: date, among: Iterable[Component] = ()) -> Iterator[Finding]:
+        """Each finding with its waiver or whether it fails, and then a note for each waiver that did nothing.
+
+        `among` has the subject's components, for a VEX statement that holds only within one product.
+        """
+        vex, present, stated = Vex(self.vex), {component.purl for component in among if self.vex}, 0
         current, used = [rule for rule in self.waivers if rule.expires >= today], set()
         for finding in findings:
-            waivers = _waivers_of(finding, current)
+            waivers = _waivers_of(finding, [*current, *vex.waivers_for(finding, present)])
+            stated += any(waiver.expires == date.max for waiver in waivers)
             used.update(waivers)
             waiver = waivers[0] if waivers else None
             yield dataclasses.replace(finding, waiver=waiver, fails=waiver is None and self._fails(finding))
@@ -93,6 +101,8 @@ class Policy(PolicyOptions):
             if rule not in used:
                 state = "matches nothing" if rule in current else f"expired on {rule.expires}"
                 yield Finding("waiver", f"the waiver of {rule.id} {state}", rule.package)
+        if self.vex and not stated:
+            yield Finding("waiver", f"no statement in {some_of([*map(str, self.vex)])} waives a finding")
 
     def _fails(self, finding: Finding) -> bool:
         if finding.severity == "note" or finding.rule == UNCHECKED:
@@ -111,9 +121,13 @@ def _waivers_of(finding: Finding, waivers: Iterable[Waiver]) -> list[Waiver]:
     package = finding.package and canonicalize_name(finding.package)
     matching = [waiver for waiver in waivers if waiver.id.lower() in names and waiver.package in (None, package)]
     named = {waiver.id.lower() for waiver in matching}
-    if finding.causes[1:] and finding.id.lower() not in named and not named.issuperset(map(str.lower, finding.causes)):
+    if not finding.causes[1:] or finding.id.lower() in named:
+        return matching
+    if not named.issuperset(map(str.lower, finding.causes)):
         return []
-    return matching
+    # The report shows one waiver, so that one has all the reasons.
+    reasons = "; ".join(f"{waiver.id}: {waiver.reason}" for waiver in matching)
+    return [dataclasses.replace(min(matching, key=lambda waiver: waiver.expires), reason=reasons), *matching]
 
 
 def _licences_of(component: Component) -> list[Licence]:

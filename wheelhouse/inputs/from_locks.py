@@ -79,7 +79,9 @@ def add_own_lock(
     if lock.format in ("uv.lock", "poetry.lock") and not (indexes.main_is_given or indexes.none):
         # The project's indexes serve its build. What was locked from the public one must not go to them.
         gathering.add_tool_settings(
-            setting for setting in project.settings if setting.key not in ("exclude_newer", "pre")
+            setting
+            for setting in project.settings
+            if setting.key not in ("exclude_newer", "exclude_newer_package", "pre")
         )
         gathering.stated.placements += [statement for statement in project.placements if statement.index]
         is_tied = any(setting.key in ("index_url", "extra_index_urls") for setting in project.settings)

@@ -55,10 +55,13 @@ class Option:
     scope: Scope = Scope.INHERITED  # so that a new restriction is kept without anyone's thinking of it
     is_place: Callable[[str], bool] = lambda text: False  # whether a text value is a path or a URL
     identity: Callable[[str], str] = str  # with --add, an entry replaces the recorded one that has the same identity
+    is_table: bool = False  # its NAME=VALUE entries may also be given as a table
 
     def read(self, value: object, layer: Layer) -> Any:
         if not self.repeats:
             return self.value_type(value, layer)
+        if self.is_table and isinstance(value, Mapping):
+            value = [f"{name}={entry}" for name, entry in value.items()]
         is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
         found, problems = [], list[str]()
         for number, item in enumerate(cast(Iterable[object], value) if is_list else [value], 1):

@@ -267,6 +267,14 @@ class ResolveOptions:
         "Use only files uploaded before this date (UTC), or before a period such as P7D (7 days ago).",
         pip="uploaded-prior-to",
     )
+    exclude_newer_package: tuple[tuple[str, datetime | bool], ...] = many(
+        values.package_cutoff,
+        "--exclude-newer-package NAME=DATE",
+        "Use another date for this package. With NAME=false, it has none.",
+        last_wins=True,
+        identity=values.name_before_equals,
+        is_table=True,
+    )
     upgrade: bool = switch("-U --upgrade", "Upgrade all packages, ignoring existing pins.", scope=Scope.UNRECORDED)
     upgrade_packages: tuple[str, ...] = many(
         values.release_range,
@@ -421,6 +429,13 @@ class PolicyOptions:
         section="audit",
         adds_to_file=True,
     )
+    vex: tuple[Path, ...] = many(
+        values.path,
+        "--vex FILE",
+        "Waive what this OpenVEX or CycloneDX file says is not affected.",
+        section="audit",
+        adds_to_file=True,
+    )
     waivers: tuple[Waiver, ...] = many(_waiver, section="audit", adds_to_file=True)
 
 
@@ -545,7 +560,7 @@ class UpdateOptions(IndexOptions):
     url: str | None = optional(
         values.verbatim,
         "--url URL|FILE",
-        "Where to get the database (a zip of OSV records).  [default: OSV's export for Python]",
+        "A zip of OSV records, or a folder of exports laid out like OSV's.  [default: OSV]",
     )
     output: Path | None = optional(
         values.new_path, "-o --output FILE", "Save the database to this file.  [default: where `audit` looks for it]"

@@ -1,5 +1,6 @@
 """The types of value that options take. Each function checks one value, and returns it typed."""
 
+import contextlib
 import errno
 import os
 import re
@@ -114,6 +115,24 @@ def cutoff(value: object, layer: Layer) -> datetime:
         start.days = int(days[1])
         return start
     return moment(value, layer)
+
+
+def package_cutoff(value: object, layer: Layer) -> tuple[str, datetime | bool]:
+    """Read NAME=DATE, where the date may also be "3 days" or false, as in uv."""
+    from wheelhouse.inputs.projects import tool_config
+    from wheelhouse.inputs.reader import BadInputError
+
+    name, _, when = (part.strip() for part in text(value, layer).partition("="))
+    if not when or not re.fullmatch(r"[\w.-]+", name):
+        raise BadValueError("is not of the form NAME=DATE or NAME=false")
+    if when.lower() == "false":
+        return project(name, layer), False
+    if span := re.fullmatch(r"(?i)P?(\d{1,4}) ?(d|days?|w|weeks?)", when):
+        when = f"P{int(span[1]) * (7 if span[2].lower().startswith('w') else 1)}D"
+    elif not re.fullmatch(r"P\d+D", when):
+        with contextlib.suppress(BadInputError):  # `cutoff` says what is wrong with it
+            when = tool_config.cutoff(when)
+    return project(name, layer), cutoff(when, layer)
 
 
 def day(value: object, layer: Layer) -> date:

@@ -175,6 +175,7 @@ class Resolution:
             kept,
             self._formats,
             pinned_files=hashes,
+            cutoffs=dict(options.exclude_newer_package),
             objection=self._job.objection,
             preferred=self._job.preferred,
         )

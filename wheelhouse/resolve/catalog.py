@@ -98,6 +98,7 @@ class Preferences:
     pinned_files: Mapping[str, str] = field(default_factory=dict)  # by name, the sha256 that an earlier run recorded
     objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
     preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # tried after `kept`, unless yanked
+    cutoffs: Mapping[str, datetime | bool] = field(default_factory=dict)  # in place of `exclude_newer`; False: none
 
     def keeps(self, release: Release) -> bool:
         return release.name in self.kept and self.kept[release.name].version == release.version
@@ -229,8 +230,9 @@ class Catalog:
     def needs_read(self, releases: Collection[Release]) -> list[Need]:
         return [need for (release, _), needs in list(self._needs.items()) if release in releases for need in needs]
 
-    def too_new(self, file: DistFile) -> bool:
-        if self.policy.exclude_newer is None or file.index is None:
+    def too_new(self, name: str, file: DistFile) -> bool:
+        cutoff = self.policy.cutoffs.get(name, self.policy.exclude_newer)
+        if not isinstance(cutoff, datetime) or file.index is None:
             return False
         try:
             uploaded = datetime.fromisoformat(file.uploaded or "")
@@ -239,7 +241,7 @@ class Catalog:
                 f"--exclude-newer cannot be applied: {file.index} provides no upload time for {file.filename}",
                 hint="Remove the option, pin the versions with -c, or use an index that provides upload times.",
             ) from None
-        return uploaded.replace(tzinfo=uploaded.tzinfo or UTC) >= self.policy.exclude_newer
+        return uploaded.replace(tzinfo=uploaded.tzinfo or UTC) >= cutoff
 
     def hash_is_listed(self, name: str, file: DistFile) -> bool:
         """True also where only the download can tell."""
@@ -285,7 +287,7 @@ class Catalog:
     def _allowed(self, name: str, file: DistFile) -> bool:
         return (
             runs_on(file.requires_python, self.rules.target)
-            and not self.too_new(file)
+            and not self.too_new(name, file)
             and self.hash_is_listed(name, file)
         )
 

@@ -34,7 +34,7 @@ _HINTS = {
     "format": "Remove the package from --no-binary.",
     "yanked": "A yanked release is used only when it is pinned with ==.",
     "early": "Pass --pre to allow pre-releases.",
-    "cut-off": "Move --exclude-newer to a later date.",
+    "cut-off": "Move --exclude-newer to a later date, or add --exclude-newer-package NAME=false for one package.",
     "hash": "Add the file's hash if you trust it.",
 }
 
@@ -54,7 +54,7 @@ def rejection(catalog: Catalog, name: str, version: Version) -> Rejection | None
         if release.file.is_wheel or not catalog.policy.formats.takes_wheels(name):
             return None
     every = catalog.listing(name).files(version)
-    files = [file for file in every if not catalog.too_new(file)]
+    files = [file for file in every if not catalog.too_new(name, file)]
     fitting = [file for file in files if catalog.rank(file) is not None]
     if not fitting and (not files or any(catalog.rank(file) is not None for file in every)):
         first = min(file.uploaded or "" for file in every if file not in files)

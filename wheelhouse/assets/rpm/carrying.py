@@ -118,6 +118,8 @@ class RpmLoader:
                     version=str(package.evr),
                     architecture=package.arch,
                     licence=header.licence,
+                    source_package=header.package.source,
+                    vendor=header.package.vendor,
                 )
             )
             signatures.add(package, header)

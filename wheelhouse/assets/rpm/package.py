@@ -41,6 +41,12 @@ class Rpm:
         return [self.name + stem + arch for stem in stems for arch in ("", f".{self.arch}")]
 
     @property
+    def source(self) -> str:
+        """Its source package, as "lvm2" or, where that has another version, "lvm2@2.03.21-3.el9"."""
+        name, *version = self.source_rpm.removesuffix(".src.rpm").rsplit("-", 2)
+        return name if version in ([], [self.evr.version, self.evr.release]) else f"{name}@{'-'.join(version)}"
+
+    @property
     def identity(self) -> Capability:
         return Capability(self.name, EQUAL, self.evr)
 

@@ -1,9 +1,11 @@
 """Which wheels there are for a target: among the local ones and, where the audit may go online, on the index."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from wheelhouse.auditing.subjects.local_wheels import LocalWheels
@@ -31,6 +33,36 @@ class AvailableWheels:
         if self.repository is None or version is None:
             return []
         return self.repository.listing(component.name).result().files(version)
+
+    def newest(self, name: str, allowed: SpecifierSet, target: Target) -> Metadata | None:
+        """Return the metadata of the newest allowed wheel that the target can take."""
+        paths = (
+            path for _, path in self._local_wheels.of_project(name) if ranking_for(target).rank(path.name) is not None
+        )
+        found = [
+            metadata for path in paths if (metadata := _metadata(path)) and runs_on(metadata.requires_python, target)
+        ]
+        found += filter(None, [self.newest_on_index(name, allowed, target)])
+        by_version = {version: one for one in found if (version := parse_version(one.version))}
+        best = max(allowed.filter(by_version), default=None)
+        return by_version[best] if best else None
+
+    def newest_on_index(self, name: str, allowed: SpecifierSet, target: Target) -> Metadata | None:
+        if self.repository is None:
+            return None
+        with contextlib.suppress(FetchError, BadWheelError):
+            listing = self.repository.listing(name).result()
+            for version in sorted(allowed.filter(listing.versions), reverse=True):
+                usable = [
+                    file
+                    for file in listing.files(version)
+                    if file.yanked is None and runs_on(file.requires_python, target)
+                ]
+                if wheels := [file for file in usable if ranking_for(target).rank(file.filename) is not None]:
+                    return self.repository.metadata(wheels[0]).result()
+                if any(not file.is_wheel for file in usable):  # pip would build it, and an audit runs no code
+                    break
+        return None
 
     def lowest_fixes(self, name: str, is_fixed: Callable[[Version], bool]) -> dict[str, str | None]:
         """Only an index can show that there is none, so a target is left out where nothing is known."""

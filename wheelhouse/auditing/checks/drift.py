@@ -1,11 +1,16 @@
 """How an environment differs from the lock or bundle that it should match."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from wheelhouse.auditing.findings import UNCHECKED, Finding
-from wheelhouse.auditing.subjects.subject import Component, Selection, Subject
+from packaging.utils import canonicalize_name
+
+from wheelhouse.auditing.advisories.queries import is_inner
+from wheelhouse.auditing.findings import UNCHECKED, Finding, Omission
+from wheelhouse.auditing.subjects.environments import installed_record
+from wheelhouse.auditing.subjects.subject import Component, Selection, Subject, request_for
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import some_of
 from wheelhouse.model.specifiers import same_version
@@ -13,11 +18,19 @@ from wheelhouse.wheels.reader import open_wheel
 from wheelhouse.wheels.record import meets
 
 _SEEDED = ("pip", "setuptools", "wheel", "pkg-resources")  # by venv and virtualenv
+_BY_INSTALLERS = re.compile(r"^(\.\.|/|bin/|[A-Za-z]:)|\.dist-info/|\.py[co]$|^wheelhouse-")
 
 
-def check_drift(environment: Subject, reference: Subject) -> list[Finding]:
-    selections = reference.select(environment.markers or {})
-    return min((list(_drift(environment, selection, reference)) for selection in selections), key=len, default=[])
+def check_drift(environment: Subject, reference: Subject, markers: Mapping[str, str]) -> list[Finding]:
+    """Also adds to the environment's omissions those packages whose build cannot be compared."""
+    selections = reference.select(markers) or [Selection(reference.packages, request_for((), ""))]
+    findings = min((list(_drift(environment, selection, reference)) for selection in selections), key=len)
+    if unknown := tuple(
+        finding.release for finding in findings if finding.rule == UNCHECKED and finding.severity == "note"
+    ):
+        reason = "only the version was compared, and not the build; pass the wheels with -f or --base"
+        environment.omissions.append(Omission(reason, unknown))
+    return [finding for finding in findings if finding.severity != "note"]
 
 
 def _drift(environment: Subject, selection: Selection, reference: Subject) -> Iterator[Finding]:
@@ -30,22 +43,46 @@ def _drift(environment: Subject, selection: Selection, reference: Subject) -> It
     for name in sorted(wanted.keys() - installed.keys()):
         yield wanted[name][0].finding("drift", f"it is in the {kind}, and is not installed")
     optional = reference.by_name() if reference.has_groups else {}
+    provided = [one for one in reference.inventory() if one.asset and one.purl.type == "pypi" and not is_inner(one)]
     for component in environment.packages:
         expected = wanted.get(component.name) or optional.get(component.name, [])
         same = next((pinned for pinned in expected if same_version(pinned.version, component.version)), None)
         if same:
-            if changed := _changed_files(Path(component.place).parent, same):
-                yield component.finding("drift", f"files differ from the {kind}'s wheel: {some_of(changed)}")
+            yield from _other_build(component, same, kind)
         elif versions := [pinned.version for pinned in expected if pinned.version]:
             yield component.finding("drift", f"the {kind} has {' or '.join(versions)}")
         elif expected:
             yield component.finding(UNCHECKED, f"the {kind} has no exact version to compare it with")
-        elif component.name not in _SEEDED:
+        elif component.name not in _SEEDED and not _is_provided(component, provided):
             yield component.finding("drift", f"it is installed, and is not in the {kind}")
 
 
-def _changed_files(site: Path, expected: Component) -> list[str]:
+def _is_provided(installed: Component, provided: list[Component]) -> bool:
+    """Tell whether the bundle has it inside a conda package, or relies on the server's own copy."""
+    namesakes = (one for one in provided if canonicalize_name(one.name) == installed.name)
+    return any(one.whole is None or same_version(one.version, installed.version) for one in namesakes)
+
+
+def _other_build(installed: Component, expected: Component, kind: str) -> Iterator[Finding]:
+    """Compare the files if the wheel is here, and the hash if the installer kept it."""
+    is_readable = any(artifact.path for artifact in expected.artifacts)
+    hashes = {digest for digest in expected.hashes if digest.startswith("sha256:")}
+    # An older receipt does not say which sdist its wheel was built from.
+    may_be_built = not installed.source_hashes and any(not one.filename.endswith(".whl") for one in expected.artifacts)
+    if changed := _changed_files(installed, expected):
+        yield installed.finding("drift", f"files differ from the {kind}'s wheel: {some_of(changed)}")
+    elif hashes & (installed.installed_from | installed.source_hashes):
+        return
+    elif hashes and installed.installed_from and not may_be_built:
+        own = min(installed.installed_from)
+        yield installed.finding("drift", f"it is another build: the {kind} does not have its hash, {own}")
+    elif expected.hashes and not is_readable:
+        yield installed.finding(UNCHECKED, "its build is not known", severity="note")
+
+
+def _changed_files(installed: Component, expected: Component) -> list[str]:
     """Whoever changes an installed file can change the RECORD beside it, but not the one in the wheel."""
+    site = Path(installed.place).parent
     results = []
     for wheel in (artifact.path for artifact in expected.artifacts if artifact.path):
         try:
@@ -53,7 +90,9 @@ def _changed_files(site: Path, expected: Component) -> list[str]:
                 record = opened.record()
         except BadWheelError:
             continue
-        results.append([name for name, recorded in record.items() if _differs(site, name, recorded)])
+        placed = {re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", name) for name in record}
+        added = [name for name in installed_record(installed) if name not in placed and not _BY_INSTALLERS.search(name)]
+        results.append([*(name for name, recorded in record.items() if _differs(site, name, recorded)), *added])
     return min(results, key=len, default=[])
 
 

@@ -68,7 +68,7 @@ def _mismatches(line: Line, named: Mapping[str, list[Component]], markers: Mappi
         yield component.finding(UNCHECKED, f"it has no exact version to compare with {wanted}", place=line.origin)
     elif not meeting and wanted.specifier:
         yield component.finding("unsatisfied", f"{wanted} is required", place=line.origin)
-    elif line.hashes and component.hashes and not line.hashes & component.hashes:
+    elif line.hashes and component.hashes and not line.hashes & (component.hashes | component.source_hashes):
         yield component.finding("unsatisfied", "it has none of the hashes that are required", place=line.origin)
     elif wanted.extras and component.description is None:
         yield component.finding(

@@ -47,7 +47,7 @@ def render_sbom(subject: Subject) -> dict[str, Any]:
     edges += [(parts[key], sorted(component.requires)) for key, component in subject.components.items()]
     bom = Bom(
         components=[parts[component.key] for component in wholes],
-        serial_number=uuid.uuid5(uuid.NAMESPACE_OID, f"wheelhouse {subject.digest}"),
+        serial_number=uuid.uuid5(uuid.NAMESPACE_OID, f"wheelhouse {subject.digest or ' '.join(sorted(parts))}"),
         dependencies=[
             Dependency(part.bom_ref, [Dependency(parts[key].bom_ref) for key in keys]) for part, keys in edges
         ],
@@ -70,7 +70,7 @@ def _component(component: Component) -> cdx.Component:
         bom_ref=component.reference,
         purl=PackageURL.from_string(str(component.purl)),
         description=(description and description.summary) or None,
-        hashes=_hashes(component.hashes),
+        hashes=_hashes(component.hashes | component.installed_from),
         licenses=_licences(component.licence),
         properties=[Property(name=f"wheelhouse:{name}", value=value) for name, value in _facts(component) if value],
     )

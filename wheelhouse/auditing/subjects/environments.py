@@ -1,5 +1,6 @@
 """An installed environment as a subject. None of its packages' code is run."""
 
+import contextlib
 import io
 import json
 import os
@@ -12,13 +13,20 @@ from typing import IO
 import msgspec
 from packaging.utils import canonicalize_name
 
-from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding
+from wheelhouse.assets.kind import AssetComponent, Purl
+from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding, Omission, Weight
+from wheelhouse.auditing.subjects.inner_sboms import read_inner_sbom
 from wheelhouse.auditing.subjects.subject import Component, Subject
 from wheelhouse.auditing.subjects.wheels import STARTUP_MODULES, describe, link_by_metadata, pth_lines, startup_code
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted, decode, some_of
+from wheelhouse.inputs.conda.prefix import installed_records
+from wheelhouse.inputs.reader import Reader
+from wheelhouse.observer import Observer
 from wheelhouse.offline.system import interpreter
 from wheelhouse.offline.system.failure import Failure
+from wheelhouse.offline.system.packages import metadata_places
+from wheelhouse.targets.installed import is_environment, site_folders
 from wheelhouse.wheels.record import meets, read_record
 
 # For Python 2.7 too. `site` is made to find its folders without seeing the files in them that it would run.
@@ -44,9 +52,20 @@ sys.stdout.write("\\n" + json.dumps({"path": sys.path, "markers": {
 """
 _LARGEST_SCRIPT = 2**24
 _SITE_NAMES = ("site-packages", "dist-packages")
+_CONDA_METADATA = re.compile(r".*site-packages[/\\][^/\\]+\.(?:dist|egg)-info")
 _UNOWNED = re.compile(
     r"wheelhouse-\w+\.pth|_virtualenv\.(py|pth)|README(\.txt)?|easy-install\.pth|\.DS_Store|.*\.egg-link"
 )
+
+
+class _Archive(msgspec.Struct):
+    hashes: dict[str, str] = {}
+
+
+class _Origin(msgspec.Struct):
+    sha256: str = ""
+    built_from: str = ""
+    archive_info: _Archive | None = None
 
 
 class _Interpreter(msgspec.Struct):
@@ -58,6 +77,8 @@ def environment_subject(python: str) -> Subject:
     """`python` is an interpreter, or the folder of a virtual environment."""
     inside = (Path(python, name) for name in ("bin/python", "Scripts/python.exe", "python.exe"))
     executable = next((str(path) for path in inside if path.is_file()), None) or shutil.which(python)
+    if executable is None and has_installed_packages(Path(python)):
+        return installed_subject(Path(python), deep=True)
     if executable is None:
         raise AuditError(f"{python} is neither a Python nor a virtual environment")
     try:
@@ -70,26 +91,87 @@ def environment_subject(python: str) -> Subject:
     subject = Subject("environment", Path(python), markers=survey.markers)
     places = map(Path, survey.path)
     sites = list(dict.fromkeys(path.resolve() for path in places if path.name in _SITE_NAMES and path.is_dir()))
+    prefixes = (prefix for site in sites for prefix in site.parents[:3] if (prefix / "conda-meta").is_dir())
+    return _read_sites(subject, sites, next(prefixes, None), deep=True)
+
+
+def has_installed_packages(folder: Path) -> bool:
+    """Tell whether packages are installed in it: a virtual environment, a conda prefix, or pip's --target."""
+    return is_environment(folder) or bool(_sites_in(folder))
+
+
+def installed_subject(folder: Path, *, deep: bool) -> Subject:
+    """Read an environment's folder without running its Python, which may be for another machine."""
+    subject, settings = Subject("environment", folder), folder / "pyvenv.cfg"
+    if settings.is_file() and re.search(
+        r"(?im)^include-system-site-packages\s*=\s*true", decode(settings.read_bytes())
+    ):
+        reason = "it also uses the packages of its base Python; audit it with --python"
+        subject.omissions.append(Omission(reason, (str(folder),)))
+    if locks := tuple(path.name for path in sorted(folder.glob("*.lock")) if path.name[0] != "."):
+        subject.omissions.append(Omission("a lock beside the installed packages; audit it by itself", locks))
+    return _read_sites(subject, _sites_in(folder), folder if (folder / "conda-meta").is_dir() else None, deep=deep)
+
+
+def _sites_in(folder: Path) -> list[Path]:
+    sites = [*site_folders(folder), *folder.glob("lib/python*/dist-packages")]
+    if (folder.name in _SITE_NAMES and folder.is_dir()) or any(folder.glob("*.dist-info")):
+        sites.append(folder)
+    return list(dict.fromkeys(site.resolve() for site in sites))
+
+
+def _read_sites(subject: Subject, sites: list[Path], conda_prefix: Path | None, *, deep: bool) -> Subject:
     subject.folders = sites
     added = [folder for site in sites for folder in _added_folders(site)]
-    owned: set[str] = set()
+    by_conda = _add_conda_packages(subject, conda_prefix) if conda_prefix else set()
+    owned = set(by_conda)
     for folder in dict.fromkeys([*sites, *added]):
         # A project that is installed as editable may have left older metadata among its sources.
         known = {} if folder in sites else subject.by_name()
-        for info in _metadata_places(folder):
-            if canonicalize_name(info.stem.partition("-")[0]) not in known:
-                _add_distribution(subject, info, owned)
+        for info in map(Path, metadata_places(str(folder))):
+            # The folder that an .egg-link points to is among the added ones.
+            if info.suffix != ".egg-link" and canonicalize_name(info.stem.partition("-")[0]) not in known:
+                _add_distribution(subject, info, owned, is_compared=deep and str(info) not in by_conda)
     for first, *others in subject.by_name().values():
         subject.findings += [component.finding("duplicate", f"{first.place} is installed too") for component in others]
     for site in sites:
         subject.findings += _startup_findings(subject, site)
-        if strays := sorted(_strays(site, owned)):
+        if deep and (strays := sorted(_strays(site, owned))):
             text = f"no package owns {some_of([path.relative_to(site).as_posix() for path in strays], 10)}"
             subject.findings.append(Finding("stray-file", text, place=str(site)))
     link_by_metadata(subject, subject.packages)
     subject.checks.append(f"the installed files of {counted(len(subject.packages), 'package')} against RECORD")
     subject.checks.append("stray files and start-up code")
     return subject
+
+
+def _add_conda_packages(subject: Subject, prefix: Path) -> set[str]:
+    """Add those that hold no Python package, since the others are read by their metadata. Returns all their files."""
+    reader, owned, root = Reader(Observer()), set[str](), prefix.resolve()
+    for path, record in installed_records(prefix, reader).items():
+        files = [os.path.normpath(root / name) for name in record.files]
+        infos = {match[0] for file in files if (match := _CONDA_METADATA.match(file)) and os.path.exists(match[0])}
+        owned.update(files, infos)
+        if not infos or record.name == "python":
+            purl = Purl(
+                "conda", None, record.name, record.version, (("build", record.build), ("subdir", record.subdir))
+            )
+            subject.others.append(
+                AssetComponent(
+                    "conda",
+                    record.name,
+                    path.name,
+                    version=record.version,
+                    purl=purl,
+                    sha256=record.sha256 or "",
+                    licence=record.license or "",
+                )
+            )
+    reader.finish(f"{prefix} cannot be read")
+    if owned:
+        reason = "conda changes files as it installs them, so its packages are not compared with RECORD"
+        subject.omissions.append(Omission(reason, (str(prefix),), Weight.LISTED))
+    return owned
 
 
 def _added_folders(site: Path) -> Iterator[Path]:
@@ -99,13 +181,7 @@ def _added_folders(site: Path) -> Iterator[Path]:
         yield from (path.resolve() for path in paths if os.path.isdir(path))
 
 
-def _metadata_places(folder: Path) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir()):
-        if entry.suffix in (".dist-info", ".egg-info", ".egg"):
-            yield entry
-
-
-def _add_distribution(subject: Subject, info: Path, owned: set[str]) -> None:
+def _add_distribution(subject: Subject, info: Path, owned: set[str], *, is_compared: bool) -> None:
     owned.add(str(info))
     candidates = (info / "METADATA", info / "PKG-INFO", info / "EGG-INFO" / "PKG-INFO", info)
     try:
@@ -120,6 +196,12 @@ def _add_distribution(subject: Subject, info: Path, owned: set[str]) -> None:
         subject.findings.append(component.finding(UNCHECKED, f"the metadata in {info.name} cannot be read"))
         return
     component.description, component.direct = description, (info / "direct_url.json").is_file()
+    _read_origin(component, info)
+    for path in sorted(filter(Path.is_file, info.glob("sboms/**/*"))):
+        with path.open("rb") as content:
+            component.declared += read_inner_sbom(content, path.name, component.name)
+    if not is_compared:
+        return
     if record is not None:
         subject.findings += _check_installed(component, info.parent, record, owned)
         return
@@ -131,10 +213,24 @@ def _add_distribution(subject: Subject, info: Path, owned: set[str]) -> None:
     subject.findings.append(component.finding(UNCHECKED, "it has no RECORD to check its files against"))
 
 
+def _read_origin(component: Component, info: Path) -> None:
+    """Read the hash that our installer, or pip for a file that it was given by name, has kept."""
+    for name in ("wheelhouse.json", "direct_url.json"):
+        with contextlib.suppress(OSError, msgspec.MsgspecError):
+            origin = msgspec.json.decode((info / name).read_bytes(), type=_Origin)
+            hashes = origin.archive_info.hashes if origin.archive_info else {"sha256": origin.sha256}
+            if hashes.get("sha256"):
+                component.installed_from.add(f"sha256:{hashes['sha256']}")
+            if origin.built_from:
+                component.source_hashes.add(f"sha256:{origin.built_from}")
+
+
 def _check_installed(component: Component, site: Path, record: dict[str, str], owned: set[str]) -> Iterator[Finding]:
     missing, changed, closed, size = [], [], [], 0
     for name, recorded in record.items():
         path = os.path.normpath(site / name)
+        if name.startswith("../") and site.name not in _SITE_NAMES:  # pip's --target moves these after it lists them
+            path = os.path.normpath(site / name.replace("../", ""))
         if name.endswith((".pyc", ".pyo")) and not recorded:  # Python rewrites these, and images often drop them
             continue
         if not os.path.isfile(path):

@@ -31,7 +31,7 @@ def add_sdist(path: Path, owner: Component, sha256: str | None) -> list[Finding]
         description = describe(raw, path.name, names) if raw else None
     except (*_BAD_ARCHIVE, BadWheelError, OSError, EOFError, RuntimeError, ValueError) as error:
         findings.append(owner.finding("bad-wheel", f"{path.name} is not a readable sdist: {error}", place=str(path)))
-    owner.add(Artifact(path.name, sha256, path.stat().st_size, None, description))
+    owner.add(Artifact(path.name, sha256, path.stat().st_size, None, description, sdist=path))
     return findings
 
 

@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -22,6 +22,9 @@ from wheelhouse.model.records import Closure, Line, Request
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.metadata import Metadata
 from wheelhouse.wheels.native.carried import CarriedLibrary
+
+if TYPE_CHECKING:
+    from wheelhouse.inputs.locks import LockEntry
 
 INSIDE_A_WHEEL = "inside a wheel"
 
@@ -44,6 +47,7 @@ class Artifact:
     path: Path | None = None  # where it can be read
     description: Description | None = None
     libraries: tuple[CarriedLibrary, ...] = ()
+    sdist: Path | None = None  # where it can be read, if it is not a wheel
     declared: tuple[AssetComponent, ...] = ()  # in its own SBOMs
 
 
@@ -62,6 +66,7 @@ class Component:
     lists_files: bool = True  # False: other files of the release may do, beside its artifacts
     artifacts: list[Artifact] = field(default_factory=list)
     hashes: set[str] = field(default_factory=set)  # "sha256:..."
+    installed_from: set[str] = field(default_factory=set)  # the hashes of the file that it was installed from
     source_hashes: set[str] = field(default_factory=set)  # of the sdists that its wheels were built from
     targets: list[str] = field(default_factory=list)
     requires: set[str] = field(default_factory=set)  # the keys of other components
@@ -181,6 +186,7 @@ class Subject:
     components: dict[str, Component] = field(default_factory=dict)  # its Python packages and tools, by key
     # One for each lock, or each target of a bundle; it takes a machine's markers.
     selectors: list[Callable[[Mapping[str, str]], Selection]] = field(default_factory=list)
+    open_pins: list["LockEntry"] = field(default_factory=list)  # of a file that may not pin their dependencies
     has_groups: bool = False  # a lock with more than it installs by default
     closures: list[Closure] = field(default_factory=list)  # where wheelhouse made it
     jobs: list[JobRecord] = field(default_factory=list)  # where it records them

@@ -66,7 +66,7 @@ def read_wheel(path: Path, owner: Component, sha256: str | None, *, deep: bool) 
         for rule, text, severity in problems
     ]
     size = path.stat().st_size
-    return Artifact(path.name, sha256, size, path, description, tuple(libraries), tuple(declared)), findings
+    return Artifact(path.name, sha256, size, path, description, tuple(libraries), declared=tuple(declared)), findings
 
 
 def startup_code(name: str, content: IO[bytes]) -> tuple[str, str] | None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[BUNDLE|LOCK|FOLDER]...")
+@click.argument("paths", nargs=-1, metavar="[BUNDLE|LOCK|FOLDER|ENV]...")
 @options_from(AuditOptions)
 @click.option(
     "--waive",

@@ -9,7 +9,7 @@ from wheelhouse.inputs.conda.environment import Environment, locked_package
 from wheelhouse.inputs.reader import BadInputError, Reader
 
 
-class _Record(msgspec.Struct):
+class InstalledRecord(msgspec.Struct):
     name: str
     version: str
     build: str
@@ -17,6 +17,7 @@ class _Record(msgspec.Struct):
     subdir: str = ""
     sha256: str | None = None
     md5: str | None = None
+    license: str | None = None
     depends: list[str] = []
     files: list[str] = []
 
@@ -25,14 +26,19 @@ def is_prefix(place: str) -> bool:
     return Path(place).expanduser().joinpath("conda-meta").is_dir()
 
 
-def read_prefix(prefix: Path, reader: Reader) -> Environment:
-    """Return its conda packages as a lock, and what pip has added as pinned requirements."""
-    environment, records = Environment(str(prefix), prefix), {}
+def installed_records(prefix: Path, reader: Reader) -> dict[Path, InstalledRecord]:
+    records = {}
     for path in sorted(prefix.glob("conda-meta/*.json")):
         try:
-            records[path] = msgspec.json.decode(path.read_bytes(), type=_Record)
+            records[path] = msgspec.json.decode(path.read_bytes(), type=InstalledRecord)
         except (OSError, msgspec.DecodeError) as error:
             reader.fault(str(path), f"this is not a record of a conda package: {error}")
+    return records
+
+
+def read_prefix(prefix: Path, reader: Reader) -> Environment:
+    """Return its conda packages as a lock, and what pip has added as pinned requirements."""
+    environment, records = Environment(str(prefix), prefix), installed_records(prefix, reader)
     if not records:
         raise BadInputError("this conda environment has no packages")
     platform = next((record.subdir for record in records.values() if record.subdir not in ("", "noarch")), "")

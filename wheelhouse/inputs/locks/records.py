@@ -43,6 +43,7 @@ class LockEntry:
     git_commit: str | None = None
     dependencies: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()  # those that a requirements file asks for
     origin: str = ""
     index: str | None = None  # None: the default one, or none at all
     files: tuple[str, ...] = ()  # the URL or path of each wheel and sdist, where the lock has them

@@ -55,6 +55,7 @@ def _entry(statement: Statement, indexes: tuple[str, ...], reader: Reader) -> Lo
         hashes=statement.hashes,
         marker=str(requirement.marker) if requirement.marker else None,
         urls=indexes,
+        extras=tuple(sorted(map(canonicalize_name, requirement.extras))),
         origin=statement.origin,
     )
 

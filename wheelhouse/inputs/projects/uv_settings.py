@@ -131,13 +131,15 @@ class UvSettings:
 
     def _add_cutoff(self, project: Project) -> None:
         written, document = self._first("exclude-newer")
-        has_exceptions = any("exclude-newer" in index for index, _ in self._all("index"))
-        if has_exceptions or (written and self._first("exclude-newer-package")[0]):
+        if any("exclude-newer" in index for index, _ in self._all("index")):
             project.ignore("exclude-newer", document)
-        elif written:
-            is_day = re.fullmatch(r"\d{4}-\d\d-\d\d", str(written))  # uv takes the whole of that day
-            moment = f"{written}T23:59:59.999999" if is_day else cutoff(str(written))
-            project.set("exclude_newer", moment, document, "exclude-newer")
+            return
+        if written:
+            project.set("exclude_newer", _moment(written), document, "exclude-newer")
+        exceptions, document = self._first("exclude-newer-package")
+        for name, when in (exceptions or {}).items():
+            entry = f"{name}={'false' if when is False else _moment(when)}"
+            project.set("exclude_newer_package", entry, document, "exclude-newer-package")
 
     def _all(self, key: str) -> Iterator[tuple[Any, _Layer]]:
         return ((value, layer) for layer in self._layers for value in layer.table.get(key, ()))
@@ -145,6 +147,12 @@ class UvSettings:
     def _first(self, key: str) -> tuple[Any, Document]:
         found = ((layer.table[key], layer.document) for layer in self._layers if key in layer.table)
         return next(found, (None, self._layers[0].document))
+
+
+def _moment(written: object) -> str:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", str(written)):  # uv takes the whole of that day
+        return f"{written}T23:59:59.999999"
+    return cutoff(str(written))
 
 
 def _place(project: Project, index: Table, document: Document) -> str:

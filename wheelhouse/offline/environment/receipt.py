@@ -13,14 +13,18 @@ if TYPE_CHECKING:
     from typing import Any
 
 RECEIPT = "wheelhouse.json"
-_FORMAT, _VERSION = "wheelhouse-receipt", 1
+_FORMAT, _VERSION = "wheelhouse-receipt", 2
 
 
 def render_receipt(package):
     # type: (dict[str, Any]) -> bytes
     """For a package as the manifest has it."""
     receipt = {key: package[key] for key in ("name", "version", "sha256")}
-    receipt.update(format=_FORMAT, format_version=_VERSION, file=package["path"].split("/")[-1])
+    # Version 2 adds `built_from`. A receipt without it stays version 1, which the installers of older bundles read.
+    receipt.update(format=_FORMAT, format_version=1, file=package["path"].split("/")[-1])
+    source = package.get("source") or {}
+    if source.get("kind") == "sdist" and source.get("sha256") not in (None, package["sha256"]):
+        receipt.update(format_version=_VERSION, built_from=source["sha256"])
     return (json.dumps(receipt, sort_keys=True) + "\n").encode("ascii")
 
 

@@ -1,0 +1,66 @@
+"""What lies in a folder or a mirror besides wheels and sdists."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from wheelhouse.assets.kind import AssetComponent, Purl
+from wheelhouse.assets.kinds import components_of
+from wheelhouse.auditing.findings import UNCHECKED, Finding, Omission
+from wheelhouse.auditing.subjects.environments import has_installed_packages
+from wheelhouse.auditing.subjects.projects import is_project
+from wheelhouse.auditing.subjects.subject import Subject
+from wheelhouse.errors import InputError
+
+_DEB = re.compile(r"([^_]+)_([^_]+)_[^_]+\.deb")
+_CONDA = re.compile(r"(.+)-([^-]+)-[^-]+\.(?:conda|tar\.bz2)")
+_PACKAGES = (".deb", ".rpm", ".conda")
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".cab", ".whl", ".jar", *_PACKAGES)
+
+
+def add_loose_files(subject: Subject, *, is_mirror: bool) -> None:
+    """Add the packages of other kinds, and name each project or environment that the folder has inside."""
+    nested, found = [], dict[str, AssetComponent]()
+    for place, folders, names in os.walk(subject.path):
+        here = Path(place)
+        skipped = ("simple", "packages") if is_mirror and here == subject.path else ()
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in skipped)
+        if not is_mirror and here != subject.path and (has_installed_packages(here) or is_project(here)):
+            nested.append(here.relative_to(subject.path).as_posix())
+            folders.clear()
+            continue
+        for path in (here / name for name in sorted(names) if name[0] != "."):
+            member = path.relative_to(subject.path).as_posix()
+            if path.name.endswith(_PACKAGES) or (is_mirror and (member.startswith("files/") or path.suffix == ".bz2")):
+                # A mirror has an rpm under its hash, and again in a repository, whose name tells its system.
+                found |= {one.sha256 or one.reference: one for one in _components(subject, path, member)}
+    subject.others += found.values()
+    if nested:
+        subject.omissions.append(
+            Omission("a project or an environment inside the folder; audit it by itself", tuple(nested))
+        )
+
+
+def _components(subject: Subject, path: Path, member: str) -> Iterable[AssetComponent]:
+    if path.suffix != ".rpm":
+        return [named_file(member)]
+    from wheelhouse.assets.rpm.loose import describe_rpm
+
+    try:
+        return components_of(describe_rpm(path, member))
+    except InputError as error:
+        subject.findings.append(Finding(UNCHECKED, error.summary, place=str(path)))
+        return []
+
+
+def named_file(member: str) -> AssetComponent:
+    """Describe a file by its name alone. An archive may hold code, so it does not count as data."""
+    name = member.rpartition("/")[2]
+    for kind, pattern in (("deb", _DEB), ("conda", _CONDA)):
+        if parts := pattern.fullmatch(name):
+            purl = Purl(kind, None, parts[1], parts[2])
+            return AssetComponent(kind, parts[1], member, version=parts[2], purl=purl, member=member)
+    if name.endswith(_ARCHIVES):
+        return AssetComponent("archive", name, member, member=member)
+    return AssetComponent("file", name, member, "file", member=member)
