@@ -36,7 +36,7 @@ def test_it_arrives_as_a_browser_would_save_it(index, name, hashed, expected, li
 
 @pytest.mark.parametrize(
     ("sent", "size", "complaint"),
-    [(PACKED[:-20], None, "cannot be unpacked"), (gzip.compress(bytes(2**23)), 10, "far larger")],
+    [(PACKED[:-20], None, "cannot be unpacked"), (gzip.compress(bytes(2**23)), 10, "much larger")],
     ids=["damaged", "too large"],
 )
 def test_bad_compression_is_refused(index, sent, size, complaint):

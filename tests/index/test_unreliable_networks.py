@@ -78,7 +78,7 @@ def test_a_wrong_listed_size_does_not_matter(index):
 
 
 def test_a_file_far_past_its_listed_size_is_refused(index):
-    with pytest.raises(FetchError, match="far larger"):
+    with pytest.raises(FetchError, match="much larger"):
         fetch(dataclasses.replace(served(index, bytes(2**22)), size=10))
 
 

@@ -57,7 +57,7 @@ def test_musl_does_not_fit_glibc(compiled):
 def test_a_module_named_for_another_python_does_not_fit_unless_it_has_a_twin(compiled):
     module = compiled()
     (reason,) = misfits("rhel9", module, abi="cp36m")
-    assert reason == "own/fast.cpython-36m-x86_64-linux-gnu.so is built for another Python than that of rhel9"
+    assert reason == "own/fast.cpython-36m-x86_64-linux-gnu.so is built for a different Python version than rhel9"
     for twin in ("own/fast.cpython-39-x86_64-linux-gnu.so", "own/fast.abi3.so"):
         assert misfits("rhel9", module, abi="cp36m", **{twin: module}) == []
 

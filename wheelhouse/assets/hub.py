@@ -93,11 +93,11 @@ class Hub:
                 repo.name, revision=repo.revision, repo_type=repo.kind, files_metadata=True
             )
             if not is_commit(found.sha or ""):
-                raise FetchError(f"the hub's answer for {repo} names no commit")
+                raise FetchError(f"the hub's response for {repo} has no commit")
             pinned = Repo(repo.name, found.sha, repo.kind)
             stated = _list_files(client, pinned, found.siblings or ())
         if not all(is_plain(name, False) for name in stated):
-            raise FetchError(f"the hub's answer for {repo} names a file outside the repository")
+            raise FetchError(f"the hub's response for {repo} refers to a file outside the repository")
         # Without access to a gated repository, the hashes are asterisks. Such a list must not outlast a sign-in.
         files = {name: "" if "*" in stated[name] else stated[name] for name in sorted(stated)}
         snapshot = Snapshot(pinned, _licence(found), files)

@@ -25,7 +25,7 @@ from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
 from wheelhouse.wheels.reader import raw_metadata_of
 
-_HINT = "Leave these out, or add a waiver with the rule's name to the policy, under [[audit.waivers]]."
+_HINT = "Remove these packages, or add a waiver with the rule's name to the policy, under [[audit.waivers]]."
 
 
 class PolicyError(WheelhouseError):

@@ -62,7 +62,7 @@ class Policy(PolicyOptions):
                 if objection := self._objection(licence):
                     yield component.finding("licence", objection)
         if unread:
-            advice = "name a folder with -f, or a delta's base with --base"
+            advice = "use -f with a folder of wheels, or --base with the base bundle of a delta"
             yield Finding(
                 UNCHECKED, f"the licence of {some_of(unread)} is unknown, because no wheel is available; {advice}"
             )

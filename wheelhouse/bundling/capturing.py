@@ -74,8 +74,8 @@ class Capture:
         name, first = next(iter(found.items()))
         if others := [target.name for target in self._job.targets if target.name not in found]:
             self._observer.warn(
-                f"the command was not run for {some_of(others)}, as {self._stand_in.name} has no Python for that."
-                f" It gets the files that were captured for {name}"
+                f"the command was not run for {some_of(others)}, because {self._stand_in.name} has no matching "
+                f"Python. It gets the files that were captured for {name}"
             )
         if not any(harvest.files or harvest.models for harvest in found.values()):
             self._observer.warn("the command downloaded nothing new into its home folder or its environment")

@@ -81,7 +81,7 @@ def _with_reason(misfit: Misfit, before: Closure, closure: Closure) -> Closure:
         if name == misfit.project:
             passed_over.append(PassedOver(name, package.version, newest, "wheel", misfit.reason))
         elif Version(newest) > Version(package.version):
-            reason = f"does not go with the older {misfit.project}"
+            reason = f"is not compatible with the older {misfit.project}"
             passed_over.append(PassedOver(name, package.version, newest, "dependency", reason))
         elif name in reasons:
             passed_over.append(reasons[name])

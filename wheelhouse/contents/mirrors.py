@@ -164,7 +164,7 @@ def render_removed(releases: Iterable[Release]) -> str:
 
 
 def render_inventory(inventory: Inventory) -> str:
-    head = f"{INVENTORY} {INVENTORY_VERSION}\n# What a mirror holds. Give this file to --since of stock or bundle.\n"
+    head = f"{INVENTORY} {INVENTORY_VERSION}\n# The files in a mirror. Pass this file to --since of stock or bundle.\n"
     targets = "".join(f"target  {name}\n" for name in inventory.targets)
     files = "".join(f"{sha256}  {place}\n" for place, sha256 in sorted(inventory.sums.items()))
     return head + targets + files + render_removed(inventory.removed)

@@ -36,11 +36,15 @@ def add_environment(gathering: Gathering, folder: Path) -> None:
     roots = graph.roots()
     systems = {target.system for target in gathering.targets}
     if dropped := [name for name in roots if _is_for_another_system(name, systems)]:
-        gathering.reader.warn(str(folder), f"left out, as they are for its own system or tools: {some_of(dropped, 10)}")
+        gathering.reader.warn(
+            str(folder), f"skipped, because they are specific to that machine or its tools: {some_of(dropped, 10)}"
+        )
     if len(dropped) == len(roots):
         raise BadInputError("this environment has no Python packages to bundle")
     if (folder / "conda-meta").is_dir():
-        text = "only its Python packages are taken, from the index. To take conda's own packages, name it with --conda"
+        text = (
+            "only its Python packages are included, from the index. To include its conda packages, pass it to --conda"
+        )
         gathering.reader.warn(str(folder), text)
     for name, package in packages.items():
         origin, extras = f"{folder} ({name})", ",".join(roots.get(name, ()))

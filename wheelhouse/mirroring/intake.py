@@ -106,8 +106,8 @@ class Intake:
             raise BundleError(
                 "a file has the same name as an existing file, but a different hash; nothing was changed",
                 clashes,
-                "Locks and caches rely on a name keeping its bytes. Give the package a new version, or first"
-                " take the old one out with --remove, and then add the new one with --restore.",
+                "Lock files and caches expect that a file never changes. Use a new version number, or first remove "
+                "the old file with --remove, and then add the new one with --restore.",
             )
         return taken
 

@@ -25,7 +25,7 @@ _PLURALS = {"classifier": "classifiers", "project_url": "project_urls"}
 # Nexus answers 400 and Artifactory 403, where others answer 409.
 _KNOWN_FILE = re.compile(r"already exists|already been taken|updating asset|cannot be updated|overwrite artifact", re.I)
 _LOG_IN = "Set TWINE_USERNAME and TWINE_PASSWORD, or put them in ~/.pypirc, for an account that may upload."
-_CHECK_URL = "Use an account that may also read the index, or give the address that pip uses with --check-url."
+_CHECK_URL = "Use an account that may also read the index, or pass the URL that pip uses to --check-url."
 _MAX_REDIRECTS = 5
 
 
@@ -75,7 +75,7 @@ class RemoteIndex:
             location = urljoin(url, headers.get("Location", ""))
             name = urlsplit(location).path.rstrip("/").rpartition("/")[2]
             if canonicalize_name(name) != project or redirects == _MAX_REDIRECTS:
-                raise _UnreadableError(f"{url} redirects to a page that is no listing")
+                raise _UnreadableError(f"{url} redirects to a page that is not a package listing")
             if Url(location).origin != Url(url).origin:
                 return None  # pypiserver sends an unknown name to a public index, whose files are not its own
             return self._listed(location, project, redirects + 1)
@@ -86,7 +86,7 @@ class RemoteIndex:
         page = parse_page(body, headers.get("Content-Type", ""), url, urljoin(url, ".."), self._client.admit)
         if not page.lists(project):
             if looks_like_sign_in(body):
-                raise _UnreadableError(f"{url} answered with a sign-in page")
+                raise _UnreadableError(f"{url} returned a sign-in page")
             return None
         files = map(page.describe, range(len(page.filenames)))
         # devpi also lists what its bases have, such as a mirror of a public index that is out of reach.

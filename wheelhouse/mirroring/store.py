@@ -90,7 +90,7 @@ class Store:
         if isinstance(error, OSError) and error.errno in NO_ROOM:
             raise BundleError(
                 f"the disk of the mirror {self.root} is full: {error.strerror}",
-                hint="Make room, for example with --keep or --remove and no bundle. Then run this command again.",
+                hint="Free some space, for example with --keep or --remove and no bundle. Then run this command again.",
             ) from None
 
     def _make_drafts(self) -> None:

@@ -120,8 +120,9 @@ def _warn_of_kept_out(root: Path, offers: Sequence[Offer], observer: Observer) -
     words = ["mirror", *dict.fromkeys(str(offer.holder.path) for offer in offers if offer.carried)]
     words += ["--into", str(root), *(word for pin in pins for word in ("--restore", pin))]
     observer.warn(
-        f"these were removed from the mirror earlier, so they were not added: {', '.join(pins)}."
-        f" Packages that need them cannot be installed. To let them back in, run:\n{typed(words)}"
+        f"these were removed from the mirror earlier, so they were not added: {', '.join(pins)}. Packages that need "
+        "them cannot be installed. To allow them again, run:\n"
+        f"{typed(words)}"
     )
 
 

@@ -91,7 +91,7 @@ def _upload_one(index: RemoteIndex, offer: Offer, path: Path) -> bool:
         if theirs:
             error.hint = "The index has a file of this name with a different hash. Give the package a new version."
         else:
-            error.hint = "The index does not list this file. If its listing is elsewhere, name it with --check-url."
+            error.hint = "The index does not list this file. If its listing is elsewhere, pass that URL to --check-url."
         raise
     return True
 

@@ -54,7 +54,7 @@ def gunzip(file: DistFile, source: Path, destination: Path) -> dict[str, str]:
                 sink.write(chunk)
                 digests.update(chunk)
                 if is_far_too_large(file, sink.tell()):
-                    raise FetchError(f"{file.url} is far larger than the {file.size} bytes that are listed for it")
+                    raise FetchError(f"{file.url} is much larger than its listed size of {file.size} bytes")
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         hint = "Run the command again. To keep the bytes as they are sent, add their #sha256=... to the URL."
         raise FetchError(

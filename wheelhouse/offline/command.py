@@ -59,7 +59,7 @@ def _parser(verb):
     if not verifying:
         add = parser.add_argument_group("where").add_argument
         add("--venv", metavar="DIR", help="install into this virtual environment, and create it if needed")
-        add("--target", metavar="DIR", help="into this plain folder, for example for a Lambda layer")
+        add("--target", metavar="DIR", help="install into this plain folder, for example for a Lambda layer")
         add("--python", metavar="EXE", help="install into this Python; with --venv, create the environment from it")
         add("--user", action="store_true", help="install into the user's site-packages")
         add("--system-site-packages", action="store_true", help="let the --venv see the packages of its base Python")
@@ -129,21 +129,25 @@ def _options(parser, arguments):
     if not (options.venv or options.target or options.python or options.user) and (
         not others or options.check_import or (options.sync and not options.files_to)
     ):
-        parser.error("say where to install, with --venv DIR, --python EXE, --user or --target DIR (or --files-to DIR)")
+        parser.error(
+            "specify where to install, with --venv DIR, --python EXE, --user or --target DIR (or --files-to DIR)"
+        )
     if options.history and (options.system_packages or options.rollback or options.sync or options.check_import):
         parser.error("--history changes nothing, so it takes only --venv DIR, --python EXE, --user or --files-to DIR")
     if options.rollback and options.system_packages:
         parser.error("--rollback cannot be used with --system-packages: only apt or dnf can remove those")
     if (options.home or options.models_to) and not (options.venv or options.target or options.python or options.user):
-        parser.error("--home and --models-to need an environment; name it with --venv DIR, --python EXE or --user")
+        parser.error("--home and --models-to need an environment; specify it with --venv DIR, --python EXE or --user")
     if options.venv and options.user:
         parser.error("--venv and --user cannot be used together")
     if options.target and (options.venv or options.user):
-        parser.error("--target is a place of its own, and does not go with --venv or --user")
+        parser.error("--target cannot be used with --venv or --user")
     if (options.relocatable or options.system_site_packages) and not options.venv:
-        parser.error("--relocatable and --system-site-packages are for a virtual environment; name it with --venv DIR")
+        parser.error(
+            "--relocatable and --system-site-packages are for a virtual environment; specify it with --venv DIR"
+        )
     if options.relocatable and os.name == "nt":
-        parser.error("--relocatable does not work on Windows, where an environment names its own path; use --target")
+        parser.error("--relocatable does not work on Windows, where an environment contains its own path; use --target")
     if options.rollback and options.sync:
         parser.error("--rollback cannot be used with --sync")
     words = [word for group in options.check_import or [] for word in group]

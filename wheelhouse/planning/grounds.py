@@ -35,15 +35,15 @@ def grounds_of(
     if has_own_python and (snapshots or options.system_site_packages):
         option = f"--since {snapshots[0].path}" if snapshots else "--system-site-packages"
         raise UsageError(
-            f"{option} builds on the packages of the server's Python, and the bundle would carry another Python",
-            hint="Leave one of the two out.",
+            f"{option} builds on the packages of the server's Python, and the bundle would include another Python",
+            hint="Remove one of these two options.",
         )
     for snapshot in snapshots:
         if not any(map(snapshot.describes, targets)):
             raise UsageError(
-                f"--since {snapshot.path} describes a Python that is none of the targets",
+                f"--since {snapshot.path} describes a Python that does not match any target",
                 [f"the targets are {', '.join(target.name for target in targets)}"],
-                "Leave out -t, or name that Python with it.",
+                "Remove -t, or use it to specify that Python.",
             )
     grounds = {}
     for target in targets:

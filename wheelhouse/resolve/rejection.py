@@ -24,7 +24,7 @@ class Rejection:
 _HINTS = {
     "installed": "",  # the cure depends on why it is held
     "missing": "Check the spelling, and the index (-i) or folder (-f).",
-    "refused": "Ask for another version or package. A rule of the policy can be waived under [[audit.waivers]].",
+    "refused": "Choose another version or package. A rule of the policy can be waived under [[audit.waivers]].",
     "lock": "Update the lock file for this target, with the tool that wrote it.",
     "version": "Choose one of the available versions.",
     "python": "Allow another version, or use another Python on the server.",

@@ -48,8 +48,8 @@ class MirrorFixer:
             others = [one.file.filename for one in files if not any(fits(one, target) for target in targets)]
             if others:
                 self._observer.warn(
-                    f"{name} {version} is vulnerable, and {others[0]} fits none of the targets, so it stays."
-                    " Add its target with -t"
+                    f"{name} {version} is vulnerable, and {others[0]} does not match any target, so it is not "
+                    "replaced. Add its target with -t"
                 )
             is_malicious = any(one.rule == "malicious" for one in self._binding.advisories_on(name, str(version)))
             if is_malicious or (all(done) and not others):
@@ -95,7 +95,7 @@ class MirrorFixer:
         better = [version for group in exposure.improvements(old.version, listed) for version in group]
         if not better:
             named = exposure.best_fix(old.version)
-            raise _NoFixError(f"the index does not have {named}" if named else "no version is fixed")
+            raise _NoFixError(f"the index does not have {named}" if named else "no fixed version is known")
         usable = [
             release
             for release in (catalog.release(old.name, version) for version in better)
@@ -107,7 +107,7 @@ class MirrorFixer:
         if usable[0].file.index and not any(lists_file(listing, one) for one in self._shelf.inside[old.name]):
             raise BundleError(
                 f"{usable[0].file.index} has none of the mirror's files of {old.name}, so it may be another project",
-                hint=f"Name the right index with --index-for {old.name}=URL.",
+                hint=f"Specify the right index with --index-for {old.name}=URL.",
             )
         # A source may need a compiler, so it is tried only after the wheels.
         yield from (release.version for release in sorted(usable, key=lambda release: not release.file.is_wheel))

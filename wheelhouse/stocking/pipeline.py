@@ -36,7 +36,7 @@ from wheelhouse.stocking.shelf import Shelf
 from wheelhouse.targets.target import Target
 
 _README = """This is a wheelhouse stock: Python packages for a mirror. They may conflict with each other,
-so they cannot be installed together. Inside the gap, run one of these:
+so they cannot be installed together. On the offline network, run one of these:
 
     wheelhouse mirror STOCK --into DIR
     wheelhouse publish STOCK --to URL
@@ -119,7 +119,9 @@ def _read_jobs(
     _check_options(stated)
     history = [base.as_store() for base in read_bases(stated)]
     if len(history) < len(stated.since):
-        raise UsageError("--since of `stock` takes no probe or environment", hint="Name a mirror, or its list.")
+        raise UsageError(
+            "`stock --since` does not accept a probe or an environment", hint="Specify a mirror, or its list."
+        )
     if not stated.targets:
         given = {**given, "targets": [*dict.fromkeys(name for base in history for name in base.served)] or None}
 
@@ -134,7 +136,10 @@ def _read_jobs(
 
     job, binding = restrict(dataclasses.replace(read({**NO_INPUTS, **NO_CHOICES}), history=history), observer)
     if history and not (stated.targets or given["targets"]):
-        observer.warn(f"--since names no target, so this stock is for {job.targets[0].name}; name the servers with -t")
+        observer.warn(
+            f"--since does not specify a target, so this stock is for {job.targets[0].name}; specify the servers with "
+            "-t"
+        )
     if not stated.sign and (signed := [base.path for base in history if base.is_signed]):
         observer.warn(f"{signed[-1]} is signed, and this stock is not. To sign it, add --sign KEY")
 
@@ -146,11 +151,11 @@ def _read_jobs(
 
 def _check_options(options: StockOptions) -> None:
     if options.fix and not options.since:
-        raise UsageError("--fix needs the mirror to fix", hint="Name the mirror, or its list, with --since.")
+        raise UsageError("--fix needs the mirror to fix", hint="Specify the mirror, or its list, with --since.")
     if not (options.requirements or options.editable or options.requirement_files or options.fix):
-        raise UsageError("there are no requirements", hint="Name packages, or a file with -r.")
+        raise UsageError("there are no requirements", hint="Specify packages, or a file with -r.")
     if options.latest == 0:
-        raise UsageError("--latest 0 would take nothing", hint="Use --latest 1 or more.")
+        raise UsageError("--latest 0 would include nothing", hint="Use --latest 1 or more.")
 
 
 def _freedom(one: Input) -> int:

@@ -47,7 +47,7 @@ class _SharedStaging(Staging):
         if member not in self._shared.sums:
             self._shared.copy(member, source, sha256)
         elif self._shared.sums[member] != sha256:
-            raise BundleError(f"another root has a different file that is also named {Path(member).name}")
+            raise BundleError(f"another requirement has a different file that is also named {Path(member).name}")
         self.sums[member] = sha256
         return self.folder / member
 
@@ -138,7 +138,7 @@ class Prover:
                 self._renew_packer()  # or a damaged wheel would be reported for every later root
             raise
         self._packer.prove(resolution.catalogs, targets)
-        self._binding.insist(staged_candidates(targets, self._staging.folder), (), "this root was left out")
+        self._binding.insist(staged_candidates(targets, self._staging.folder), (), "this requirement was skipped")
         self._check_for_mirror(targets[0], resolution.catalogs[0].rules)
         warn_of_risks(job, targets, Assets(), self._packer, self._scans, observer)
         return targets[0], record_job(job, resolution.catalogs, [targets[0].closure], observer)

@@ -23,7 +23,7 @@ def is_binary(path: Path) -> bool:
 def misfit(name: str, path: Path, target: Target) -> str:
     """Return why the file would not work on the target. Empty for data, and for a binary that fits."""
     if for_other_pythons([name], target):
-        return f"{name} is built for another Python than that of {target.name}"
+        return f"{name} is built for a different Python version than {target.name}"
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
 

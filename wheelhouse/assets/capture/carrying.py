@@ -44,7 +44,7 @@ def join_captured(
         names -= {item.destination for item in present if item.version == chosen}
         if chosen != commit:
             fetcher.observer.warn(
-                f"{repo.name} stays at {chosen[:12]}. The hub has {commit[:12]}; --upgrade takes that"
+                f"{repo.name} stays at {chosen[:12]}. The hub has {commit[:12]}; --upgrade updates to it"
             )
         _add_model(repo, chosen, sorted(names), files if chosen == commit else {}, fetcher, members)
     others = [item for item in without_captured(assets).items if item not in replaced]

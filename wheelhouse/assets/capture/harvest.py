@@ -113,7 +113,7 @@ class Harvester:
                 inside = (one for one in added if one.startswith(f"{end}/") and not (self._folder / one).is_symlink())
                 yield from ((name + one.removeprefix(end), one) for one in inside)
         if stray:
-            self._warn("these links lead out of the captured folders, and are not included", stray)
+            self._warn("these links point outside the captured folders, and are not included", stray)
 
     def _screened(self, ends: Mapping[str, str]) -> dict[str, str]:
         spellings, safe = self._settings.spellings(), {}
@@ -121,7 +121,7 @@ class Harvester:
             if is_credentials(name) or is_credentials(end):
                 self._warn("this file is not included, because it is known to hold credentials", [name])
             elif variable := secret_in(name, self._folder / end, spellings):
-                self._warn(f"this file is not included, because it holds a secret from {variable}", [name])
+                self._warn(f"this file is not included, because it contains a secret from {variable}", [name])
             else:
                 safe[name] = end
         return safe

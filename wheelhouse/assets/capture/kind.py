@@ -102,7 +102,9 @@ def _check_new_targets(kept: Assets, job: AssetJob) -> None:
             hint = "Make a separate bundle for that target, with --capture and --like IMAGE."
             raise BundleError(f"the base bundle has captured files that do not work on {target.name}", problems, hint)
         if len(own) < len(kept.items):
-            job.observer.warn(f"{target.name} is a new target, and lacks some captured files. Give --capture again")
+            job.observer.warn(
+                f"{target.name} is a new target, and some captured files are missing for it. Pass --capture again"
+            )
 
 
 def _by_folder(items: Sequence[Asset]) -> dict[str, list[Asset]]:

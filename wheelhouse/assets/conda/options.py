@@ -37,7 +37,7 @@ class CondaOptions:
     channels: tuple[str, ...] = many(
         values.file_or_text,
         "--channel NAME|URL|DIR",
-        "A channel for --conda, in place of those of the file and of .condarc.  [default: conda-forge]",
+        "A channel for --conda, instead of those in the file and in .condarc.  [default: conda-forge]",
         scope=Scope.REMEMBERED,
         is_place=lambda text: not is_channel_name(text),
         split=lambda given: map(without_secrets, given),

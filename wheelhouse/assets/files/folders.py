@@ -51,14 +51,14 @@ def files_in(top: Path, avoided: Collection[Path], named: Collection[Path], obse
             elif entry.exists():
                 raise InputError(f"{entry} is not a regular file")
             else:
-                raise InputError(f"{entry} is a link that leads nowhere")
+                raise InputError(f"{entry} is a broken link")
 
     files = list(walk(top, ()))
     left_out.sort(key=lambda path: path.name == "__pycache__")  # these would crowd out the others
     if names := [path.relative_to(top).as_posix() for path in left_out if path.resolve() not in named]:
         observer.warn(
-            f"left out of {top}: {some_of(names, 10)}. These are virtual environments, .git or caches."
-            " To include one, name it with its own --file"
+            f"left out of {top}: {some_of(names, 10)}. These are virtual environments, .git or caches. To include "
+            "one, pass it with its own --file"
         )
     return files
 

@@ -87,7 +87,8 @@ def _load_code(name: str, user: str, fetcher: Fetcher, assets: AssetSet) -> None
         names = []
     if not names:  # transformers may have learnt the model since, and then needs no such code
         fetcher.observer.warn(
-            f"{user} names code in {name}, and the hub has none there for you. It will not load with trust_remote_code"
+            f"{user} refers to code in {name}, which was not found on the hub or is private. It will not load with "
+            "trust_remote_code"
         )
         return
     fetcher.observer.detail(f"{user}: including its code from {name}")

@@ -22,8 +22,8 @@ def hidden_warnings(files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
                     hidden.setdefault((owners[found], owners[lost]), (found, lost))
     for (project, victim), (found, lost) in hidden.items():
         yield (
-            f"{project} and {victim} both install the module {module_name(lost)}. Python finds {found} of {project},"
-            f" and never {lost} of {victim}. If they are alternatives, keep one"
+            f"{project} and {victim} both install the module {module_name(lost)}. Python finds {found} of {project}, "
+            f"and never {lost} of {victim}. If they are alternatives, keep only one"
         )
 
 

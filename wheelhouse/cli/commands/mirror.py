@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("bundles", nargs=-1, metavar="[BUNDLE|FOLDER]...")
 @options_from(MirrorOptions)
-@click.option("--list", "listing", is_flag=True, help="Print what DIR holds, for `stock --since` outside.")
+@click.option(
+    "--list", "listing", is_flag=True, help="Print the list of files in the mirror, for --since on the online machine."
+)
 @click.option("--nginx", is_flag=True, help="Print the nginx configuration that serves DIR.")
 @click.option(
     "--listen",
@@ -53,7 +55,7 @@ def mirror(
 
     into, prunes = options["into"], bool(options["remove"]) or options["keep"] is not None
     if not (bundles or prunes or nginx or listing or options["restore"]):
-        raise click.UsageError("name at least one bundle, or give --remove, --keep, --restore, --list or --nginx")
+        raise click.UsageError("specify at least one bundle, or use --remove, --keep, --restore, --list or --nginx")
     if nginx and listing:
         raise click.UsageError("--list and --nginx cannot be used together")
     texts = {"nginx": render_nginx(Path(into), listen)} if nginx else {}
@@ -80,7 +82,7 @@ def mirror(
         lines = [*_added(result, options, verbose=verbose)] if bundles else []
         lines += _removed(result, options) if prunes else ()
         if result.restored:
-            lines.append(f"No longer kept out: {', '.join(result.restored)}")
+            lines.append(f"Allowed again: {', '.join(result.restored)}")
         say("\n".join([*lines, *_closing(result, options)]))
 
 

@@ -55,7 +55,7 @@ def stock(style: str, quiet: bool, verbose: bool, **options: Any) -> None:
     elif not quiet or result.removable:
         say("\n".join(_summary(result, verbose=verbose)))
         place = "" if result.mirror else ", with the mirror's folder in place of DIR"
-        say("\n  ".join([f"Inside the gap, run{place}:", *commands]))
+        say("\n  ".join([f"On the offline network, run{place}:", *commands]))
     if result.refused:
         count = counted(len({refusal.root for refusal in result.refused}), "root")
         complain("\n  ".join([f"{count} could not be stocked; the rest was written", *refusal_lines(result.refused)]))
@@ -72,7 +72,7 @@ def _summary(result: "StockResult", *, verbose: bool) -> Iterator[str]:
         remaining = f"; still has {', '.join(fix.remaining)}" if fix.remaining else ""
         yield f"Fixed: {fix.name} {fix.old} -> {fix.new} ({', '.join(fix.fixed)}{remaining})"
     if result.fixes == ():
-        yield "--fix replaced no version in the mirror."
+        yield "--fix did not replace any version in the mirror."
     shipment = result.shipment
     yield f"Stock: {result.path} ({human_size(result.size)}{', signed' if shipment.signed else ''})"
     if shipment.volumes:

@@ -124,7 +124,7 @@ def _read_pixi_lock(lock: _PixiLock, document: Document, reader: Reader) -> Envi
     chosen = lock.environments.get(wanted)
     if not (chosen and chosen.packages):
         names = ", ".join(name for name, other in lock.environments.items() if other.packages) or "none"
-        raise BadInputError(f"the environment {wanted} has no packages. Name another as pixi.lock#NAME: {names}")
+        raise BadInputError(f"the environment {wanted} has no packages. Choose another with pixi.lock#NAME: {names}")
     environment = Environment(document.name, document.folder, _urls(chosen.channels))
     by_place = {_place(package): package for package in lock.packages}
     subdirs = {platform.name: platform.subdir for platform in lock.platforms}

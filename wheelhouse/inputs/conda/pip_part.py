@@ -26,7 +26,7 @@ def pip_part(environment: Environment, gathering: Gathering) -> RequirementsFile
     for target in gathering.targets:
         subdir, markers = subdir_of(target), target.markers()
         if environment.platforms and subdir not in environment.platforms:
-            cause = f"it has nothing for {target.name}: it is for {', '.join(environment.platforms)}"
+            cause = f"it does not support {target.name}: it is for {', '.join(environment.platforms)}"
             gathering.reader.fault(environment.name, f"{cause}. Lock it for {subdir or 'this system'}, or change -t")
         marker = " and ".join(f'{key} == "{markers[key]}"' for key in ("platform_system", "platform_machine"))
         for wheel in environment.wheels:

@@ -30,7 +30,7 @@ def read_conda_document(document: Document, reader: Reader) -> Environment:
             return read_lock(document, reader)
         if kind in ("conda list", "requirements"):
             return read_list(document, reader)
-    raise BadInputError(f"this is a {kind}, which lists no conda packages; name it with -r")
+    raise BadInputError(f"this is a {kind}, which lists no conda packages; pass it to -r")
 
 
 def read_conda_value(value: str, reader: Reader) -> Environment:
@@ -46,7 +46,7 @@ def read_conda_value(value: str, reader: Reader) -> Environment:
     if scheme_of(value):
         raise BadInputError("a file at a URL cannot be read here; download it first")
     if os.path.isdir(value):
-        raise BadInputError("this folder has no conda-meta, so it is not a conda environment; name a file in it")
+        raise BadInputError("this folder has no conda-meta, so it is not a conda environment; specify a file in it")
     path, fragment = value, ""
     if "#" in value and not os.path.isfile(value):
         path, _, fragment = value.rpartition("#")

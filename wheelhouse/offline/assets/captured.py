@@ -51,7 +51,7 @@ def _place(destination, places):
     top, _, rest = destination.partition("/")
     if top == "home":
         if not places.home:
-            hint = "Name the home folder of the account that runs the job with --home DIR."
+            hint = "Specify the home folder of the account that runs the job with --home DIR."
             raise Failure("this bundle has files for a home folder, and yours does not exist", hint=hint)
         return places.home, place_in(places.home.root, rest)
     if top == "site-packages":
@@ -77,4 +77,6 @@ def _check_home(home, entries, wanted):
     is_own_home = home == os.path.realpath(os.path.expanduser("~"))
     is_moved = chosen and is_own_home and os.path.realpath(chosen) != os.path.realpath(cache)
     if is_moved and any(is_within(entry.path, cache) for entry in entries):
-        wanted.warnings.append("XDG_CACHE_HOME is set here, and a program that runs with it may not look in " + cache)
+        wanted.warnings.append(
+            "XDG_CACHE_HOME is set in this shell, so programs started from it may not look in " + cache
+        )

@@ -68,7 +68,7 @@ class Places(object):
         The installing user's may not exist, which matters only to a bundle that has files for it.
         """
         if home and not os.path.isdir(home):
-            hint = "Give --home the home folder of the account that runs the job. Create that account first."
+            hint = "Use --home with the home folder of the account that runs the job. Create that account first."
             raise Failure("the home folder %s does not exist; nothing was changed" % home, hint=hint)
         home = home or os.path.expanduser("~")
         if os.path.isdir(home):

@@ -22,7 +22,7 @@ def parse_manifest(raw, label):
     if manifest is None:
         raise Failure("%s is damaged, or is not a bundle's manifest" % label, hint="Copy the bundle again.")
     if manifest.get(IS_PACKED):
-        hint = "Name the delta itself, or the manifest.json inside its tools/packed.zip."
+        hint = "Pass the delta itself, or the manifest.json inside its tools/packed.zip."
         raise Failure("%s only points to the packed manifest of a large delta" % label, hint=hint)
     return dict(native(manifest))
 

@@ -92,7 +92,7 @@ class Linker(object):
                 else:
                     original = self._installed_name(_LEADING_DOTS.sub("", member.linkname), is_noarch)
                     if original not in files or original in links:
-                        raise tarfile.ReadError("%s is a link to no file of the package" % own)
+                        raise tarfile.ReadError("%s is a link to a file that is not in the package" % own)
                     shutil.copy2(place_in(self._tree, original), path)
         return info, sorted(files), links
 

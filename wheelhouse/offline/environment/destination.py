@@ -88,9 +88,9 @@ class TargetFolder(Destination):
     def __init__(self, root, python):
         # type: (str, str) -> None
         if os.path.lexists(root) and not os.path.isdir(root):
-            raise Failure(root + " is not a folder", hint="Give --target a folder, new or not.")
+            raise Failure(root + " is not a folder", hint="Use --target with a new or existing folder.")
         if os.path.exists(os.path.join(root, "pyvenv.cfg")):
-            raise Failure(root + " is a virtual environment", hint="Name it with --venv, in place of --target.")
+            raise Failure(root + " is a virtual environment", hint="Use --venv instead of --target.")
         Destination.__init__(self, python)
         self.virtual, self._notice = False, ""
         self.root = self.anchor = root

@@ -133,7 +133,7 @@ def reminders(manifest, options):
         found.append("This bundle also has files. Install them with --files-to DIR.")
     if not has_environment and (_has_models(items) or any("variable" in item for item in items)):
         found.append(
-            "This bundle also has models, captured files or variables for an environment. Name that with --venv DIR."
+            "This bundle also has models, captured files or variables for an environment. Specify one with --venv DIR."
         )
     return found
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 _BASE_FILE = "wheelhouse-base.pth"
 _PLAIN = re.compile(r"[ -~]+$")
 _HINT = (
-    "Name the environment or the Python that was probed, with the same modules loaded. "
-    "If its packages have changed, probe it again and make a new bundle."
+    "Install into the environment or the Python that was probed, with the same modules loaded. If its packages have "
+    "changed, probe it again and make a new bundle."
 )
 
 
@@ -74,7 +74,9 @@ class Reliance(object):
         else:
             problems += [case[0] for number, case in enumerate(cases) if faults[number]]
         if problems:
-            summary = "this bundle relies on installed packages, and those here do not fit; nothing was changed"
+            summary = (
+                "this bundle relies on installed packages, and the versions here do not match; nothing was changed"
+            )
             raise Failure(summary, problems, _HINT)
 
     def entries(self, area, destination):

@@ -29,7 +29,7 @@ def rejections(wheel: Path, target: Target, filename: str = "") -> list[str]:
     scan = scan_wheel(wheel, filename or wheel.name, entries, {})
     reasons = load_failures(scan, target)
     if others := for_other_pythons(scan.binaries, target):
-        reasons.append(f"{others[0]} is built for another Python than that of {target.name}")
+        reasons.append(f"{others[0]} is built for a different Python version than {target.name}")
     return reasons
 
 
@@ -143,9 +143,8 @@ def _unloadable(binaries: Mapping[str, Linkage], target: Target) -> Iterator[str
         stacks = (member for member, file in binaries.items() if file.wants_executable_stack and not file.is_program)
         if member := next(stacks, None):
             yield (
-                f"{member} asks for an executable stack, which glibc refuses from"
-                f" {dotted(_REFUSES_EXECUTABLE_STACKS)} on unless Python is started with"
-                " GLIBC_TUNABLES=glibc.rtld.execstack=2"
+                f"{member} requires an executable stack, which glibc {dotted(_REFUSES_EXECUTABLE_STACKS)} and later "
+                "refuses unless Python is started with GLIBC_TUNABLES=glibc.rtld.execstack=2"
             )
     page_size = target.facts.page_size or 0
     if member := next((member for member, linkage in binaries.items() if linkage.page_size < page_size), None):
