@@ -7,6 +7,7 @@ from pathlib import Path
 from wheelhouse.assets.apt.kind import AptKind
 from wheelhouse.assets.bazel.kind import BazelKind
 from wheelhouse.assets.capture.kind import CaptureKind
+from wheelhouse.assets.conda.kind import CondaKind
 from wheelhouse.assets.files.kind import FileKind
 from wheelhouse.assets.kind import AssetComponent, Kind, Promised, Provided
 from wheelhouse.assets.models.kind import ModelKind
@@ -15,7 +16,16 @@ from wheelhouse.assets.rpm.kind import RpmKind
 from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.job.options import BundleOptions, LockOptions
 
-KINDS: tuple[Kind, ...] = (PythonKind(), AptKind(), RpmKind(), BazelKind(), ModelKind(), FileKind(), CaptureKind())
+KINDS: tuple[Kind, ...] = (
+    PythonKind(),
+    CondaKind(),
+    AptKind(),
+    RpmKind(),
+    BazelKind(),
+    ModelKind(),
+    FileKind(),
+    CaptureKind(),
+)
 HASHED_FOLDERS = tuple(f"{kind.hashed_folder}/" for kind in KINDS if kind.hashed_folder)
 REPOSITORY_KINDS = {kind.repository_folder: kind for kind in KINDS if kind.repository_folder}
 _BY_NAME = {name: kind for kind in KINDS for name in kind.names}

@@ -10,6 +10,7 @@ from pathlib import Path
 from wheelhouse.assets.apt.options import AptOptions
 from wheelhouse.assets.bazel.options import BazelOptions
 from wheelhouse.assets.capture.options import CaptureOptions
+from wheelhouse.assets.conda.options import CondaOptions
 from wheelhouse.assets.files.options import FileOptions
 from wheelhouse.assets.models.options import ModelOptions
 from wheelhouse.assets.python.options import PythonOptions
@@ -343,7 +344,9 @@ class SourceOptions:
 
 
 @option_group
-class AssetOptions(RpmOptions, AptOptions, BazelOptions, CaptureOptions, FileOptions, ModelOptions, PythonOptions):
+class AssetOptions(
+    RpmOptions, AptOptions, BazelOptions, CaptureOptions, CondaOptions, FileOptions, ModelOptions, PythonOptions
+):
     """Each kind of asset declares its own."""
 
 

@@ -114,6 +114,7 @@ def read_job(
         no_deps=stated.no_deps,
         deps_only=stated.deps_only,
         no_lock=stated.no_lock,
+        conda=promised_by(stated).environments,
     )
     for_builds = Gathering(reader, targets, GroupSelection(Choice()), indexes)
     build_constraints = read_request(for_builds, (), (), constraint_files=stated.build_constraints).request.constraints

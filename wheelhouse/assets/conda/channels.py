@@ -60,8 +60,10 @@ def find_channels(places: Iterable[str], condarc: Condarc, flag: str) -> list[Ch
 
 def mirrors_of(url: str, condarc: Condarc) -> tuple[str, ...]:
     """Return where .condarc has the channel that a lock names by this URL, with its token if it has one."""
+    if without_secrets(url) != url:
+        return (url,)
     public = rattler.Channel("name").base_url.removesuffix("name/")
-    if url.startswith(public) and without_secrets(url) == url:
+    if url.startswith(public):
         return _urls_by_name(url.removeprefix(public), condarc)
     known = [*condarc.channels, *condarc.default_channels, condarc.channel_alias, *condarc.custom_channels.values()]
     for place in (place.rstrip("/") for place in known if is_remote(place)):

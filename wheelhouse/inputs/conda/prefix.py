@@ -7,6 +7,10 @@ import msgspec
 
 from wheelhouse.inputs.conda.environment import Environment, locked_package
 from wheelhouse.inputs.reader import BadInputError, Reader
+from wheelhouse.model.url import as_url
+from wheelhouse.targets.installed import read_installed, site_folders
+
+_METADATA = re.compile(r"site-packages/([^/]+\.(?:dist-info|egg-info|egg))")
 
 
 class InstalledRecord(msgspec.Struct):
@@ -47,10 +51,10 @@ def read_prefix(prefix: Path, reader: Reader) -> Environment:
         with reader.at(str(path)):
             package = locked_package(record.url or "", str(path), prefix, platform, hashes, tuple(record.depends))
             environment.locked.append(package)
+    files = (file for record in records.values() for file in record.files)
+    owned = {match[1] for file in files if (match := _METADATA.search(file))}
+    for name, added in read_installed(site_folders(prefix)).items():
+        if Path(added.place).name not in owned:
+            url = added.url and as_url(added.url)  # an index may have a stranger's package of that name
+            environment.pip_lines.append((0, f"{name} @ {url}" if url else f"{name}=={added.version}"))
     return environment
-
-
-def conda_owned(prefix: Path) -> set[str]:
-    """Return the names of the .dist-info and .egg-info folders that conda installed."""
-    listings = (path.read_text(encoding="utf-8", errors="replace") for path in prefix.glob("conda-meta/*.json"))
-    return {name for text in listings for name in re.findall(r'site-packages[/\\]+([^/\\"]+\.(?:dist|egg)-info)', text)}
