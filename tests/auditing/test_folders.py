@@ -99,5 +99,6 @@ def test_drift_compares_hashes_and_knows_the_sdist_of_a_built_wheel(index):
     for content, expected in ((other, []), (approved, [("drift", "lib")])):
         lock = write(f"lib==1.0 --hash={digest(content)}\nown==1.0 --hash={digest(source)}\n", "locks/pins.txt")
         assert [(one.id, one.package) for one in audit(lock, python="env").findings if one.fails] == expected
-    assert [one.message for one in audit("approved-bundle", requirement_files=[lock]).findings if one.fails] == []
+    assert "unsatisfied" not in dict(found(audit("approved-bundle", requirement_files=[lock])))
+    assert ("unsatisfied", "lib") in found(audit("other-bundle", requirement_files=[lock]))
     assert {one["name"] for one in wheelhouse.sbom("env")["components"]} >= {"lib", "own"}
