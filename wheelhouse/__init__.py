@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wheelhouse.api.publish import publish as publish
     from wheelhouse.api.rehearse import RehearseResult as RehearseResult
     from wheelhouse.api.rehearse import rehearse as rehearse
+    from wheelhouse.api.sbom import notices as notices
     from wheelhouse.api.sbom import sbom as sbom
     from wheelhouse.api.serve import serve as serve
     from wheelhouse.api.show import show as show
@@ -52,6 +53,7 @@ else:
         "wanted": "api.wanted",
         "RehearseResult": "api.rehearse",
         "rehearse": "api.rehearse",
+        "notices": "api.sbom",
         "sbom": "api.sbom",
         "serve": "api.serve",
         "show": "api.show",

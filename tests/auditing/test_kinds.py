@@ -57,6 +57,21 @@ def test_a_deb_is_looked_up_by_its_source_package_and_release(debs):
 
 
 @pytest.mark.full
+def test_a_deb_in_a_folder_is_looked_up_for_the_target(debs):
+    advisories, folder = database(PYTHON, debian("A", "3")), debs / "debs"
+    assert wheelhouse.audit(folder, advisories=advisories).status == "partial"
+    assert found(wheelhouse.audit(folder, advisories=advisories, targets=["debian12"])) == [("A", "libdraw++2")]
+
+
+@pytest.mark.full
+def test_a_bundle_warns_if_its_advisories_lack_its_system(debs):
+    job = {"since": debs, "add": True, "no_index": True, "output": "next"}
+    assert any("Debian:12" in text for text in wheelhouse.bundle(advisories=database(), **job).warnings)
+    assert not wheelhouse.bundle(advisories=database(PYTHON, debian("A", "3")), **job).warnings
+    assert ("A", "libdraw++2") in found(wheelhouse.audit("next"))
+
+
+@pytest.mark.full
 def test_an_older_manifest_gets_the_source_package_from_the_list_for_apt(debs):
     import dataclasses
 

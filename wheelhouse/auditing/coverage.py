@@ -113,7 +113,10 @@ def _obstacle(component: Component, database: Database | None, lacking: set[str]
 
 def _missing_answer(component: Component, database: Database | None, lacking: set[str]) -> tuple[str, Weight]:
     if lacks_release(component):
-        return "it does not say which system it is for", Weight.REQUIRED
+        return (
+            "it does not say which system it is for; audit its bundle, or name the system of a deb with -t",
+            Weight.REQUIRED,
+        )
     if not (queries := queries_for(component)):
         if component.purl.type in ("deb", "rpm"):
             return f"OSV has no advisories for {component.purl.qualifier('distro') or 'its system'}", Weight.PARTIAL

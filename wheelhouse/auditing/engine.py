@@ -23,6 +23,7 @@ from wheelhouse.auditing.reports.fix_command import fix_command, typed
 from wheelhouse.auditing.reports.report import AuditReport, BestFix
 from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.auditing.subjects.environments import environment_subject
+from wheelhouse.auditing.subjects.loose_files import assume_system
 from wheelhouse.auditing.subjects.subject import Chains, Component, Subject
 from wheelhouse.errors import UsageError
 from wheelhouse.host.text import counted, some_of
@@ -78,6 +79,8 @@ def run_audit(
     components = sorted(subject.components.values(), key=lambda component: component.key)
     if subject.open_pins:
         add_dependencies(subject, available, targets or read_targets(()))
+    if targets:
+        assume_system(subject, targets)
     inventory = subject.inventory()
     database = _database_for(inventory, given, options, policy)
     coverage = look_up(inventory, database, available.lowest_fixes)

@@ -5,11 +5,15 @@ import zipfile
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import read_database
-from wheelhouse.auditing.advisories.locating import job_advisories
+from wheelhouse.auditing.advisories.locating import job_advisories, kept_advisories
 from wheelhouse.auditing.advisories.record_files import loose_records
+from wheelhouse.auditing.coverage import needed_ecosystems
 from wheelhouse.auditing.findings import AuditError
+from wheelhouse.auditing.reports.fix_command import typed
+from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.bundling.output.archives import write_zip
 from wheelhouse.bundling.output.staging import Staging
+from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.layout import ADVISORIES
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.job.options import (
@@ -31,6 +35,19 @@ def advisories_to_carry(options: BundleOptions, observer: Observer) -> Path:
     if database.age is None or database.age > _FRESH:
         observer.warn(f"the vulnerability database may be out of date ({database}); run `wheelhouse advisories update`")
     return path
+
+
+def warn_of_lacking_ecosystems(path: Path, assets: Assets, options: BundleOptions, observer: Observer) -> None:
+    """Warn if an audit on the server could not look up the bundle's system packages or its Python."""
+    needed = needed_ecosystems(Subject("bundle", Path(), cargo=assets).inventory())
+    essential = {ecosystem for ecosystem, is_essential in needed.items() if is_essential}
+    if essential and (lacking := essential - read_database(path, cache=options.cache_folder).ecosystems):
+        output = ["-o", str(path)] if path != kept_advisories(options) and path.suffix == ".zip" else []
+        command = typed(["advisories", "update", str(options.output or "bundle"), *output])
+        observer.warn(
+            f"the included advisories have no records for {', '.join(sorted(lacking))}, so an audit with them will be"
+            f" PARTIAL. Run `{command}`, and make the bundle again"
+        )
 
 
 def carry_advisories(path: Path, staging: Staging) -> None:

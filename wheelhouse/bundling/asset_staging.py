@@ -41,6 +41,7 @@ class AssetStaging:
     def __init__(self, job: Job[BundleOptions], observer: Observer) -> None:
         self._job, self._observer = job, observer
         self.advisories: Path | None = None
+        self._staged = Assets()
         if job.options.with_advisories or job.options.advisories:
             from wheelhouse.bundling.advisories import advisories_to_carry
 
@@ -110,6 +111,7 @@ class AssetStaging:
         for member, text in found.texts.items():
             staging.write(member, text)
         staging.sums |= found.kept
+        self._staged = records
         return records
 
     def stage_captured(
@@ -130,8 +132,9 @@ class AssetStaging:
 
     def stage_advisories(self, staging: Staging) -> None:
         if self.advisories:
-            from wheelhouse.bundling.advisories import carry_advisories
+            from wheelhouse.bundling.advisories import carry_advisories, warn_of_lacking_ecosystems
 
+            warn_of_lacking_ecosystems(self.advisories, self._staged, self._job.options, self._observer)
             carry_advisories(self.advisories, staging)
         elif self._job.options.add:
             for base in latest(self._job.history):

@@ -1,6 +1,5 @@
 """Reads the licence files inside a package, an archive or an installed distribution. Nothing is unpacked to disk."""
 
-import io
 import lzma
 import re
 import tarfile
@@ -72,21 +71,20 @@ def _in_tar(stream: IO[bytes], filename: str) -> Iterator[Text]:
     if filename.endswith(".zst"):
         stream = cast(IO[bytes], zstd.open(stream))
     with tarfile.open(fileobj=stream, mode="r|*", tarinfo=TarEntry) as archive:
-        for entry in archive:
-            if entry.isfile() and is_licence_file(entry.name) and (content := archive.extractfile(entry)):
-                yield entry.name.removeprefix("./"), content.read(MAX_TEXT_BYTES)
+        yield from _among(archive)
+
+
+def _among(archive: tarfile.TarFile) -> Iterator[Text]:
+    for entry in archive:
+        if entry.isfile() and is_licence_file(entry.name) and (content := archive.extractfile(entry)):
+            yield entry.name.removeprefix("./"), content.read(MAX_TEXT_BYTES)
 
 
 def _in_deb(path: Path) -> Iterator[Text]:
-    """A deb is an ar archive. Each member has a header of 60 bytes, and the files are in the one named data."""
-    with path.open("rb") as stream:
-        stream.seek(len(b"!<arch>\n"))
-        while header := stream.read(60):
-            name, size = header[:16].decode("ascii").strip(" /"), abs(int(header[48:58]))
-            if name.startswith("data.tar"):
-                yield from _in_tar(stream, name)
-                return
-            stream.seek(size + size % 2, io.SEEK_CUR)
+    from wheelhouse.assets.apt.deb_file import open_part
+
+    with open_part(path, "data") as archive:
+        yield from _among(archive)
 
 
 def _in_rpm(path: Path) -> Iterator[Text]:

@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 from wheelhouse.assets.kind import AssetComponent, Purl
 from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding, Omission, Weight
 from wheelhouse.auditing.subjects.inner_sboms import read_inner_sbom
+from wheelhouse.auditing.subjects.placed import placed_components
 from wheelhouse.auditing.subjects.subject import Component, Subject
 from wheelhouse.auditing.subjects.wheels import STARTUP_MODULES, describe, link_by_metadata, pth_lines, startup_code
 from wheelhouse.errors import BadWheelError
@@ -92,6 +93,8 @@ def environment_subject(python: str) -> Subject:
     places = map(Path, survey.path)
     sites = list(dict.fromkeys(path.resolve() for path in places if path.name in _SITE_NAMES and path.is_dir()))
     prefixes = (prefix for site in sites for prefix in site.parents[:3] if (prefix / "conda-meta").is_dir())
+    if root := next((folder for folder in Path(executable).absolute().parents[:2] if is_environment(folder)), None):
+        subject.others += placed_components(root)
     return _read_sites(subject, sites, next(prefixes, None), deep=True)
 
 
@@ -110,6 +113,7 @@ def installed_subject(folder: Path, *, deep: bool) -> Subject:
         subject.omissions.append(Omission(reason, (str(folder),)))
     if locks := tuple(path.name for path in sorted(folder.glob("*.lock")) if path.name[0] != "."):
         subject.omissions.append(Omission("a lock beside the installed packages; audit it by itself", locks))
+    subject.others += placed_components(folder)
     return _read_sites(subject, _sites_in(folder), folder if (folder / "conda-meta").is_dir() else None, deep=deep)
 
 

@@ -1,8 +1,9 @@
 """What lies in a folder or a mirror besides wheels and sdists."""
 
+import dataclasses
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from wheelhouse.assets.kind import AssetComponent, Purl
@@ -12,6 +13,7 @@ from wheelhouse.auditing.subjects.environments import has_installed_packages
 from wheelhouse.auditing.subjects.projects import is_project
 from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.errors import InputError
+from wheelhouse.targets.target import Target
 
 _DEB = re.compile(r"([^_]+)_([^_]+)_[^_]+\.deb")
 _CONDA = re.compile(r"(.+)-([^-]+)-[^-]+\.(?:conda|tar\.bz2)")
@@ -34,7 +36,7 @@ def add_loose_files(subject: Subject, *, is_mirror: bool) -> None:
             member = path.relative_to(subject.path).as_posix()
             if path.name.endswith(_PACKAGES) or (is_mirror and (member.startswith("files/") or path.suffix == ".bz2")):
                 # A mirror has an rpm under its hash, and again in a repository, whose name tells its system.
-                found |= {one.sha256 or one.reference: one for one in _components(subject, path, member)}
+                found |= {one.sha256 or str(one.purl or member): one for one in _components(subject, path, member)}
     subject.others += found.values()
     if nested:
         subject.omissions.append(
@@ -42,13 +44,35 @@ def add_loose_files(subject: Subject, *, is_mirror: bool) -> None:
         )
 
 
+def assume_system(subject: Subject, targets: Sequence[Target]) -> None:
+    """Take the debs that do not say which system they are for to be for each target that uses them."""
+    from wheelhouse.assets.apt.sources import release_of
+
+    releases = dict.fromkeys((release.distribution, release.version) for release in map(release_of, targets) if release)
+    others = []
+    for component in subject.others:
+        purl = component.purl
+        if not (releases and purl and purl.type == "deb"):
+            others.append(component)
+            continue
+        for system, release in releases:
+            qualifiers = {**dict(purl.qualifiers), "distro": f"{system}-{release}"}
+            placed = purl._replace(namespace=system, qualifiers=tuple(qualifiers.items()))
+            others.append(
+                dataclasses.replace(component, purl=placed, reference=f"{component.reference}#{system}-{release}")
+            )
+    subject.others = others
+
+
 def _components(subject: Subject, path: Path, member: str) -> Iterable[AssetComponent]:
-    if path.suffix != ".rpm":
+    if path.suffix not in (".deb", ".rpm"):
         return [named_file(member)]
+    from wheelhouse.assets.apt.deb_file import describe_deb
     from wheelhouse.assets.rpm.loose import describe_rpm
 
     try:
-        return components_of(describe_rpm(path, member))
+        describe = describe_deb if path.suffix == ".deb" else describe_rpm
+        return components_of(describe(path, member))
     except InputError as error:
         subject.findings.append(Finding(UNCHECKED, error.summary, place=str(path)))
         return []

@@ -16,7 +16,16 @@ from wheelhouse.inputs.statements import Statement
 from wheelhouse.observer import Observer
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
-_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment.yml", "pixi.toml", *_LOCKS)
+_MARKS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "Pipfile",
+    "environment.yml",
+    "conda-lock.yml",
+    "pixi.toml",
+    *_LOCKS,
+)
 
 
 def is_project(folder: Path) -> bool:

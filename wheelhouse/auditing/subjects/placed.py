@@ -1,0 +1,59 @@
+"""What a bundle has put into an environment besides Python packages: its Python, models and data."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from wheelhouse.assets.kind import AssetComponent, Purl
+from wheelhouse.auditing.findings import AuditError
+from wheelhouse.host.text import decode
+
+_RECORD, _NEWEST = ".wheelhouse/placed.json", 1
+_MARK_OF_PYTHON = ".wheelhouse/home"
+_SNAPSHOT = re.compile(r"models--(?:([^/]+?)--)?([^/]+)/snapshots/([0-9a-f]+)/")
+
+
+class _Row(msgspec.Struct):
+    kind: str
+    name: str
+    sha256: str
+
+
+class _Placed(msgspec.Struct):
+    format_version: int
+    files: dict[str, _Row] = {}
+
+
+def placed_components(environment: Path) -> list[AssetComponent]:
+    found = [*_bundled_python(environment), *_models_and_data(environment)]
+    return list({component.reference: component for component in found}.values())
+
+
+def _bundled_python(environment: Path) -> Iterator[AssetComponent]:
+    """The server's own Python is left to the server's own updates."""
+    path = environment / "pyvenv.cfg"
+    settings = dict(re.findall(r"(?m)^(\w+) *= *(.*?)\s*$", decode(path.read_bytes()))) if path.is_file() else {}
+    home = Path(settings.get("home", environment))
+    if any((folder / _MARK_OF_PYTHON).is_file() for folder in (home, home.parent)) and "version" in settings:
+        yield AssetComponent("python", "python", "python", "platform", settings["version"])
+
+
+def _models_and_data(environment: Path) -> Iterator[AssetComponent]:
+    path = environment / _RECORD
+    if not path.is_file():
+        return
+    try:
+        placed = msgspec.json.decode(path.read_bytes(), type=_Placed)
+    except msgspec.MsgspecError as error:
+        raise AuditError(f"{path} cannot be read: {error}") from None
+    if placed.format_version > _NEWEST:
+        raise AuditError(f"{path} has the newer format version {placed.format_version}", hint="Use a newer wheelhouse.")
+    for name, row in placed.files.items():
+        if snapshot := _SNAPSHOT.search(name):
+            owner, repository, commit = snapshot.groups()
+            purl, model = Purl("huggingface", owner, repository, commit), "/".join(filter(None, [owner, repository]))
+            yield AssetComponent("model", model, str(purl), "machine-learning-model", commit, purl)
+        elif name.startswith("share/wheelhouse/") and "/models--" not in name:
+            yield AssetComponent(row.kind, row.name, name, "file", sha256=row.sha256, member=name)
