@@ -10,7 +10,10 @@ from pathlib import Path
 import pytest
 
 import wheelhouse
+from tests.auditing.records import database, record
+from tests.support.manual import commands
 from tests.support.tools import run
+from tests.support.tools import wheelhouse as command
 from tests.support.wheels import wheel_bytes
 from wheelhouse.errors import InputError, ResolutionError, UsageError
 from wheelhouse.targets.probe_script import probe_script
@@ -79,7 +82,8 @@ def test_installed_packages_are_facts_at_any_depth_and_no_index_hears_of_them(in
 
     with pytest.raises(ResolutionError, match=r"(?s)numpy 1\.24\.4 is installed.*-P numpy"):
         on_system("solver==1.17")
-    assert versions(on_system("solver==1.17", upgrade_packages=["numpy"], output="own"))["numpy"] == "2.3.0"
+    own = on_system("solver==1.17", upgrade_packages=["numpy"], output="own")
+    assert versions(own)["numpy"] == "2.3.0" and "torch (needs numpy<2)" in own.warnings[0]
     with pytest.raises(ResolutionError, match=r"(?s)the installed torch.*needs numpy<2.*-P torch"):
         on_system("solver==1.17", "vision", upgrade_packages=["numpy"])
     with pytest.raises(UsageError, match="probe"):
@@ -98,6 +102,7 @@ def test_the_environment_sees_its_base_week_after_week_and_a_changed_server_is_r
     put("base", "numpy", "1.26.0")
     install("--venv", "env", "--check-import", "numpy")
     index.add("plots", "1.0", ["numpy"])
+    assert versions(wheelhouse.lock(["plots"], since=["env"], output="locks")) == {"plots": "1.0"}
     week2 = wheelhouse.bundle(["plots"], since=["out"], add=True, output="week2")
     assert versions(week2) == {"solver": "1.11", "plots": "1.0"}
     install("--venv", "env", "--sync", bundle="week2", python="env/bin/python")
@@ -172,3 +177,34 @@ def test_a_file_of_requirements_is_no_freeze():
     Path("requirements.txt").write_text("numpy>=1\n", encoding="utf-8")
     with pytest.raises(InputError, match=r"requirements\.txt:1.*not an installed version"):
         wheelhouse.lock(["solver"], since=["requirements.txt"], output="out")
+
+
+def test_reports_list_what_the_bundle_relies_on(index):
+    server(("numpy", "1.24.4", ["helper"]))
+    index.add("helper", "1.0")
+    on_system("solver", verb=wheelhouse.bundle)
+    put("base", "numpy", "1.26.0", ["helper"])
+    run("base/bin/python", "probe.py")
+    on_system("solver", verb=wheelhouse.bundle, output="later")
+    assert "numpy 1.24.4" in command("show", "out").stdout
+    assert "solver 1.11 needs numpy>=1.20; numpy 1.24.4 needs helper" in command("why", "helper", "out").stdout
+    assert "pkg:pypi/numpy@1.24.4" in command("sbom", "out").stdout
+    changes = {change.name: change.new.versions for change in wheelhouse.diff("out", "later").changes}
+    assert changes == {"numpy (installed on the server)": ("1.26.0",)}
+    audited = command("audit", "out", "-t", "server.json", "--advisories", database(record("A-1", "numpy")), status=1)
+    assert "A-1" in audited.stdout and "missing" not in audited.stdout
+
+
+@pytest.mark.full
+def test_the_guides_for_a_vendors_image_and_a_cluster(index, shell):
+    server(("torch", "2.3.0a0+nv24"), ("tokenizers", "0.1"), ("numpy", "1.24.4"), probed=False)
+    Path("bin/python3").unlink()
+    Path("bin/python3").write_text(f'#!/bin/sh\nexec {Path.cwd()}/base/bin/python "$@"\n', encoding="utf-8")
+    Path("bin/python3").chmod(0o755)
+    index.add("transformers", "4.0", ["torch>=2", "tokenizers"])
+    index.add("tokenizers", "0.2")
+    index.add("scikit-learn", "1.5", ["numpy"])
+    for line in (*commands("docs/jobs/vendor-image.md"), *commands("docs/jobs/cluster.md")):
+        shell(line)
+    assert [seen_by("env/bin/python", name) for name in ("torch", "tokenizers")] == ["2.3.0a0+nv24", "0.2"]
+    assert Path("packed.tar.gz").exists() and Path("deps/numpy-2.3.0.dist-info").exists()

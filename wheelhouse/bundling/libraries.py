@@ -15,6 +15,11 @@ from wheelhouse.wheels.native.linkage import Linkage
 from wheelhouse.wheels.scan import WheelScan
 
 Binaries = Mapping[str, Linkage]  # of one wheel, by member
+_LIBRARIES_INSIDE = {
+    "torch": ("libtorch", "libc10", "libcaffe2", "libshm."),
+    "tensorflow": ("libtensorflow_",),
+    "pyarrow": ("libarrow", "libparquet"),
+}
 
 
 def outside_libraries(
@@ -32,6 +37,8 @@ def outside_libraries(
         if package.name in scans:
             needs = {**_opened(package.name, scans), **dict(_linked(package, wheels, carried))}
             for soname, is_required in needs.items():
+                if _is_of_an_installed_package(soname, package, closure):
+                    continue
                 if not sonames.is_among(soname, carried) and not _goes_without_saying(soname, target):
                     (required if is_required else optional).setdefault(soname, []).append(package.name)
             for soname in _embedded_pythons(wheels[package.name]) if target.package_manager == "dpkg" else ():
@@ -61,6 +68,12 @@ def _names(library: Library, target: Target, assets: Assets) -> list[str | None]
     """All that may have been asked for to get it. A package with t64 in its name provides the older name too."""
     older = library.debian and library.debian.removesuffix("t64")
     return [holder(library, target, assets), older, library.rhel, sonames.capability(library.soname, target)]
+
+
+def _is_of_an_installed_package(soname: str, package: Package, closure: Closure) -> bool:
+    """torchvision links to the libraries inside torch, which are not here to be read if the server has torch."""
+    names = [one.name for one in (*closure.relies_on, *closure.supplied) if package.name in one.needed_by]
+    return any(soname.startswith(_LIBRARIES_INSIDE.get(name, ())) for name in names)
 
 
 def _opened(project: str, scans: Mapping[str, WheelScan]) -> dict[str, bool]:

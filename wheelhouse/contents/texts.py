@@ -44,6 +44,8 @@ def server_builds(closure: Closure) -> list[str]:
 
 def reliance_lines(closure: Closure) -> Iterator[str]:
     """Say what the server must have installed, and which of its packages the bundle replaces."""
+    if closure.footing.kind == "environment":
+        yield "adds to an existing environment: pass its folder to --venv, or its Python to --python"
     if seen := [f"{one.name} {one.version}" for one in closure.relies_on if one.version]:
         yield f"relies on the server's: {', '.join(seen)}"
     if unseen := sorted({text for one in closure.relies_on if not one.version for text in one.needed_by.values()}):

@@ -20,7 +20,7 @@ from wheelhouse.targets.installed import (
     is_environment,
     python_version_of,
     read_installed,
-    site_folders,
+    visible_folders,
 )
 from wheelhouse.targets.target import Target
 
@@ -52,7 +52,7 @@ class Snapshot:
 def read_snapshot(path: Path, reader: Reader) -> Snapshot | None:
     """Return None for anything of another kind. Faults are left in the reader."""
     if is_environment(path):
-        return Snapshot(path, read_installed(site_folders(path)), python=python_version_of(path))
+        return Snapshot(path, read_installed(visible_folders(path)), python=python_version_of(path))
     try:
         document = read_document(path, reader)
     except BadInputError:

@@ -127,6 +127,7 @@ class InstalledFacts:
                 f"{self._target.name}: the requirements of the installed {some_of(unknown)} are not known, so they were"
                 " not checked. A probe from this wheelhouse records them"
             )
+        yield from self._broken_by_own_copies(closure)
         for relied in closure.relies_on:
             for requirement in self._requirements(relied.name) if relied.version else ():
                 other = canonicalize_name(requirement.name)
@@ -163,6 +164,24 @@ class InstalledFacts:
             supplied=tuple(one for one in relied if one.name in self._ground.supplied),
             footing=footing,
         )
+
+    def _broken_by_own_copies(self, closure: Closure) -> Iterator[str]:
+        """The new environment also sees the installed packages that the job does not need."""
+        versions = {package.name: package.version for package in closure.packages}
+        copies = {name: versions[name] for name in sorted(versions.keys() & self._packages.keys())}
+        if not (copies and (self._kind == "system" or any(relied.version for relied in closure.relies_on))):
+            return
+        broken: dict[str, list[str]] = {}
+        for name in sorted(self._packages.keys() - versions.keys()):
+            for requirement in self._requirements(name):
+                other = canonicalize_name(requirement.name)
+                if other in copies and not requirement.specifier.contains(copies[other], True):
+                    broken.setdefault(other, []).append(f"{name} (needs {requirement})")
+        for other, names in broken.items():
+            yield (
+                f"{self._target.name}: with the bundle's {other} {copies[other]}, these installed packages may not work"
+                f" in its environment: {some_of(names)}. If you use them, add them to the requirements"
+            )
 
     def _is_held(self, name: str, request: Request) -> bool:
         if name in request.excluded:

@@ -1,5 +1,6 @@
 """Python packages that are installed somewhere, and the reading of an environment's folder. No code of it is run."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,14 @@ _SITE_PATTERNS = (
     "lib64/python*/site-packages",
     "lib/pypy*/site-packages",
     "Lib/site-packages",
+)
+_BASE_SITES = (
+    "local/lib/{}/dist-packages",
+    "lib/python3/dist-packages",
+    "local/lib64/{}/site-packages",
+    "local/lib/{}/site-packages",
+    "lib64/{}/site-packages",
+    "lib/{}/site-packages",
 )
 
 
@@ -54,6 +63,19 @@ def is_environment(path: Path) -> bool:
 def site_folders(environment: Path) -> list[Path]:
     found = (folder.resolve() for pattern in _SITE_PATTERNS for folder in sorted(environment.glob(pattern)))
     return list(dict.fromkeys(found))
+
+
+def visible_folders(environment: Path) -> list[Path]:
+    """List its own folders of packages, and then those that it sees of the Python that it was made from."""
+    own, config = site_folders(environment), text_of(str(environment / "pyvenv.cfg"))
+    files = (file for site in own for file in sorted(site.glob("*.pth")))
+    lines = (line for file in files for line in text_of(str(file)).splitlines())
+    further = [Path(line) for line in lines if os.path.isabs(line) and os.path.isdir(line)]
+    home = re.search(r"(?m)^home *= *(.+)", config)
+    if home and re.search(r"(?mi)^include-system-site-packages *= *true", config):
+        base, python = Path(home[1].strip()), f"python{python_version_of(environment)}"
+        further += [base / "Lib/site-packages", *(base.parent / place.format(python) for place in _BASE_SITES)]
+    return [*own, *further]
 
 
 def python_version_of(environment: Path) -> str | None:
