@@ -177,9 +177,9 @@ class InstalledFacts:
                 other = canonicalize_name(requirement.name)
                 if other in copies and not requirement.specifier.contains(copies[other], True):
                     broken.setdefault(other, []).append(f"{name} (needs {requirement})")
-        for other, names in broken.items():
+        for copied, names in broken.items():
             yield (
-                f"{self._target.name}: with the bundle's {other} {copies[other]}, these installed packages may not work"
+                f"{self._target.name}: with the bundle's {copied} {copies[copied]}, these installed packages may not work"
                 f" in its environment: {some_of(names)}. If you use them, add them to the requirements"
             )
 

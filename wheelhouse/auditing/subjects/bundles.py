@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wheelhouse.assets.kinds import with_details
 from wheelhouse.auditing.findings import Finding, Omission, Weight
+from wheelhouse.auditing.subjects.reliance import not_included
 from wheelhouse.auditing.subjects.sdists import add_sdist
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Selection, Subject, request_for
 from wheelhouse.auditing.subjects.wheels import add_wheels
@@ -165,7 +166,7 @@ def _selection(subject: Subject, closure: Closure, markers: Mapping[str, str]) -
             roots,
             "the bundle",
             closure.overrides,
-            closure.excluded,
+            not_included(closure),
             no_deps=closure.no_deps,
             replacements=closure.replacements,
         ),

@@ -14,6 +14,7 @@ from wheelhouse.assets.kind import AssetComponent, Purl
 from wheelhouse.assets.kinds import components_of
 from wheelhouse.auditing.findings import PYTHON_PACKAGE, Finding, Omission
 from wheelhouse.auditing.licences import UNREAD, Licence, stated_licence
+from wheelhouse.auditing.subjects.reliance import relied_components
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.listing import covering_roots
 from wheelhouse.model.graph import discoverers, path_to
@@ -208,7 +209,7 @@ class Subject:
         The audit, the policy, the bill of materials and the comparison all read this list.
         """
         packages = sorted(self.components.values(), key=lambda component: component.key)
-        assets = [*components_of(self.cargo), *self.others]
+        assets = [*components_of(self.cargo), *self.others, *relied_components(self.closures)]
         wholes = [*packages, *(Component.of(asset, str(self.path / asset.member)) for asset in assets)]
         return [component for whole in wholes for component in whole.with_parts()]
 
