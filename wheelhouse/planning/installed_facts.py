@@ -179,7 +179,7 @@ class InstalledFacts:
                     broken.setdefault(other, []).append(f"{name} (needs {requirement})")
         for copied, names in broken.items():
             yield (
-                f"{self._target.name}: with the bundle's {copied} {copies[copied]}, these installed packages may not work"
+                f"{self._target.name}: with the bundle's {copied} {copies[copied]}, these installed packages may fail"
                 f" in its environment: {some_of(names)}. If you use them, add them to the requirements"
             )
 
