@@ -59,7 +59,9 @@ class AssetInstall(object):
         if wanted.entries:
             self._report.say("Checking the models and files")
         if reliance and destination and places.environment:
-            wanted.entries += reliance.entries(places.environment, destination)
+            for entry in reliance.entries(places.environment, destination):
+                wanted.entries.append(entry)
+                wanted.notes.append("The environment also uses the packages of its base Python.")
         if destination and destination.is_flat and wanted.variables:
             text = "Python sets %s only in a program that calls site.addsitedir() on the --target folder"
             wanted.warnings.append(text % " and ".join(sorted(wanted.variables)))
