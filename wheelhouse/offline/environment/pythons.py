@@ -40,7 +40,7 @@ def target_for(python, targets, venv=None):
         other = _fitting(targets, machine)
         if other:
             how = "Specify it with --python." if python and not venv else "Run install.py with that Python."
-            failure.hint = "%s fits. %s" % (other, how)
+            failure.hint = "%s matches the bundle. %s" % (other, how)
         if venv:
             failure.hint += (
                 "\nThe environment %s always uses the Python that it was created with, so choose a new folder." % venv
