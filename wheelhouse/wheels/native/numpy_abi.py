@@ -21,8 +21,9 @@ class NumpyWatch:
 
     def read(self, chunk: bytes) -> None:
         for text in (self._tail + chunk[:_OVERLAP], chunk):
-            self._uses_c_api |= bool(_C_API.search(text))
-            if b"numpy." in text:
+            if b"_ARRAY_API " in text:  # faster than the pattern
+                self._uses_c_api |= bool(_C_API.search(text))
+            if b"multiarray" in text:
                 self._uses_c_api |= _NOT_LOADED in text
                 self._knows_numpy_2 |= b"numpy._core" in text
         self._tail = chunk[-_OVERLAP:]
