@@ -1,5 +1,7 @@
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -21,3 +23,20 @@ def only_programs(tmp_path, monkeypatch):
         return Path(folder)
 
     return allow
+
+
+@pytest.fixture
+def registry(only_programs):
+    only_programs("skopeo", "docker-registry")
+    settings = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {Path.cwd()}/store}}}}\n"
+    Path("registry.yml").write_text(settings + "http: {addr: '127.0.0.1:0'}\n", encoding="utf-8")
+    with (
+        open("registry.log", "w+b") as log,
+        subprocess.Popen(
+            ["docker-registry", "serve", "registry.yml"], stdout=log, stderr=subprocess.PIPE, text=True
+        ) as server,
+    ):
+        try:
+            yield next(found[1] for line in server.stderr if (found := re.search(r"listening on ([\d.:]+)", line)))
+        finally:
+            server.terminate()

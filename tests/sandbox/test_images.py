@@ -5,7 +5,6 @@ import lzma
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -49,23 +48,6 @@ def test_an_image_archive_as_skopeo_writes_it(form, only_programs):
     if form.endswith("gzip"):
         Path("image").write_bytes(gzip.compress(Path("image").read_bytes(), 1))
     assert printed("image", LOOK) == SEEN
-
-
-@pytest.fixture
-def registry(only_programs):
-    only_programs("skopeo", "docker-registry")
-    settings = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {Path.cwd()}/store}}}}\n"
-    Path("registry.yml").write_text(settings + "http: {addr: '127.0.0.1:0'}\n", encoding="utf-8")
-    with (
-        open("registry.log", "w+b") as log,
-        subprocess.Popen(
-            ["docker-registry", "serve", "registry.yml"], stdout=log, stderr=subprocess.PIPE, text=True
-        ) as server,
-    ):
-        try:
-            yield next(found[1] for line in server.stderr if (found := re.search(r"listening on ([\d.:]+)", line)))
-        finally:
-            server.terminate()
 
 
 @pytest.mark.full

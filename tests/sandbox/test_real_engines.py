@@ -100,6 +100,23 @@ def test_an_image_for_another_cpu_is_not_used(ask):
         printed(NAME, "true", offline=True, targets=[parse_target("debian12-aarch64")])
 
 
+@pytest.mark.parametrize("running", ["podman"], indirect=True)  # Docker's daemon has no network
+def test_downloading_for_another_cpu_leaves_the_name_with_the_users_image(ask, running, request, monkeypatch):
+    engine, path = running[0], os.environ["PATH"]
+    address = request.getfixturevalue("registry")
+    Path("registries.conf").write_text(f'[[registry]]\nlocation = "{address}"\ninsecure = true\n', encoding="utf-8")
+    monkeypatch.setenv("CONTAINERS_REGISTRIES_CONF", os.path.abspath("registries.conf"))
+    monkeypatch.setenv("PATH", path)
+    name = f"{address}/server:8"
+    ask("import", "--arch", "arm64", "own.tar", name)
+    ask("push", name)
+    ask("rmi", name)
+    ask("tag", NAME, name)
+    image = engine.pulled(name, "arm64", offline=False)
+    assert (engine.inspect(image.name)[1], engine.inspect(name)) == ("arm64", engine.inspect(NAME))
+    ask("rmi", name, image.name)
+
+
 def test_an_engine_that_is_not_running_gives_way(ask, running, monkeypatch):
     engine = running[0]
     Path("bin").mkdir()

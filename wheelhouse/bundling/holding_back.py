@@ -38,8 +38,7 @@ def hold_back(resolution: Resolution, scans: WheelScans, stage: Stage) -> list[B
 
 def _misfits(closure: Closure, scans: WheelScans) -> list[Misfit]:
     """What the server has already, or conda brings, is not ours to move."""
-    own = {package.name for package in closure.packages}
-    return [misfit for misfit in misfits(closure, scans.of(closure)) if misfit.project in own]
+    return misfits(closure, scans.of(closure), others={})
 
 
 def _cure(misfit: Misfit, closure: Closure, resolution: Resolution, scans: WheelScans, stage: Stage) -> bool:

@@ -13,6 +13,7 @@ from wheelhouse.bundling.checks.misfit import Misfit
 from wheelhouse.bundling.checks.native import library_warnings, load_warnings
 from wheelhouse.bundling.checks.numpy_abi import numpy_misfits
 from wheelhouse.bundling.checks.overlaps import overlap_warnings
+from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.bundling.checks.python import python_warnings
 from wheelhouse.bundling.checks.syntax import syntax_misfits
 from wheelhouse.bundling.checks.tags import tag_warnings
@@ -36,9 +37,10 @@ def forecast(
     closure = bundled.closure
     wheels, scans = {package.name: by_filename[package.file.filename] for package in closure.packages}, scan.of(closure)
     files = {name: wheel.files for name, wheel in wheels.items()}
+    others = other_packages(closure, assets)
     yield from python_warnings(closure, scans, wheels, assets)
-    yield from undeclared_warnings(closure, scans, wheels)
-    yield from (misfit.warning for misfit in misfits(closure, scans))
+    yield from undeclared_warnings(closure, scans, wheels, others)
+    yield from (misfit.warning for misfit in misfits(closure, scans, others))
     yield from tag_warnings(closure, scans, wheels)
     yield from library_warnings(closure.target, bundled.libraries, assets)
     yield from load_warnings(closure, scans, assets)
@@ -53,6 +55,6 @@ def forecast(
     yield from download_warnings(closure, assets)
 
 
-def misfits(closure: Closure, scans: Mapping[str, WheelScan]) -> list[Misfit]:
+def misfits(closure: Closure, scans: Mapping[str, WheelScan], others: Mapping[str, str]) -> list[Misfit]:
     """Run the checks whose problems an older version may cure."""
-    return [*syntax_misfits(closure, scans), *numpy_misfits(closure, scans)]
+    return [*syntax_misfits(closure, scans), *numpy_misfits(closure, scans, others)]

@@ -6,14 +6,14 @@ pandas 2.0.3 sets no upper bound on numpy, and its import then fails with "numpy
 from collections.abc import Iterator, Mapping
 
 from wheelhouse.bundling.checks.misfit import Misfit
-from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.model.records import Closure, Package
 from wheelhouse.targets.facts import numbers_in
 from wheelhouse.wheels.scan import WheelScan
 
 
-def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan]) -> Iterator[Misfit]:
-    versions = other_packages(closure) | {package.name: package.version for package in closure.packages}
+def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan], others: Mapping[str, str]) -> Iterator[Misfit]:
+    """`others` has the versions of the projects that will be there without a wheel."""
+    versions = {**others, **{package.name: package.version for package in closure.packages}}
     numpy = versions.get("numpy", "")
     if (numbers_in(numpy) or ()) < (2,):
         return

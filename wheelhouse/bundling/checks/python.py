@@ -73,7 +73,7 @@ def _of_imports(
             importers.setdefault(name.partition(".")[0], path)
     for module, path in importers.items():
         why = _absence(module, closure, facts, assets)
-        if why and not (_is_bundled(module, wheels) or _is_on_server(module, closure)):
+        if why and not (_is_bundled(module, wheels) or _is_on_server(module, closure, assets)):
             yield f"{target.name}: {package.name} imports {module} (in {path}), {why}"
 
 
@@ -95,8 +95,8 @@ def _absence(module: str, closure: Closure, facts: Facts, assets: Assets) -> str
     return "which the probed Python does not have. Use another Python, or include one with --with-python"
 
 
-def _is_on_server(module: str, closure: Closure) -> bool:
-    version = other_packages(closure).get(project_of(module))
+def _is_on_server(module: str, closure: Closure, assets: Assets) -> bool:
+    version = other_packages(closure, assets).get(project_of(module))
     if version and module == "pkg_resources":
         return (numbers_in(version) or ()) < (82,)
     return version is not None

@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterator, Mapping
 
 from packaging.utils import canonicalize_name
 
-from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.bundling.proof import WheelInfo
 from wheelhouse.model.records import Closure, Package
 from wheelhouse.rehearsal.providers import extra_for, listed_provider, project_of
@@ -24,12 +23,12 @@ _ADDS_FOLDERS = re.compile(r"(?!distutils-precedence)[^/]+(?<!-nspkg)\.pth")
 
 
 def undeclared_warnings(
-    closure: Closure, scans: Mapping[str, WheelScan], wheels: Mapping[str, WheelInfo]
+    closure: Closure, scans: Mapping[str, WheelScan], wheels: Mapping[str, WheelInfo], others: Collection[str]
 ) -> Iterator[str]:
-    """`scans` and `wheels` are keyed by project."""
+    """`scans` and `wheels` are keyed by project. `others` are the projects that will be there without a wheel."""
     if closure.no_deps:  # the user has taken on the dependencies
         return
-    target, supply = closure.target, _Supply(closure, scans, wheels)
+    target, supply = closure.target, _Supply(closure.target, scans, wheels, others)
     for package in _always_imported(closure, scans):
         missing: dict[str, str] = {}
         for module, path in scans[package.name].imports.items():
@@ -64,10 +63,12 @@ def _lacking_in_python(module: str, target: Target) -> str | None:
 class _Supply:
     """The modules that the server will have, apart from the standard library."""
 
-    def __init__(self, closure: Closure, scans: Mapping[str, WheelScan], wheels: Mapping[str, WheelInfo]) -> None:
-        self._target, self._scans, self._wheels = closure.target, scans, wheels
+    def __init__(
+        self, target: Target, scans: Mapping[str, WheelScan], wheels: Mapping[str, WheelInfo], others: Collection[str]
+    ) -> None:
+        self._target, self._scans, self._wheels = target, scans, wheels
         # Projects that will be there, and whose files have not been read.
-        self._unread = {*other_packages(closure), *(name for name in wheels if name not in scans)}
+        self._unread = {*others, *(name for name in wheels if name not in scans)}
         self._names: set[str] = set()  # down to the second level
         self._regular: set[str] = set()  # those that are no namespace package
         for wheel in wheels.values():
