@@ -18,6 +18,7 @@ from typing import IO
 import msgspec
 
 from wheelhouse.bundling.wheel_report import read_report
+from wheelhouse.host.memory import return_freed_memory
 from wheelhouse.wheels.scan import Scanned, scan_early
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from wheelhouse.bundling.scan_process import serve; serve()"
@@ -109,6 +110,7 @@ def _messages(pipe: IO[bytes]) -> Iterator[bytes]:
 def serve() -> None:
     """Answer requests until the parent goes. This is the second process."""
     gc.set_threshold(100_000, 50, 100)
+    return_freed_memory()
     followers: dict[bytes, _Follower] = {}
     sending = threading.Lock()
 

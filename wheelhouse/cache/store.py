@@ -147,14 +147,22 @@ class Cache:
         path = self._entry(kind, key)
         try:
             with open(path, "rb", buffering=0) as file:
-                stored = file.readall()
+                checksum, content = file.read(32), file.readall()
         except OSError:
             return None
         _mark_used(path)
-        return stored[32:] if hashlib.sha256(memoryview(stored)[32:]).digest() == stored[:32] else None
+        return content if hashlib.sha256(content).digest() == checksum else None
 
     def write(self, kind: str, key: str, content: bytes) -> None:
-        self._store(self._entry(kind, key), hashlib.sha256(content).digest() + content)
+        """Small entries only save time, so a failure to keep one is no failure of the job."""
+        path, draft = Path(self._entry(kind, key)), self.draft()
+        try:
+            with draft.open("wb") as file:
+                file.writelines([hashlib.sha256(content).digest(), content])
+            path.parent.mkdir(exist_ok=True)
+            replace(draft, path)
+        except OSError:
+            _remove(draft)
 
     def read_record(self, kind: str, key: str, shape: type[T]) -> T | None:
         try:
@@ -165,19 +173,6 @@ class Cache:
     def write_record(self, kind: str, key: str, record: msgspec.Struct) -> None:
         with contextlib.suppress(UnicodeError):
             self.write(kind, key, msgspec.msgpack.encode(record))
-
-    def _store(self, path: str, content: bytes) -> None:
-        """Write a small entry.
-
-        Small entries only save time, so a failure to keep one is no failure of the job.
-        """
-        draft = self.draft()
-        try:
-            draft.write_bytes(content)
-            Path(path).parent.mkdir(exist_ok=True)
-            replace(draft, path)
-        except OSError:
-            _remove(draft)
 
     def _file(self, sha256: str) -> Path:
         return self.root / "files" / sha256

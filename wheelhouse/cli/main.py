@@ -18,7 +18,9 @@ def main() -> None:
     # httpx would import its own command line, with rich and pygments: half of the time that it takes to load.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from wheelhouse.cli.signals import Signals
+    from wheelhouse.host.memory import return_freed_memory
 
+    return_freed_memory()
     signals = Signals()
     try:
         from wheelhouse.cli.dispatch import run
