@@ -29,7 +29,7 @@ ENCRYPTED = 0x41
 _SIZES_FOLLOW, _UTF8_NAME, _SEE_ZIP64 = 0x8, 0x800, 2**32 - 1
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")  # signature, flags, method, checksum, two sizes, two lengths
 _PACKED_STEP, _STEP, _LZMA_MEMORY = 2**18, 2**20, 2**27
-_CHECKPOINTS = 256
+_CHECKPOINTS = 48  # each holds an inflater, and up to a step of its input
 
 
 class Seekable(Protocol):

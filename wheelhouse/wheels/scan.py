@@ -62,12 +62,12 @@ class _Binary:
     numpy: int | None
 
 
-Scanned = Mapping[tuple[object, ...], _Binary | _Source | None]
+Scanned = Mapping[str, _Binary | _Source | None]
 
 
 def scan_early(source: Seekable) -> Scanned:
     """Scan as much as has arrived of a wheel. `scan_wheel` does the rest, and reports damage."""
-    scanned: dict[tuple[object, ...], _Binary | _Source | None] = {}
+    scanned: dict[str, _Binary | _Source | None] = {}
     with contextlib.suppress(OSError, *DAMAGE):
         for entry in local_entries(source):
             member = Member(source, entry)
@@ -196,15 +196,9 @@ def _newest_syntax(paths: Iterable[str], modules: _Modules, filename: str) -> Ne
     return newest if newest.path else None
 
 
-def _identity(entry: zipfile.ZipInfo) -> tuple[object, ...]:
-    return (
-        entry.header_offset,
-        entry.orig_filename,
-        entry.compress_type,
-        entry.compress_size,
-        entry.file_size,
-        entry.CRC,
-    )
+def _identity(entry: zipfile.ZipInfo) -> str:
+    sizes = f"{entry.compress_size} {entry.file_size}"
+    return f"{entry.header_offset} {entry.compress_type} {sizes} {entry.CRC} {entry.orig_filename}"
 
 
 def _is_source(entry: zipfile.ZipInfo) -> bool:
