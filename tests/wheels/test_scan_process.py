@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 import wheelhouse
+from tests.index.driving import adding_headers
 from tests.support.tools import ROOT, run
 from tests.support.wheels import wheel_bytes, wheel_name
 from wheelhouse.bundling import wheel_scans
@@ -67,6 +68,17 @@ def test_another_scanner_scans_again(index, monkeypatch):
     monkeypatch.setattr(wheel_scans, "_WORTH_A_PROCESS", 2**40)
     bundle()
     assert name in scanned
+
+
+def test_a_run_from_the_cache_loads_no_http_client_and_no_scanner(index):
+    index.add("app", "1", files=LARGE)
+    index.add_tools()
+    index.intercept = adding_headers({"Cache-Control": "max-age=600"})
+    bundle()
+    again = "import sys, wheelhouse; wheelhouse.bundle(['app'], output='out', targets=['rhel9']); print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", again).stdout.split())
+    assert "wheelhouse.bundling.pipeline" in loaded
+    assert not loaded & {"httpx", "rich", "elftools", "wheelhouse.bundling.scan_process"}
 
 
 def test_the_version_of_the_scanner_covers_all_of_its_code():

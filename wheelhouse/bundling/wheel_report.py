@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import importlib.util
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,11 +42,12 @@ def read_report(path: Path, filename: str, early: Scanned) -> WheelReport:
 @functools.cache
 def scanner_version() -> str:
     """Return a text that changes with the code that makes reports, so that no cached report outlives that code."""
-    import elftools
-
     digest, package = hashlib.sha256(), Path(__file__).parent.parent
-    for source in (package / name for name in SCANNER_SOURCES):
+    sources = [package / name for name in SCANNER_SOURCES]
+    if (elftools := importlib.util.find_spec("elftools")) and elftools.origin:
+        sources.append(Path(elftools.origin))  # this file states its version
+    for source in sources:
         for path in sorted(source.rglob("*.*")) if source.is_dir() else [source]:
             if path.suffix in (".py", ".toml") and path.is_file():
                 digest.update(path.read_bytes())
-    return f"{__version__} {digest.hexdigest()} {elftools.__version__} {sys.version}"
+    return f"{__version__} {digest.hexdigest()} {sys.version}"
