@@ -88,4 +88,4 @@ def test_the_version_of_the_scanner_covers_all_of_its_code():
     outside = {
         name for name in files if Path(ROOT, "wheelhouse", name).exists() and not name.startswith(SCANNER_SOURCES)
     }
-    assert outside == {"errors.py", "offline/system/failure.py", "version.py"}
+    assert outside == {"errors.py", "version.py"}

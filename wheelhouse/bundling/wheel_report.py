@@ -16,7 +16,15 @@ from wheelhouse.wheels.refusals import refusals
 from wheelhouse.wheels.scan import Scanned, WheelScan, scan_wheel
 
 # All the code that a report depends on. A test compares this with what the scan really imports.
-SCANNER_SOURCES = ("wheels", "targets", "model", "host", "offline/bundle/names.py", "bundling/wheel_report.py")
+SCANNER_SOURCES = (
+    "wheels",
+    "targets",
+    "model",
+    "host",
+    "offline/bundle/names.py",
+    "offline/system",
+    "bundling/wheel_report.py",
+)
 
 
 class WheelReport(Struct, frozen=True):
