@@ -104,6 +104,32 @@ def test_a_delta_has_only_the_new_package_and_keeps_the_rest():
     moved = bundle(upgrade_packages=["matrix"], channels=["./channel"], **again)
     assert chosen(moved) == "matrix-2.4.0 python-3.11.9" and not moved.warnings
     assert wheels(bundle(requirements=["matrix"], **again)) == []
+    wider = bundle(channels=["./channel"], **again | {"targets": ["rhel9"]})
+    assert chosen(wider, "rhel9-py3.11") == "matrix-2.4.0 python-3.11.9"
+
+
+def test_an_existing_prefix_gives_its_exact_files_and_what_pip_added(index):
+    index.add("solver", "1.0", ["matrix"])
+    index.add("solver", "2.0")
+    site = "lib/python3.11/site-packages"
+    for file in ("linux-64/python-3.11.9-h0_0", "linux-64/zstd-1.5-h0_0", "noarch/matrix-1.26.4-h0_0"):
+        name, version, build = file.partition("/")[2].split("-")
+        record = {"name": name, "version": version, "build": build, "subdir": file.partition("/")[0]}
+        record |= {
+            "url": Path(f"channel/{file}.conda").absolute().as_uri(),
+            "files": [f"{site}/{name}-{version}.dist-info/x"],
+        }
+        write({f"prefix/conda-meta/{name}.json": json.dumps(record)})
+    write(python_package("matrix", "1.26.4") | python_package("solver", "1.0"), "prefix/lib/python3.11")
+    result = bundle("prefix")
+    assert (chosen(result), wheels(result)) == ("matrix-1.26.4 python-3.11.9", ["solver-1.0"])
+
+
+def test_an_extra_of_a_conda_package_brings_its_wheels(index):
+    index.add("sheets", "1.0")
+    files = python_package("frames", "1.0", requires=["unlisted", "sheets; extra == 'excel'"])
+    add_conda("frames", "1.0", ["python"], files, noarch=True)
+    assert wheels(bundle("frames", requirements=["frames[excel]"])) == ["sheets-1.0"]
 
 
 def test_condarc_gives_the_channel_and_its_token_stays_out(site, monkeypatch):

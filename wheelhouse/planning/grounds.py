@@ -31,7 +31,8 @@ def grounds_of(
     stand_in: Target | None,
 ) -> dict[str, Ground]:
     """Give each target's ground, by its name. `locks` are wheelhouse's own among the inputs."""
-    has_own_python = bool(promised_by(options).python)
+    promised = promised_by(options)
+    has_own_python = bool(promised.python or promised.environments)
     if has_own_python and (snapshots or options.system_site_packages):
         option = f"--since {snapshots[0].path}" if snapshots else "--system-site-packages"
         raise UsageError(

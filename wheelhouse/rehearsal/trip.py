@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from wheelhouse.assets.descriptions import install_arguments, installer_command
+from wheelhouse.assets.kinds import provided_by
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.paths import open_bundle
 from wheelhouse.host.text import some_of
@@ -179,7 +180,10 @@ class _Trip:
         notes = self._shared / "command-notes"
         notes.touch()
         env = {**self._env, "WHEELHOUSE_NOTES": self._sandbox.place(f"{SHARED}/{notes.name}"), "PYTHONUNBUFFERED": "1"}
-        done = self._sandbox.run(command, cwd=WORK, env=env, on_line=checks.on_line)
+        activation = []
+        if provided_by(self._assets, self._closure.target.name).is_starter:  # conda packages set their variables there
+            activation = ["sh", "-c", '. "$0"; exec "$@"', f"{self._scripts}/activate"]
+        done = self._sandbox.run([*activation, *command], cwd=WORK, env=env, on_line=checks.on_line)
         attempt = Attempt(done.status, done.output, notes.read_text(encoding="utf-8", errors="replace"))
         if done.status:
             self._failures.append(explainer.explain("command", shlex.join(command), None, attempt))

@@ -17,7 +17,7 @@ from wheelhouse.assets.python.conda import python_entries, python_spec
 from wheelhouse.assets.python.packing import pack_archive
 from wheelhouse.contents.assets import Asset, Part
 from wheelhouse.contents.history import fetch_kept
-from wheelhouse.errors import ResolutionError
+from wheelhouse.errors import ResolutionError, UsageError
 from wheelhouse.inputs.conda.environment import Spec, spec_name
 from wheelhouse.model.graph import discoverers, install_layers
 from wheelhouse.targets.target import Target
@@ -47,6 +47,8 @@ class _Group:
         oldest = targets[0]
         self._fetcher.observer.stage(f"Choosing conda packages for {', '.join(target.name for target in targets)}")
         first = self._chooser(oldest).environment(self._python_spec(oldest))
+        if not first:
+            raise UsageError(f"--conda names no package for {oldest.name}", hint="Check that its file is not empty.")
         starter = self._starter(oldest, first)
         version = python_of(starter)
         has_python = any(one.asset.name == "python" for one in first)
@@ -55,7 +57,9 @@ class _Group:
             moved = self._assets.moved[target.name] = _with_python(target, version)
             chosen = first
             if target is not oldest:
-                chosen = self._chooser(target).environment(python_spec(moved) if has_python else None)
+                chosen = self._chooser(target).environment(
+                    python_spec(dataclasses.replace(moved, patch=None)) if has_python else None
+                )
             if moved.name not in names:
                 names.append(moved.name)
                 self._add(chosen, moved)
@@ -68,7 +72,8 @@ class _Group:
         if job.options.with_python:
             return python_spec(target)
         if any(item.name == "python" for item in job.kept.of("conda")) and "python" not in self._named():
-            return python_spec(dataclasses.replace(target, patch=None))
+            version = python_of(job.kept.of("starter")[0])  # an environment keeps its minor version
+            return python_spec(with_python([target], version)[0])
         return "python" if job.has_packages or self._request.has_pip_part else None
 
     def _named(self) -> set[str]:

@@ -13,7 +13,7 @@ from ..install.omitted import TOOLS, refuse_absent
 from ..install.relocatable import is_relocatable
 from ..system import trees
 from ..system.failure import Failure
-from ..system.filenames import utf8
+from ..system.filenames import shell_word, utf8
 from ..system.machine import describe
 from ..system.matching import pick_target
 from ..system.space import require_room
@@ -52,6 +52,10 @@ class PrefixInstallation(Installation):
         self._choose_target()
         self._linked = False
         Installation.run(self)
+        if self._linked:
+            self._report.also(
+                "To activate it, run: . " + shell_word(os.path.join(self._folder.path, "bin", "activate"))
+            )
 
     def _choose_target(self):
         # type: () -> None
