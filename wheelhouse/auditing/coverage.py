@@ -124,7 +124,7 @@ def _missing_answer(component: Component, database: Database | None, lacking: se
     query = queries[0]
     if query.is_guess:
         is_known = database and database.by_project.get(query.key)
-        return "" if is_known else "no advisory database covers it", Weight.PARTIAL
+        return "" if is_known else "the database has no records for it, and few such libraries have any", Weight.PARTIAL
     if database is None:
         return "there is no advisory database", Weight.REQUIRED
     if query.ecosystem not in database.ecosystems:

@@ -19,8 +19,9 @@ from wheelhouse.auditing.checks.targets import check_target
 from wheelhouse.auditing.coverage import look_up, unread_licences
 from wheelhouse.auditing.findings import PYTHON_PACKAGE, SEVERITIES, UNCHECKED, AuditError, Finding
 from wheelhouse.auditing.policy import Policy
-from wheelhouse.auditing.reports.fix_command import fix_command, typed
+from wheelhouse.auditing.reports.fix_command import fix_command
 from wheelhouse.auditing.reports.report import AuditReport, BestFix
+from wheelhouse.auditing.reports.update_command import update_command
 from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.auditing.subjects.environments import environment_subject
 from wheelhouse.auditing.subjects.loose_files import assume_system
@@ -111,7 +112,7 @@ def run_audit(
         inventory=tuple(inventory),
         coverage=tuple(coverage.counts),
         omissions=tuple(sorted(omissions, key=lambda omission: -omission.weight)),
-        update_command=_update_command(subject, coverage.lacking, policy),
+        update_command=update_command(subject.path, policy.advisories) if coverage.lacking else None,
         fix_command=_command(subject, fixes, database, options),
     )
 
@@ -127,14 +128,6 @@ def _database_for(
         if given and found.path == own:  # perhaps in a temporary folder
             found.path = given.path / found.path.name
     return database
-
-
-def _update_command(subject: Subject, lacking: set[str], policy: Policy) -> str | None:
-    """Return the command that fetches the ecosystems that the database lacks."""
-    if not lacking:
-        return None
-    output = ["-o", str(policy.advisories)] if policy.advisories and policy.advisories.suffix == ".zip" else []
-    return typed(["advisories", "update", str(subject.path), *output])
 
 
 def _best_fixes(findings: Sequence[Finding], database: Database | None) -> dict[str, BestFix]:

@@ -9,7 +9,7 @@ from wheelhouse.auditing.advisories.locating import job_advisories, kept_advisor
 from wheelhouse.auditing.advisories.record_files import loose_records
 from wheelhouse.auditing.coverage import needed_ecosystems
 from wheelhouse.auditing.findings import AuditError
-from wheelhouse.auditing.reports.fix_command import typed
+from wheelhouse.auditing.reports.update_command import update_command
 from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.bundling.output.archives import write_zip
 from wheelhouse.bundling.output.staging import Staging
@@ -42,11 +42,10 @@ def warn_of_lacking_ecosystems(path: Path, assets: Assets, options: BundleOption
     needed = needed_ecosystems(Subject("bundle", Path(), cargo=assets).inventory())
     essential = {ecosystem for ecosystem, is_essential in needed.items() if is_essential}
     if essential and (lacking := essential - read_database(path, cache=options.cache_folder).ecosystems):
-        output = ["-o", str(path)] if path != kept_advisories(options) and path.suffix == ".zip" else []
-        command = typed(["advisories", "update", str(options.output or "bundle"), *output])
+        command = update_command(options.output or Path("bundle"), None if path == kept_advisories(options) else path)
         observer.warn(
             f"the included advisories have no records for {', '.join(sorted(lacking))}, so an audit with them will be"
-            f" PARTIAL. Run `{command}`, and make the bundle again"
+            f" PARTIAL. Run `{command}`, and make the bundle again with that database"
         )
 
 

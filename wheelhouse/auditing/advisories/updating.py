@@ -64,7 +64,7 @@ def update_database(url: str, needed: Mapping[str, bool], chosen: UpdateOptions,
     lost = set(earlier.families if earlier else ()) - set(database.families)
     if lacking or lost:
         observer.warn(f"the new database has no records for {', '.join(sorted(lacking | lost))}")
-    if earlier and earlier.newest and database.newest and database.newest < earlier.newest:
+    if earlier and earlier.newest and database.newest and database.newest.date() < earlier.newest.date():
         observer.warn(
             f"the new database is older than the one it replaces, which had records up to {earlier.newest:%Y-%m-%d}"
         )

@@ -136,7 +136,7 @@ class AuditReport:
         if self.unchecked or not weighty:
             text += f", {len(self.unchecked)} unchecked"
         if kinds := dict.fromkeys(omission.kind for omission in weighty if omission.kind not in ("", PYTHON_PACKAGE)):
-            text += f". Not all were checked of these kinds: {', '.join(kinds)}"
+            text += f". Kinds that were not fully checked: {', '.join(kinds)}"
         others = [f" Not checked: {some_of(one.names, 3)} ({one.reason})." for one in weighty if not one.kind]
         return f"{text}.{''.join(others)}"
 
