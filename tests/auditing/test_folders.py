@@ -102,3 +102,15 @@ def test_drift_compares_hashes_and_knows_the_sdist_of_a_built_wheel(index):
     assert "unsatisfied" not in dict(found(audit("approved-bundle", requirement_files=[lock])))
     assert ("unsatisfied", "lib") in found(audit("other-bundle", requirement_files=[lock]))
     assert {one["name"] for one in wheelhouse.sbom("env")["components"]} >= {"lib", "own"}
+
+
+def test_the_installers_own_hooks_pass_and_an_edited_one_does_not():
+    from wheelhouse.offline.assets.hooks import hook_text
+
+    write("Metadata-Version: 2.1\nName: lib\nVersion: 1.0\n", "site/lib-1.0.dist-info/METADATA")
+    write("lib-1.0.dist-info/METADATA,,\nlib-1.0.dist-info/RECORD,,\n", "site/lib-1.0.dist-info/RECORD")
+    own = hook_text("HF_HUB_CACHE", "os.path.join(sys.prefix, getattr(os, 'fsdecode', str)(b'share/x'))")
+    edited = [hook_text("DATA", "print()"), own.rstrip() + "; print()", own.replace("import sys", "import this")]
+    for text in (own, *edited):
+        write(text, "site/wheelhouse-DATA.pth")
+        assert wheelhouse.audit("site").ok is (text == own)

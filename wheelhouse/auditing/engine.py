@@ -134,8 +134,9 @@ def _best_fixes(findings: Sequence[Finding], database: Database | None) -> dict[
     advisories = (one for one in findings if one.is_advisory and one.kind == PYTHON_PACKAGE and not one.tool)
     releases = {(one.package or "", one.version or "") for one in advisories}
     fixes = {}
+    exposures = {name: Exposure(database, name) for name in {name for name, _ in releases}} if database else {}
     for name, version in sorted(releases):
-        if database and (fix := (exposure := Exposure(database, name)).best_fix(version)):
+        if (exposure := exposures.get(name)) and (fix := exposure.best_fix(version)):
             fixes[f"{name} {version}"] = BestFix(str(fix), tuple(exposure.flaws(fix)))
     return fixes
 

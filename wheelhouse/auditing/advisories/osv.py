@@ -68,7 +68,7 @@ class _Urgency(msgspec.Struct):
     urgency: Any = None
 
 
-class Affected(msgspec.Struct):
+class Affected(msgspec.Struct, dict=True):
     package: AffectedProject | None = None
     ranges: list[Range] | None = None
     versions: list[str] | None = None
@@ -84,6 +84,16 @@ class Affected(msgspec.Struct):
         """The package's key. None for an entry that has only commits."""
         ecosystem = self.ecosystem
         return key_of(ecosystem, self.package.name) if self.package and ecosystem else None
+
+    @functools.cached_property
+    def _listed_by_order(self) -> dict[Order, frozenset[Any]]:
+        return {}
+
+    def listed(self, order: Order) -> frozenset[Any]:
+        """Return the versions that it lists, as keys of that order."""
+        if order not in self._listed_by_order:
+            self._listed_by_order[order] = frozenset(map(order, self.versions or ()))
+        return self._listed_by_order[order]
 
     def events(self) -> Iterator[list[dict[str, str]]]:
         """Return those of each range of versions. Commits cannot be placed among releases."""
@@ -200,7 +210,7 @@ def _covers(entry: Affected, text: str, order: Order) -> bool | None:
     if order is python_order and exact:  # a local build, such as 2.0+cu121, has the code of its public version
         version = order(exact.public)
     answers = [_in_range(events, version, order) for events in entry.events()]
-    if True in answers or (version is not None and any(order(other) in (exact, version) for other in listed)):
+    if True in answers or (version is not None and not entry.listed(order).isdisjoint((exact, version))):
         return True
     if listed and version is not None:  # the list stands in for a range that cannot be read
         return False

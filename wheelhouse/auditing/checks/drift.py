@@ -44,6 +44,7 @@ def _drift(environment: Subject, selection: Selection, reference: Subject) -> It
         yield wanted[name][0].finding("drift", f"it is in the {kind}, and is not installed")
     optional = reference.by_name() if reference.has_groups else {}
     provided = [one for one in reference.inventory() if one.asset and one.purl.type == "pypi" and not is_inner(one)]
+    builds_on_server = any(relied.version for closure in reference.closures for relied in closure.relies_on)
     for component in environment.packages:
         expected = wanted.get(component.name) or optional.get(component.name, [])
         same = next((pinned for pinned in expected if same_version(pinned.version, component.version)), None)
@@ -53,6 +54,8 @@ def _drift(environment: Subject, selection: Selection, reference: Subject) -> It
             yield component.finding("drift", f"the {kind} has {' or '.join(versions)}")
         elif expected:
             yield component.finding(UNCHECKED, f"the {kind} has no exact version to compare it with")
+        elif builds_on_server and Path(component.place).parent not in environment.folders[:1]:
+            continue  # it is one of the server's own, which the bundle was made to see
         elif component.name not in _SEEDED and not _is_provided(component, provided):
             yield component.finding("drift", f"it is installed, and is not in the {kind}")
 

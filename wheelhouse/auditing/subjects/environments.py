@@ -18,6 +18,7 @@ from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding, Omissio
 from wheelhouse.auditing.subjects.inner_sboms import read_inner_sbom
 from wheelhouse.auditing.subjects.placed import placed_components
 from wheelhouse.auditing.subjects.subject import Component, Subject
+from wheelhouse.auditing.subjects.usual_hooks import folder_added_by
 from wheelhouse.auditing.subjects.wheels import STARTUP_MODULES, describe, link_by_metadata, pth_lines, startup_code
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted, decode, some_of
@@ -180,7 +181,7 @@ def _add_conda_packages(subject: Subject, prefix: Path) -> set[str]:
 
 def _added_folders(site: Path) -> Iterator[Path]:
     for file in sorted(filter(Path.is_file, site.glob("*.pth"))):
-        lines = (line.rstrip() for line in pth_lines(file.read_bytes()))
+        lines = (folder_added_by(line.rstrip()) or line.rstrip() for line in pth_lines(file.read_bytes()))
         paths = (site / line for line in lines if line and not line.startswith(("#", "import ", "import\t")))
         yield from (path.resolve() for path in paths if os.path.isdir(path))
 

@@ -12,6 +12,7 @@ from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.licences import read_licence, third_party_files
 from wheelhouse.auditing.subjects.inner_sboms import SBOM_MEMBER, read_inner_sbom
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Description, Subject
+from wheelhouse.auditing.subjects.usual_hooks import is_usual_hook
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted, some_of
 from wheelhouse.model.specifiers import same_version
@@ -23,13 +24,6 @@ from wheelhouse.wheels.record import meets
 STARTUP_MODULES = ("sitecustomize", "usercustomize")
 _MAX_PTH_BYTES = 2**20
 _AT_TOP = re.compile(r"(?:[^/]+\.data/(?:purelib/|platlib/|data/(?:.+/)?(?:site|dist)-packages/))?(.+)", re.DOTALL)
-# The hooks of setuptools, virtualenv and install.py are usual. They are known by all their text, not by name.
-_USUAL_HOOKS = re.compile(
-    r"import _virtualenv|import os; var = 'SETUPTOOLS_USE_DISTUTILS'; enabled = os\.environ\.get\(var, '\w+'\)"
-    r" == 'local'; enabled and __import__\('_distutils_hack'\)\.add_shim\(\);"
-    r"|import os, sys; any\(map\(os\.environ\.__contains__, \['\w+'(, '\w+')*\]\)\) or os\.environ\.update\(\{'\w+': "
-    r"('1'|(os\.path\.join\(sys\.prefix, )?getattr\(os, 'fsdecode', str\)\(b'([\w./-]|\\x\w\w)*'\)\)?)\}\)"
-)
 
 
 def describe(raw: bytes, filename: str, members: Iterable[str]) -> Description:
@@ -77,7 +71,7 @@ def startup_code(name: str, content: IO[bytes]) -> tuple[str, str] | None:
     lines = [line.strip() for line in pth_lines(raw) if line.startswith(("import ", "import\t"))]
     if not lines:
         return None
-    unusual = [line for line in lines if not _USUAL_HOOKS.fullmatch(line)]
+    unusual = [line for line in lines if not is_usual_hook(line)]
     shown = (unusual or lines)[0]
     text = f"{name} runs code whenever Python starts: {shown[:120]}{' ...' if len(shown) > 120 else ''}"
     return text, "" if unusual else "note"
