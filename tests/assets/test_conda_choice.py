@@ -50,6 +50,7 @@ def test_the_pip_part_is_resolved_on_condas_packages(index):
     result = bundle("environment.yml")
     assert (chosen(result), wheels(result)) == ("matrix-1.26.4 python-3.11.9", ["solver-1.0"])
     assert result.closures[0].target.name == "centos7-py3.11" and not result.warnings
+    assert wheels(bundle("environment.yml", dry_run=True)) == ["solver-1.0"]
     with pytest.raises(ResolutionError, match=r"matrix 1\.26\.4"):
         bundle("environment.yml", requirements=["solver>=2"])
 

@@ -14,7 +14,7 @@ from wheelhouse.assets.asset_set import AssetSet
 from wheelhouse.assets.auto_packages import AutoPackages
 from wheelhouse.assets.carrier import AssetCarrier, assets_of
 from wheelhouse.assets.kind import AssetJob
-from wheelhouse.assets.kinds import KINDS, asks_for_assets, provided_by
+from wheelhouse.assets.kinds import KINDS, asks_for_assets, promised_by, provided_by
 from wheelhouse.bundling.output.destination import archive_files
 from wheelhouse.bundling.output.staging import Staging, work_folder
 from wheelhouse.bundling.proof import check_unchanged
@@ -58,6 +58,13 @@ class AssetStaging:
         if asks_for_assets(self._job.options):
             self._observer.warn("the estimated size includes only Python packages")
         return tuple(line for kind in KINDS for line in kind.preview(self.auto.job))
+
+    def fetch_for_estimate(self) -> tuple[Job[BundleOptions], Assets]:
+        """Fetch conda packages even in a dry run, because only their files tell which wheels they replace."""
+        kept = (provided_by(self._kept, target.name) for target in self._job.targets)
+        if promised_by(self._job.options).environments or any(one.is_starter for one in kept):
+            return self.fetch_early(), self._early.cargo
+        return self._job, Assets()
 
     def fetch_early(self) -> Job[BundleOptions]:
         """Return the job with the bundled Pythons, and with their versions in its targets."""

@@ -79,6 +79,7 @@ def estimate_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult
     publisher = _check_options(job, recorder)
     job, binding = restrict(job, recorder)
     carrier = AssetStaging(job, recorder)
+    job, assets = carrier.fetch_for_estimate()
     with (
         Repository(job.options, recorder, wants_wheels=False) as repository,
         Resolution(job, repository, recorder, pins_of(job.output, job.history), download=False) as resolution,
@@ -91,7 +92,7 @@ def estimate_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult
     others = [carrier.advisories] if carrier.advisories else []
     closures, shipment = estimate(solved, tools, publisher, job.options, recorder, others)
     facts = job.output, "", shipment.size, closures, recorder.warnings, shipment
-    return BundleResult(*facts, {}, Assets(), {}, (), downloads, inherited)
+    return BundleResult(*facts, {}, assets, {}, (), downloads, inherited)
 
 
 def _check_options(job: Job[BundleOptions], observer: Observer) -> Publisher:

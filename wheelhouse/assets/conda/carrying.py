@@ -123,7 +123,7 @@ class _Group:
         is_free_threaded = python.conda and python.conda.build.endswith("t")
         return Asset(
             "starter",
-            "starter",
+            "python",
             self._assets.add(f"python/starter-{fetched.sha256[:16]}.tar.gz", fetched),
             fetched.sha256,
             fetched.size,

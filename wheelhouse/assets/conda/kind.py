@@ -81,13 +81,6 @@ class CondaKind(Kind):
             return False
         return {name for item in kept.items for name in item.targets}.issuperset(one.name for one in job.targets)
 
-    def preview(self, job: AssetJob) -> Iterable[str]:
-        if job.options.conda:
-            yield "conda packages, which a dry run does not choose. They may take the place of some of these wheels"
-
-    def label(self, item: Asset) -> str:
-        return item.name
-
     def kept(self, old: Assets, new: Assets) -> Assets:
         """A solved environment is whole, so it replaces all of the old one."""
         return Assets() if new else old
