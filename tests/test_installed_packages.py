@@ -12,7 +12,7 @@ import pytest
 import wheelhouse
 from tests.auditing.records import database, record
 from tests.support.manual import commands
-from tests.support.tools import run
+from tests.support.tools import python, run
 from tests.support.tools import wheelhouse as command
 from tests.support.wheels import wheel_bytes
 from wheelhouse.errors import InputError, ResolutionError, UsageError
@@ -154,6 +154,13 @@ def test_since_moves_as_little_as_it_can_and_breaks_nothing(index, form):
     assert versions(moved) == {"solver": "1.17", "numpy": "2.0.0", "old": "2.0"} and not moved.warnings
 
 
+def test_an_extra_of_a_frozen_package_is_looked_up(index):
+    index.add("client", "1.0", ["socks; extra == 'proxy'"], extras=["proxy"])
+    index.add("socks", "1.0")
+    Path("freeze.txt").write_text("client==1.0\n-e git+https://example.com/mine#egg=mine\n", encoding="utf-8")
+    assert versions(wheelhouse.lock(["client[proxy]"], since=["freeze.txt"], output="out")) == {"socks": "1.0"}
+
+
 def test_since_never_swaps_a_private_package_for_a_namesake(index):
     server(("numpy", "1.24.4"), ("acme", "1.0", ["numpy<2"]), probed=False)
     index.add("acme", "9.0")
@@ -171,6 +178,19 @@ def test_since_keeps_the_rest_of_the_environment_through_sync_and_add(index):
     assert versions(week2) == {"solver": "1.17", "numpy": "2.0.0", "plots": "1.0"}
     install("--venv", "base", "--sync", bundle="week2")
     assert [seen_by("base/bin/python", name) for name in ("mine", "numpy", "plots")] == ["1.0", "2.0.0", "1.0"]
+    assert not [one for one in wheelhouse.audit("week2", python="base").findings if one.rule == "drift"]
+
+
+@pytest.mark.full
+def test_python_2_builds_on_a_folder_of_packages():
+    zipfile.ZipFile(io.BytesIO(wheel_bytes("numpy", "1.24.4", headers=["Author: Jos\xe9"]))).extractall("m\xf3dulo")
+    loaded = {"PYTHONPATH": str(Path("m\xf3dulo").absolute())}
+    Path("probe.py").write_text(probe_script(), encoding="utf-8")
+    run(python("2.7"), "probe.py", env=loaded)
+    on_system("solver", verb=wheelhouse.bundle)
+    install("--venv", "env", "--relocatable", python=python("2.7"), env=loaded)
+    Path("env").rename("moved")
+    assert seen_by("moved/bin/python", "numpy") == "1.24.4" and "moved" in run("moved/bin/pip", "--version").stdout
 
 
 def test_a_file_of_requirements_is_no_freeze():
@@ -193,6 +213,8 @@ def test_reports_list_what_the_bundle_relies_on(index):
     assert changes == {"numpy (installed on the server)": ("1.26.0",)}
     audited = command("audit", "out", "-t", "server.json", "--advisories", database(record("A-1", "numpy")), status=1)
     assert "A-1" in audited.stdout and "missing" not in audited.stdout
+    on_system("solver", output="locks")
+    assert wheelhouse.audit("locks", targets=["server.json"], online=True, advisories=database()).ok
 
 
 @pytest.mark.full

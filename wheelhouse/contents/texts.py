@@ -50,7 +50,7 @@ def reliance_lines(closure: Closure) -> Iterator[str]:
         yield f"relies on the server's: {', '.join(seen)}"
     if unseen := sorted({text for one in closure.relies_on if not one.version for text in one.needed_by.values()}):
         yield f"needs of the excluded packages: {'; '.join(unseen)}"
-    installed = closure.footing.packages if closure.footing.kind or seen else {}
+    installed = closure.base_packages
     own = [package for package in closure.packages if package.name in installed]
     if changes := [f"{one.name} {one.version} in place of {installed[one.name].version}" for one in own]:
         yield f"brings its own: {', '.join(changes)}"

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from wheelhouse.model.job_record import RecordedLine
-from wheelhouse.model.reliance import Footing, Relied
+from wheelhouse.model.reliance import Footing, Relied, SeenPackage
 from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import Target
 
@@ -257,6 +257,13 @@ class Closure:
     relies_on: tuple[Relied, ...] = field(default=(), kw_only=True)  # what the server must have
     supplied: tuple[Relied, ...] = field(default=(), kw_only=True)  # what is needed of the bundle's other assets
     footing: Footing = field(default_factory=Footing, kw_only=True)
+
+    @property
+    def base_packages(self) -> Mapping[str, SeenPackage]:
+        """Give the server's packages that its environment will see."""
+        if self.footing.kind or any(relied.version for relied in self.relies_on):
+            return self.footing.packages
+        return {}
 
     @property
     def size(self) -> int:

@@ -168,8 +168,8 @@ class InstalledFacts:
     def _broken_by_own_copies(self, closure: Closure) -> Iterator[str]:
         """The new environment also sees the installed packages that the job does not need."""
         versions = {package.name: package.version for package in closure.packages}
-        copies = {name: versions[name] for name in sorted(versions.keys() & self._packages.keys())}
-        if not (copies and (self._kind == "system" or any(relied.version for relied in closure.relies_on))):
+        copies = {name: versions[name] for name in sorted(versions.keys() & closure.base_packages.keys())}
+        if not copies:
             return
         broken: dict[str, list[str]] = {}
         for name in sorted(self._packages.keys() - versions.keys()):

@@ -45,6 +45,8 @@ def _drift(environment: Subject, selection: Selection, reference: Subject) -> It
     optional = reference.by_name() if reference.has_groups else {}
     provided = [one for one in reference.inventory() if one.asset and one.purl.type == "pypi" and not is_inner(one)]
     builds_on_server = any(relied.version for closure in reference.closures for relied in closure.relies_on)
+    # A bundle that builds on installed packages does not say that they should be gone.
+    built_on = {name for closure in reference.closures for name in closure.base_packages}
     for component in environment.packages:
         expected = wanted.get(component.name) or optional.get(component.name, [])
         same = next((pinned for pinned in expected if same_version(pinned.version, component.version)), None)
@@ -56,7 +58,7 @@ def _drift(environment: Subject, selection: Selection, reference: Subject) -> It
             yield component.finding(UNCHECKED, f"the {kind} has no exact version to compare it with")
         elif builds_on_server and Path(component.place).parent not in environment.folders[:1]:
             continue  # it is one of the server's own, which the bundle was made to see
-        elif component.name not in _SEEDED and not _is_provided(component, provided):
+        elif component.name not in (*_SEEDED, *built_on) and not _is_provided(component, provided):
             yield component.finding("drift", f"it is installed, and is not in the {kind}")
 
 

@@ -11,6 +11,7 @@ from packaging.markers import InvalidMarker, Marker, UndefinedComparison, Undefi
 from wheelhouse.auditing.checks.locks import check_lock
 from wheelhouse.auditing.findings import Finding
 from wheelhouse.auditing.subjects.local_wheels import LocalWheels
+from wheelhouse.auditing.subjects.reliance import not_included
 from wheelhouse.auditing.subjects.subject import Artifact, Component, Selection, Subject, request_for
 from wheelhouse.auditing.subjects.wheels import add_wheels, link_by_metadata
 from wheelhouse.contents.forms import LockContents
@@ -46,6 +47,8 @@ def lock_subject(contents: LockContents, folders: Sequence[Path]) -> Subject:
             wheels.update(_vouched_wheels(subject, component, entry, lock.path.parent, local_wheels))
         extras, known = _own_records(subject, lock, closure) if closure else ({}, [])
         listed += known + [(component, Artifact(name)) for component, entry in pairs for name in entry.filenames]
+        if closure:
+            lock = dataclasses.replace(lock, excluded=lock.excluded | not_included(closure))
         subject.selectors.append(functools.partial(_selection, subject, lock, extras))
     missing = [finding for finding in subject.findings if finding.rule == "missing-file"]
     if len(missing) > 1 and not wheels:  # the lock has travelled without its wheels

@@ -9,7 +9,7 @@ ON_THE_SERVER = "installed on the server"
 
 
 def relied_components(closures: Iterable[Closure]) -> list[AssetComponent]:
-    """An excluded package that no probe has shown has no version, and may not be there. It is listed, as data is."""
+    """List them. One that no probe has shown has no version and may not be there, so it cannot change the verdict."""
     releases = sorted({(relied.name, relied.version) for closure in closures for relied in closure.relies_on})
     return [
         AssetComponent(

@@ -8,8 +8,7 @@ from wheelhouse.model.records import Closure
 def other_packages(closure: Closure, assets: Assets) -> dict[str, str]:
     """Return each project with its version, which is empty where nobody has seen it."""
     found = dict.fromkeys(closure.excluded, "")
-    if closure.footing.kind or any(relied.version for relied in closure.relies_on):
-        found |= {name: package.version for name, package in closure.footing.packages.items()}
+    found |= {name: package.version for name, package in closure.base_packages.items()}
     found |= {relied.name: relied.version for relied in (*closure.relies_on, *closure.supplied)}
     found |= {package.name: package.version for package in provided_by(assets, closure.target.name).python_packages}
     for package in closure.packages:  # the bundle's own copy is found first
