@@ -1,12 +1,13 @@
 """Several signatures on one bundle, and a delta that is signed or split after its review."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import wheelhouse
-from tests.support.tools import program, python, run
+from tests.support.tools import ROOT, program, python, run
 from wheelhouse.bundling.output import deltas
 
 
@@ -24,6 +25,11 @@ def test_a_second_signature_keeps_the_first(make, key):
     assert names("out", "bob") == [None, "bob@example.com"]
     assert wheelhouse.verify("out").signers[1]["key"] in run(program("ssh-keygen"), "-lf", "bob.pub").stdout
     run(python("2.7"), "out/install.py", "--verify", "--signers", "bob.signers")
+    page = (ROOT / "docs/transfer.md").read_text("utf-8")
+    page = page.replace("allowed_signers", "all").replace("release@", "alice@").replace("reviewer@", "bob@")
+    names("out", "alice", "bob")
+    first, second = re.findall(r"```sh\n((?:ssh-keygen -Y|awk) .*?)```", page, re.DOTALL)
+    assert "alice@" in run("sh", "-c", first, cwd="out").stdout and "bob@" in run("sh", "-c", second, cwd="out").stdout
 
 
 @pytest.mark.full

@@ -16,12 +16,13 @@ def wheels_in(archive):
 
 
 @pytest.mark.full
-def test_the_whole_story(index, shell, versions):
+def test_three_weeks_with_two_teams_that_disagree(index, shell, versions, monkeypatch):
     index.add_tools()
-    index.add("requests", "2.31.0", ["urllib3<3", "idna"])
-    index.add("urllib3", "1.26.5")
-    index.add("idna", "3.4")
-    write("requests\n")
+    index.add("django", "4.2.10", ["sqlparse"])
+    index.add("django", "5.0", ["sqlparse"])
+    index.add("sqlparse", "0.4")
+    write("django==4.2.10\n", "billing.txt")
+    write("django>=5\n", "portal.txt")
     page, address = iter(commands("docs/jobs/week-after-week.md")), {}
 
     def step(start, status=0):
@@ -31,7 +32,12 @@ def test_the_whole_story(index, shell, versions):
             line = line.replace(written, real)
         return shell(f"status=0; {line} || status=$?; test $status = {status}")
 
-    step("wheelhouse bundle")
+    def new_week(number, *releases):
+        monkeypatch.setenv("WHEELHOUSE_CACHE_DIR", str(Path(f"cache{number}").absolute()))
+        for release in releases:
+            index.add(*release)
+
+    step("wheelhouse stock")
     step("wheelhouse mirror")
     assert next(page) == "wheelhouse serve python --host 0.0.0.0 --port 8080"  # here, on loopback and a free port
     with serve("python") as port:
@@ -42,21 +48,22 @@ def test_the_whole_story(index, shell, versions):
         step("--list")
         assert Path("wanted.txt").read_text("utf-8").splitlines()[1:] == ["humanize"]
 
-        for name, version in [("humanize", "4.9"), ("idna", "3.7"), ("requests", "2.32.0")]:
-            index.add(name, version)
-        for version in ("1.26.18", "1.26.19", "1.26.20", "2.2.2"):
-            index.add("urllib3", version)
-        flaws = [record(f"PYSEC-{n}", "urllib3", f"introduced=0 fixed=1.26.{n}") for n in (17, 19)]
-        shell(f"wheelhouse advisories update --url {database(*flaws)}")
-        assert step("wheelhouse audit", status=1).startswith("FAILED")
-        assert "--since week1.tar --add --fix" in Path("report.html").read_text("utf-8")
-        assert "urllib3 1.26.5 -> 1.26.19 fixes PYSEC-17, PYSEC-19" in step("--add --fix")
-        assert wheels_in("week2.tar") == ["humanize-4.9", "urllib3-1.26.19"]
-        assert step("wheelhouse audit").startswith("PASSED")
-
+        new_week(2, ("humanize", "4.9"), ("django", "5.1", ["sqlparse"]), ("sqlparse", "0.5"))
+        step("wheelhouse stock")
+        assert wheels_in("week2.tar") == ["django-5.1", "humanize-4.9"]
         step("wheelhouse mirror week2.tar")
+        step("--list")
+
+        new_week(3, ("django", "4.2.16", ["sqlparse"]), ("django", "4.2.17", ["sqlparse"]))
+        shell(f"wheelhouse advisories update --url {database(record('PYSEC-1', 'django', 'introduced=4 fixed=4.2.16'))}")
+        assert step("wheelhouse audit", status=1).startswith("FAILED")
+        assert "wheelhouse stock --since inside.txt --fix" in Path("report.html").read_text("utf-8")
+        assert "--remove django==4.2.10" in step("--fix") and wheels_in("week3.tar") == ["django-4.2.16"]
+        step("wheelhouse mirror week3.tar")
         assert "Removed 1 file" in step("--remove")
-        assert not list(Path("python").rglob("urllib3-1.26.5*"))
-        step("pip install")
-    assert versions("humanize", "requests", "urllib3", "idna") == "4.9 2.31.0 1.26.19 3.4"
+
+        for wanted, found in (("django<5", "4.2.16 4.9 0.4"), ("django>=5", "5.1 4.9 0.4")):
+            shell(f"env/bin/pip install --no-compile -i http://127.0.0.1:{port}/simple/ '{wanted}' humanize")
+            assert versions("django", "humanize", "sqlparse") == found
     assert "humanize" not in shell("wheelhouse wanted python") and next(page, None) is None
+    shell("wheelhouse mirror week1.tar --into python && wheelhouse audit python")
