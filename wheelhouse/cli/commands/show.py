@@ -151,6 +151,8 @@ def _tree(listed: "Sequence[Package]") -> Iterator[str]:
         depth, package, asked = stack.pop()
         release = package.name, package.version
         notes = [f"({asked})"] if asked != package.name else []
+        if not package.file.filename:
+            notes.append("(installed)")
         if release in shown and package.requires:
             notes.append("(see above)")
         yield "  " * min(depth, _DEEPEST_INDENT) + " ".join([*release, *notes])
