@@ -92,7 +92,7 @@ def test_a_supplied_wheel_never_gives_way_to_a_namesake(make, releases, later):
     second = add("extra", upgrade=True, no_cache_dir=True)
     sums = [{p.name: p.file.sha256 for p in result.closures[0].packages}["ledger"] for result in (first, second)]
     assert sums[0] == sums[1]
-    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)no --since bundle contains them.*ledger-1\.0"):
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"(?s)--since bundle.*ledger-1\.0"):
         add(since="w2", output="w3", no_cache_dir=True)
     assert pinned(add(write_wheel(Path("own"), "ledger", "1.1"), since="w2", output="w3"))["ledger"] == "1.1"
 
@@ -246,6 +246,9 @@ def test_what_was_pruned_or_dropped_crosses_again(make):
     make("w1", **LINUX)
     listed("w1")
     wheelhouse.mirror(into="m", remove=["lib"])
+    with pytest.raises(wheelhouse.WheelhouseError, match=r"--restore lib==1\.0"):
+        add(since=["w1", listed()])
+    wheelhouse.mirror(into="m", restore=["lib"])
     (warning,) = add(since=["w1", listed()]).warnings
     assert "the mirror does not have lib 1.0" in warning and carried("w2") == ["lib-1.0"]
     assert wheelhouse.mirror("w2", into="m").added

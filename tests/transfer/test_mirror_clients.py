@@ -21,7 +21,7 @@ POETRY = '[tool.poetry]\npackage-mode = false\n[[tool.poetry.source]]\nname = "o
     [("pip", "requirements.txt", "pip "), ("uv", "uv.lock", "uv "), ("poetry", "poetry.lock", "wheelhouse bundle")],
 )
 def test_a_locked_project_installs_from_the_mirror(releases, shell, versions, tool, lock, start):
-    env = environment(Path("home").absolute(), releases.url)
+    env = environment(Path("home").absolute(), releases.url) | {"UV_DEFAULT_INDEX": releases.url}
     Path("pyproject.toml").write_text(PROJECT + (POETRY.format(releases.url) if tool == "poetry" else ""), "utf-8")
     if tool == "pip":
         Path(lock).write_text("app==1.0\nlib==1.0\n", "utf-8")
