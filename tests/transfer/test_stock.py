@@ -9,6 +9,7 @@ import pytest
 
 import wheelhouse
 from tests.auditing.records import database, record
+from tests.support.projects import quick_project, sdist_bytes
 from tests.support.tools import run
 from tests.support.wheels import wheel_bytes, wheel_name, write_wheel
 
@@ -109,6 +110,27 @@ def test_since_resolves_around_what_was_removed(teams, since):
     Path("inside.txt").write_text(wheelhouse.inventory("m"), "utf-8")
     (refusal,) = wheelhouse.stock(["old", "web==4.2"], since=since, output="out").refused
     assert wheels("out") == "web-4.1" and "--restore web==4.2" in refusal.reason
+
+
+def test_upgrade_package_renews_one_dependency(teams):
+    teams.add("free", "1.0")
+    fill("new")
+    teams.add("lib", "2.0")
+    result = wheelhouse.stock(["new", "free"], since="m", upgrade_packages=["lib"], output="out", refresh=True)
+    assert wheels("out") == "free-1.0 lib-2.0" and not result.warnings
+
+
+def test_sources_are_built_and_a_failed_build_costs_only_its_root(teams):
+    for name, code in (("good", "requires.append('lib')"), ("bad", "raise SystemExit(1)")):
+        teams.add_file(name, f"{name}-1.0.tar.gz", sdist_bytes(name, "1.0", quick_project(name, code)))
+    Path("own").mkdir()
+    for name, text in quick_project("own", "requires.append('good')").items():
+        Path("own", name).write_text(text, "utf-8")
+    result = wheelhouse.stock(["bad", "good", "./own"], output="out")
+    assert wheels("out") == "good-1.0 lib-1.0 own-1.0" and [refusal.root for refusal in result.refused] == ["bad"]
+    wheelhouse.mirror("out", into="m")
+    wheelhouse.stock(["good", "./own"], since="m", output="again")
+    assert wheels("again") == ""
 
 
 def test_a_file_that_the_mirror_would_refuse_is_refused_before_the_trip(teams):

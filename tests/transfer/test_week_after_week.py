@@ -55,7 +55,9 @@ def test_three_weeks_with_two_teams_that_disagree(index, shell, versions, monkey
         step("--list")
 
         new_week(3, ("django", "4.2.16", ["sqlparse"]), ("django", "4.2.17", ["sqlparse"]))
-        shell(f"wheelhouse advisories update --url {database(record('PYSEC-1', 'django', 'introduced=4 fixed=4.2.16'))}")
+        shell(
+            f"wheelhouse advisories update --url {database(record('PYSEC-1', 'django', 'introduced=4 fixed=4.2.16'))}"
+        )
         assert step("wheelhouse audit", status=1).startswith("FAILED")
         assert "wheelhouse stock --since inside.txt --fix" in Path("report.html").read_text("utf-8")
         assert "--remove django==4.2.10" in step("--fix") and wheels_in("week3.tar") == ["django-4.2.16"]

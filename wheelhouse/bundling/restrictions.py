@@ -42,10 +42,11 @@ def _read_binding(options: LockOptions, observer: Observer) -> Binding:
     policy, path = read_policy(options, observer)[1], job_advisories(options, observer)
     if path == kept_advisories(options) and not (path.exists() or options.fix):
         return Binding(policy, [])
+    cache = None if options.no_cache_dir else options.cache_folder
     try:
-        return Binding(policy, [read_database(path, None)])
+        return Binding(policy, [read_database(path, None, cache)])
     except AuditError as error:
-        if options.fix or options.advisories:
+        if options.fix:
             raise
         # A policy may name a database that exists only on the other side of the gap.
         observer.warn(f"packages are not checked for reports of malicious code: {error.summary}")

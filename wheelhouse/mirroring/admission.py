@@ -25,7 +25,8 @@ def admit(offers: Sequence[Offer], options: AdmissionOptions, observer: Observer
     holders = [*dict.fromkeys(offer.holder for offer in offers)]
     with ExitStack() as stack:
         packages = [offer for offer in offers if offer.package]
-        names = {offer.project for offer in packages}
+        assets = _assets(holders, offers)
+        names = None if assets else {offer.project for offer in packages}  # an asset may have Python packages inside
         if named := options.advisories or policy.advisories:
             databases = [read_database(named, names)]
         else:  # a bundle's own database can add a refusal, and cannot hide one
@@ -37,10 +38,10 @@ def admit(offers: Sequence[Offer], options: AdmissionOptions, observer: Observer
             for offer in packages
             if offer.package
         )
-        Binding(policy, databases).insist(candidates, _assets(holders, offers), "nothing was changed")
+        Binding(policy, databases).insist(candidates, assets, "nothing was changed")
 
 
-def _readable(paths: Iterable[Path], names: set[str], observer: Observer) -> Iterator[Database]:
+def _readable(paths: Iterable[Path], names: set[str] | None, observer: Observer) -> Iterator[Database]:
     for path in paths:
         try:
             yield read_database(path, names)

@@ -29,6 +29,7 @@ from wheelhouse.planning.job import Job
 from wheelhouse.planning.job_record import record_job
 from wheelhouse.planning.resolution import Resolution
 from wheelhouse.planning.tools import Toolkit
+from wheelhouse.planning.upgrades import Upgrades
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.stocking.shelf import Shelf
 from wheelhouse.targets.target import Target
@@ -101,7 +102,10 @@ class Prover:
         """The root itself gets its newest version. What it needs is taken from the shelf where that is possible."""
         own = {line.name for line in request.roots}
         preferred = {name: versions for name, versions in self._shelf.preferred[target].items() if name not in own}
-        options = dataclasses.replace(self._job.options, upgrade=False)
+        # The shelf has applied -U and -P. Left in, they would warn for each root that does not need that project.
+        options = dataclasses.replace(self._job.options, upgrade=False, upgrade_packages=())
+        ranges = Upgrades(self._job.options, "").constraints
+        request = dataclasses.replace(request, constraints=(*request.constraints, *ranges))
         return dataclasses.replace(self._job, options=options, request=request, targets=(target,), preferred=preferred)
 
     def _may_fit_inside(self, bundled: BundledTarget) -> bool:
