@@ -95,7 +95,8 @@ class _Group:
                     f"will fail, and the install will be undone. Leave {name} out, or test the bundle with --like"
                 )
         options = self._job.options
-        if "python" in by_name and (options.like or options.build_in):  # a source is built with the server's Python
+        may_build = self._job.has_packages and (options.like or options.build_in)
+        if may_build and "python" in by_name:  # a source is built with the server's Python
             packages = self._files([by_name[name] for name in discoverers(_graph(chosen), ["python"])])
             packages = [(part, path) for part, path in packages if part.name != "pip"]
             entries = functools.partial(python_entries, packages)
