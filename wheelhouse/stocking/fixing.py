@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from wheelhouse.auditing.advisories.fixing import warn_of_database
 from wheelhouse.auditing.advisories.vulnerabilities import Exposure
 from wheelhouse.auditing.binding import Binding
 from wheelhouse.bundling.revising import lists_file
@@ -33,6 +34,8 @@ class _NoFixError(WheelhouseError):
 class MirrorFixer:
     def __init__(self, job: Job[StockOptions], binding: Binding, shelf: Shelf, observer: Observer) -> None:
         self._job, self._binding, self._shelf, self._observer = job, binding, shelf, observer
+        if job.options.fix:
+            warn_of_database(binding.databases[0], observer)
         self.fixes: list[Fix] = []
         self.refused: list[Refusal] = []
         self.removable: list[Release] = []  # the versions that have a replacement, and the malicious ones

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import re
 from pathlib import Path
 from typing import Self
 
@@ -35,6 +36,7 @@ from wheelhouse.stocking.shelf import Shelf
 from wheelhouse.targets.target import Target
 
 _MOST_FILES = 100_000  # within the wheels that are remembered; each costs about a kilobyte
+_SYSTEM_PACKAGE_ADVICE = re.compile(r"; (with a target [^;]*)?add --(apt|rpm) .*")  # `stock` has neither option
 
 
 class _SharedStaging(Staging):
@@ -94,7 +96,7 @@ class Prover:
                 bundled, record = self._prove(self._limited_to_inside(job, bundled), quiet)
                 said = quiet
         for warning in said.warnings:  # only those about an answer that stands
-            self._observer.warn(warning)
+            self._observer.warn(_SYSTEM_PACKAGE_ADVICE.sub("", warning))
         self._shelf.add(bundled, record)
         return bundled
 

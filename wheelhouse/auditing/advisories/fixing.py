@@ -24,12 +24,16 @@ from wheelhouse.resolve.rejection import hint_for, rejection
 _ORIGIN = "--fix"
 
 
-def fix_all(resolution: Resolution, database: Database, observer: Observer) -> None:
-    """From now on the resolution gives the fixed closures, each with its `fixes`."""
+def warn_of_database(database: Database, observer: Observer) -> None:
     if database.is_stale:
         observer.warn(f"--fix uses advisories that may be out of date ({database})")
     if database.unreadable:
         observer.warn(f"--fix cannot read these records of {database.path}: {some_of(database.unreadable, 3)}")
+
+
+def fix_all(resolution: Resolution, database: Database, observer: Observer) -> None:
+    """From now on the resolution gives the fixed closures, each with its `fixes`."""
+    warn_of_database(database, observer)
     fixes = {}
     for closure, catalog in zip(resolution.solve(), resolution.catalogs, strict=True):
         observer.stage(f"Fixing vulnerabilities for {closure.target.name}")
