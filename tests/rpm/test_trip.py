@@ -148,7 +148,7 @@ def test_rpms_are_shown_listed_and_mirrored(bundle, server):
     bundle("fonts", "node", since="week1", output="week2")
     assert [item.name for item in wheelhouse.show("week2").cargo.items] == ["fonts", "node"]
     purls = {component.get("purl") for component in wheelhouse.sbom("week1")["components"]}
-    assert "pkg:rpm/rocky/fonts@1-1?arch=noarch&distro=rocky-9" in purls
+    assert "pkg:rpm/rocky/fonts@1-1?arch=noarch&distro=rocky-9&upstream=fonts" in purls
     wheelhouse.mirror(["week1", "week2"], into="mirror")
     (repomd,) = Path("mirror").absolute().rglob("repomd.xml")
     server.run("dnf", f"--repofrompath=m,{repomd.parents[1]}", "--nogpgcheck", "-y", "install", "fonts", "node")
