@@ -48,7 +48,7 @@ def run_audit(
         given = stack.enter_context(opening)
     subject = given if given and python is None else environment_subject(python or "")
     if targets and subject.kind == "environment":
-        raise UsageError("-t cannot be used with an environment: it is on its machine already")
+        raise UsageError("-t cannot be used when auditing an environment")
     findings, checks = list(subject.findings), list(subject.checks)
     if not (subject.packages or subject.cargo or subject.others or findings):
         raise AuditError(f"{subject.path} has no packages, so nothing was checked")

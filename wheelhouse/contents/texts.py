@@ -47,13 +47,13 @@ def reliance_lines(closure: Closure) -> Iterator[str]:
     if closure.footing.kind == "environment":
         yield "adds to an existing environment: pass its folder to --venv, or its Python to --python"
     if seen := [f"{one.name} {one.version}" for one in closure.relies_on if one.version]:
-        yield f"relies on the server's: {', '.join(seen)}"
+        yield f"uses these packages on the server: {', '.join(seen)}"
     if unseen := sorted({text for one in closure.relies_on if not one.version for text in one.needed_by.values()}):
-        yield f"needs of the excluded packages: {'; '.join(unseen)}"
+        yield f"needs these excluded packages: {'; '.join(unseen)}"
     installed = closure.base_packages
     own = [package for package in closure.packages if package.name in installed]
-    if changes := [f"{one.name} {one.version} in place of {installed[one.name].version}" for one in own]:
-        yield f"brings its own: {', '.join(changes)}"
+    if changes := [f"{one.name} {one.version} instead of {installed[one.name].version}" for one in own]:
+        yield f"includes its own copy of: {', '.join(changes)}"
 
 
 def requirements_name(target: Target) -> str:

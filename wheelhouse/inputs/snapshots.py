@@ -92,7 +92,7 @@ def _read_freeze(path: Path, document: Document, reader: Reader) -> Snapshot:
         cause = f"{quoted(line)} is not an installed version. --since takes what `pip freeze` prints, or a probe"
         reader.fault(f"{path}:{number}", cause)
     if not (packages or unversioned or unread):
-        reader.fault(str(path), "it lists no package. If nothing is installed, leave --since out")
+        reader.fault(str(path), "it lists no packages. If nothing is installed, remove --since")
     if unversioned := unversioned - packages.keys():
         reader.warn(
             str(path),

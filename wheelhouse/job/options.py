@@ -271,7 +271,7 @@ class ResolveOptions:
     exclude_newer_package: tuple[tuple[str, datetime | bool], ...] = many(
         values.package_cutoff,
         "--exclude-newer-package NAME=DATE",
-        "Use another date for this package. With NAME=false, it has none.",
+        "Use a different --exclude-newer date for this package. NAME=false removes the limit.",
         last_wins=True,
         identity=values.name_before_equals,
         is_table=True,
@@ -435,7 +435,7 @@ class PolicyOptions:
     vex: tuple[Path, ...] = many(
         values.path,
         "--vex FILE",
-        "Waive what this OpenVEX or CycloneDX file says is not affected.",
+        "Waive the findings that this OpenVEX or CycloneDX file marks as not affected.",
         section="audit",
         adds_to_file=True,
     )
@@ -472,12 +472,12 @@ class LockOptions(IndexOptions, SourceOptions, ResolveOptions, StandInOptions, I
     since: tuple[Path, ...] = many(
         values.path,
         "--since OLD",
-        "Include only what OLD lacks: a probe, a pip freeze or an environment, or for a bundle also an earlier"
-        " bundle, lock or mirror.",
+        "Include only what OLD does not have. OLD is a bundle, lock file, mirror, probe, pip freeze or environment.",
         scope=Scope.UNRECORDED,
     )
     system_site_packages: bool = switch(
-        "--system-site-packages", "Build on the packages that the probed Python has. -P NAME includes a copy anyway."
+        "--system-site-packages",
+        "Use the packages that are installed in the probed Python. -P NAME includes a copy anyway.",
     )
     add: bool = switch(
         "--add",
@@ -521,7 +521,7 @@ class StockOptions(BundleOptions):
     since: tuple[Path, ...] = many(
         values.path,
         "--since MIRROR|LIST",
-        "Leave out what this mirror, its list or an earlier stock has.",
+        "Omit the files that are in this mirror, mirror list or earlier stock.",
         scope=Scope.UNRECORDED,
     )
     latest: int | None = optional(
@@ -638,7 +638,9 @@ class MirrorOptions(AdmissionOptions):
         values.package_pattern, "--remove REQUIREMENT", "Remove these versions, such as 'urllib3<2' or acme-*."
     )
     restore: tuple[str, ...] = many(
-        values.package_pattern, "--restore REQUIREMENT", "Allow versions that --remove took out to be added again."
+        values.package_pattern,
+        "--restore REQUIREMENT",
+        "Allow versions that were removed with --remove to be added again.",
     )
     keep: int | None = optional(
         values.count, "--keep N", "Keep only the newest N versions of each package, and their dependencies."

@@ -154,7 +154,8 @@ def read_bases(stated: LockOptions) -> list[Contents]:
     if bundles := _bundles_among(stated.since):
         raise UsageError(
             f"--since {bundles[0]} is not a probe, the output of `pip freeze` or an environment",
-            hint="`lock --since` takes only those. To keep the versions of earlier locks, give -o their folder.",
+            hint="`lock --since` accepts only those. To keep the versions of earlier lock files, pass their folder to "
+            "-o.",
         )
     if not stated.add:
         return []

@@ -30,7 +30,7 @@ def load_conda(job: AssetJob, request: CondaRequest, fetcher: Fetcher, assets: A
     groups: dict[tuple[str, str], list[Target]] = {}
     for target in sorted(job.targets, key=lambda target: target.system_version or ()):
         groups.setdefault((target.system, target.cpu), []).append(target)
-    with Listings(fetcher, "Check its address, or name another with --channel.") as listings:
+    with Listings(fetcher, "Check the channel's URL, or specify another with --channel.") as listings:
         for group in groups.values():
             _Group(job, request, fetcher, listings, assets).load(group)
 
@@ -48,7 +48,9 @@ class _Group:
         self._fetcher.observer.stage(f"Choosing conda packages for {', '.join(target.name for target in targets)}")
         first = self._chooser(oldest).environment(self._python_spec(oldest))
         if not first:
-            raise UsageError(f"--conda names no package for {oldest.name}", hint="Check that its file is not empty.")
+            raise UsageError(
+                f"--conda specifies no packages for {oldest.name}", hint="Check that its file is not empty."
+            )
         starter = self._starter(oldest, first)
         version = python_of(starter)
         has_python = any(one.asset.name == "python" for one in first)
@@ -178,13 +180,13 @@ class _Group:
                 is_same = had_python == has_python and (python_of(starter) == version or not has_python)
                 if starter.architecture == target.cpu and not is_same:
                     self._job.observer.warn(
-                        f"this bundle has another Python than {base.path}, and an environment keeps its Python. "
-                        "On the server, install into a new --venv, and name the earlier bundles with --base"
+                        f"this bundle has a different Python from {base.path}, and an environment keeps its Python. "
+                        "On the server, install into a new --venv, and pass the earlier bundles to --base"
                     )
             if base.targets and not base.assets.of("starter"):
                 self._job.observer.warn(
-                    f"{base.path} has no conda packages, and a virtual environment cannot hold any. "
-                    "On the server, install into a new --venv, and name the earlier bundles with --base"
+                    f"{base.path} has no conda packages, and a virtual environment cannot contain any. On the server, "
+                    "install into a new --venv, and pass the earlier bundles to --base"
                 )
 
 

@@ -64,8 +64,8 @@ class Chooser:
     def problem(self, specs: Sequence[Spec], locked: Mapping[str, Chosen]) -> Problem:
         request = self._request
         if request.channels_are_lost:
-            summary = "the base bundle took its conda packages from a channel whose place it does not record"
-            raise UsageError(summary, hint="Name that channel again with --channel.")
+            summary = "the base bundle got its conda packages from a channel whose location is not recorded"
+            raise UsageError(summary, hint="Specify that channel again with --channel.")
         listings = [listing for channel in request.channels for listing in self._listings.of(channel, self._subdir)]
         problem = Problem(
             [*(request.for_solver(spec.text) for spec in specs if spec.name not in locked), *locked],
@@ -78,7 +78,7 @@ class Chooser:
         for spec in specs:
             if spec.name in locked and not self._is_met(spec.text, locked[spec.name].asset):
                 have = f"{spec.name} {locked[spec.name].asset.version}"
-                hint = f"Lock again, or add -P {spec.name} to let it move."
+                hint = f"Update the lock file, or add -P {spec.name} to allow another version."
                 raise ResolutionError(f"{spec.origin} asks for {spec.text}, and the lock has {have}", hint=hint)
         favoured = [
             record for item in self._earlier() if item.name not in locked for record in self._again(item, problem)
@@ -108,7 +108,7 @@ class Chooser:
         packages: dict[str, LockedPackage] = {}
         for package in self._request.locked_for(self._subdir):
             if packages.setdefault(package.name, package).url != package.url:
-                hint = "Name one lock, or make the locks agree."
+                hint = "Pass only one lock file, or make the lock files agree."
                 raise UsageError(
                     f"{package.name} is locked twice", [packages[package.name].origin, package.origin], hint
                 )
@@ -140,7 +140,7 @@ class Chooser:
             texts = item.conda.requested
             if item.conda.is_locked and not texts and not self._has_new_lock():
                 if is_new_target:
-                    hint = "Name the lock again with --conda."
+                    hint = "Pass the lock file to --conda again."
                     raise UsageError(f"the base bundle has no locked conda packages for {self._target.name}", hint=hint)
                 texts = (item.name,) if self._moves(item.name) else ()
             specs += [Spec(_recordable(text), _BASE) for text in texts]
@@ -205,10 +205,10 @@ class Chooser:
                 elif name not in locked and not self._is_met(need, present[name]):
                     unfit.append(f"{text}, and {present[name].version} was chosen")
         if unfit:
-            hint = "Lock again for this server, or name an environment.yml, so that wheelhouse solves for it."
-            raise ResolutionError(f"the locked conda packages do not fit {target.name}", unfit[:20], hint)
+            hint = "Update the lock file for this server, or pass an environment.yml so that wheelhouse resolves it."
+            raise ResolutionError(f"the locked conda packages are not compatible with {target.name}", unfit[:20], hint)
         if unmet:
-            self._job.observer.warn(f"{target.name}: the lock lacks what its packages need: {some_of(unmet)}")
+            self._job.observer.warn(f"{target.name}: the lock file is missing these dependencies: {some_of(unmet)}")
 
     def _explained(self, error: ResolutionError, problem: Problem, specs: Sequence[Spec]) -> ResolutionError:
         """Add who asked for what, what the server has, and what to change."""
@@ -228,7 +228,7 @@ class Chooser:
         if problem.exclude_newer:
             hints.append(f"--exclude-newer leaves out packages built after {problem.exclude_newer:%Y-%m-%d}.")
         if problem.pinned:
-            hints.append("Locked packages do not move, unless you name them with -P.")
+            hints.append("Locked packages keep their versions, unless you pass them to -P.")
         summary = f"no set of conda packages meets the requirements for {target.name}"
         return ResolutionError(summary, [*asked, *facts, *error.problems], "\n".join(hints))
 

@@ -53,7 +53,9 @@ class CondaKind(Kind):
         if not options.conda and self._is_kept(job, kept):
             return None
         if PythonKind().select(job.kept):
-            hint = "Remove --add, and give the whole job. On the server, install into a new --venv."
+            hint = (
+                "Remove --add, and pass all requirements and options again. On the server, install into a new --venv."
+            )
             raise UsageError(
                 "the base bundle has a Python from --with-python, and conda packages need their own", hint=hint
             )

@@ -113,7 +113,7 @@ def installed_subject(folder: Path, *, deep: bool) -> Subject:
         reason = "it also uses the packages of its base Python; audit it with --python"
         subject.omissions.append(Omission(reason, (str(folder),)))
     if locks := tuple(path.name for path in sorted(folder.glob("*.lock")) if path.name[0] != "."):
-        subject.omissions.append(Omission("a lock beside the installed packages; audit it by itself", locks))
+        subject.omissions.append(Omission("a lock beside the installed packages; audit it separately", locks))
     subject.others += placed_components(folder)
     return _read_sites(subject, _sites_in(folder), folder if (folder / "conda-meta").is_dir() else None, deep=deep)
 

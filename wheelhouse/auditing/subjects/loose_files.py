@@ -40,7 +40,7 @@ def add_loose_files(subject: Subject, *, is_mirror: bool) -> None:
     subject.others += found.values()
     if nested:
         subject.omissions.append(
-            Omission("a project or an environment inside the folder; audit it by itself", tuple(nested))
+            Omission("a project or an environment inside the folder; audit it separately", tuple(nested))
         )
 
 

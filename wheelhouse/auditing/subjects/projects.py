@@ -61,6 +61,6 @@ def project_subject(folder: Path, wheel_folders: Sequence[Path], observer: Obser
     names = {name_in(need.text) for need in needs if ";" not in need.text}
     left_out = {name for lock, _ in contents.locks for name in (*lock.excluded, *lock.replacements, *lock.unpinned)}
     if absent := sorted(filter(None, names - locked - left_out)):
-        text = f"the project needs {some_of(absent)}, which its lock lacks; lock it again"
+        text = f"the project needs {some_of(absent)}, which its lock file does not have; update the lock file"
         subject.findings.append(Finding(UNCHECKED, text, place=str(folder)))
     return subject

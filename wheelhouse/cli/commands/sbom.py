@@ -13,7 +13,11 @@ from wheelhouse.job.options import SbomOptions
 @options_from(SbomOptions)
 @saving
 @click.option(
-    "--format", "style", type=click.Choice(["json", "notices"]), default="json", help="notices: all the licence texts."
+    "--format",
+    "style",
+    type=click.Choice(["json", "notices"]),
+    default="json",
+    help='The output format. "notices" writes all the licence texts.',
 )
 @click.option("-q", "--quiet", is_flag=True, help="Do not show progress.")
 @click.option("-v", "--verbose", is_flag=True, help="Show more detail.")
