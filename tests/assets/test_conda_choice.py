@@ -10,6 +10,7 @@ import wheelhouse
 from tests.assets.conda_channel import add_conda, python_package
 from tests.assets.support import contents, sha256, write
 from tests.support.tools import wheelhouse as command
+from tests.support.wheels import write_wheel
 from wheelhouse.errors import FetchError, InputError, ResolutionError, UsageError
 
 
@@ -53,6 +54,8 @@ def test_the_pip_part_is_resolved_on_condas_packages(index):
     assert wheels(bundle("environment.yml", dry_run=True)) == ["solver-1.0"]
     with pytest.raises(ResolutionError, match=r"matrix 1\.26\.4"):
         bundle("environment.yml", requirements=["solver>=2"])
+    with pytest.raises(ResolutionError, match="a conda package has matrix, and a path or URL"):
+        bundle("environment.yml", requirements=[str(write_wheel(Path(), "matrix", "3.0").absolute())])
 
 
 def test_each_target_is_solved_with_its_own_glibc():

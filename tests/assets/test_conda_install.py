@@ -87,6 +87,13 @@ def test_an_environment_with_no_python_and_a_script_that_fails():
     add_tool("1")
     bundle("one", "tool")
     install("one")
+    install("one", "--rollback")
+    assert not Path("my env/bin/tool").exists()
+    install("one")
+    Path("my env/.wheelhouse/unfinished").touch()  # as a killed first install leaves it
+    Path("my env/bin/same").unlink()
+    install("one")
+    assert activated("same").startswith("tool 1")
     assert not Path("my env/bin/python").exists() and activated("tool").startswith("tool 1")
     add_tool("2", **{"bin/.tool-post-link.sh": "curl --version >/dev/null\necho no network; exit 1"})
     assert "post-link script of tool seems to download" in bundle("two", "tool=2", since=["one"]).warnings[0]

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheelhouse.errors import BadWheelError, WheelhouseError
+from wheelhouse.errors import BadWheelError, ResolutionError, WheelhouseError
 from wheelhouse.host.text import some_of
 from wheelhouse.model.closure import Need, Rules, installed_metadata, walk
 from wheelhouse.model.records import Closure, Line, Request
@@ -55,6 +55,11 @@ class InstalledFacts:
         if not self._packages and not self._ground.footing.expected:
             return request
         placed = {line.name for line in (*request.roots, *request.constraints, *request.overrides) if line.url}
+        if twice := sorted(placed & self._ground.supplied.keys()):  # the two would have the same files
+            raise ResolutionError(
+                f"a conda package has {some_of(twice)}, and a path or URL names another copy",
+                hint="Remove one of the two.",
+            )
         own = self._packages.keys() & {*self._ground.replaced, *placed, *self.released} - request.excluded
         held = [name for name in self._packages if name not in own and self._is_held(name, request)]
         if own:  # only a move can break an installed package
