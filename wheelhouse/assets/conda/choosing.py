@@ -1,6 +1,7 @@
 """Chooses and fetches the conda packages of one target."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC
 
@@ -19,7 +20,8 @@ from wheelhouse.inputs.conda.environment import LockedPackage, Spec, spec_name, 
 from wheelhouse.inputs.markers import names
 from wheelhouse.targets.target import Target
 
-_BASE = "the base bundle"
+_BASE, _JOB = "the base bundle", "the job"
+_EXPORTED = "If the file was exported on another system, export it again with `conda env export --from-history`."
 
 
 class Chooser:
@@ -36,7 +38,7 @@ class Chooser:
         asked = [spec.name for spec in specs]
         wanted = [*specs]
         if python and not any(self._is_met(python, one.asset) for one in locked.values()):
-            wanted.append(Spec(python, "the job"))
+            wanted.append(Spec(python, _JOB))
         if wanted:
             chosen = self.solved(wanted, locked, adds_pip=not locked and not self._is_exact(specs))
         else:
@@ -181,7 +183,8 @@ class Chooser:
     @staticmethod
     def _is_exact(specs: Sequence[Spec]) -> bool:
         """Whether they are a whole exported environment, to which nothing should be added."""
-        return len(specs) > 1 and all(spec.text.replace("==", "=").count("=") == 2 for spec in specs)
+        own = [spec.text for spec in specs if spec.origin != _JOB]
+        return len(own) > 1 and all(re.fullmatch(r"[^=<>]+==?[^=<>]+=[^=]+", text) for text in own)
 
     def _check_locked(self, chosen: Sequence[Chosen], locked: Mapping[str, Chosen]) -> None:
         """No solver has seen the dependencies of a lock, so compare them with the server and with each other."""
@@ -218,6 +221,8 @@ class Chooser:
         if unknown:
             problems = [f"{spec.name} (from {spec.origin})" for spec in unknown]
             hint = "Check the names, or add the channel that has them with --channel. A pip package goes under pip:."
+            if self._is_exact(specs):
+                hint = _EXPORTED
             return ResolutionError(f"{channels} has no such conda packages for {self._subdir}", problems, hint)
         asked = [f"{spec.origin} asks for {_recordable(spec.text)}" for spec in specs if f"{spec.name} " in reasons]
         virtual = virtual_packages(target)
@@ -225,6 +230,8 @@ class Chooser:
         hints = [f"Loosen one of these requirements, or add a channel. The channels are: {channels}."]
         if "__cuda" in reasons and "__cuda" not in virtual:
             hints.append("For a GPU server, give its probe to -t, or set CONDA_OVERRIDE_CUDA to its CUDA version.")
+        if self._is_exact(specs):
+            hints.append(_EXPORTED)
         if problem.exclude_newer:
             hints.append(f"--exclude-newer leaves out packages built after {problem.exclude_newer:%Y-%m-%d}.")
         if problem.pinned:
