@@ -90,6 +90,26 @@ def test_a_job_s_downloads_cross_once_and_survive_an_upgrade_and_a_rollback(app)
 
 
 @pytest.mark.full
+def test_a_new_version_that_includes_the_download_owns_its_path(app):
+    code = f"ROOT = {app.root!r}\n{LIBRARY}"
+    app.add("app", "3.0", files={"app/__init__.py": code, "app/data/words": "own"})
+    wheelhouse("bundle", "app==1.0", "--capture", "python -c 'import app; app.load()'", "-o", "one")
+    wheelhouse("bundle", "app==3.0", "--since", "one", "--add", "-o", "added")
+    wheelhouse("bundle", "app==3.0", "-o", "plain")
+    assert "site-packages/app/data/words" in wheelhouse("diff", "one", "plain", status=None).stdout
+    Path("service").mkdir()
+    for bundle, *options, expected in (
+        ("one", b"w1"),
+        ("plain", "--sync", b"own"),
+        ("plain", "--rollback", b"w1"),
+        ("added", "--base", "one", "--venv", "fresh", b"own"),
+    ):
+        install(bundle, "--venv", "env", "--home", "service", "--no-compile", *options)
+        env = Path("fresh" if "fresh" in options else "env")
+        assert next(env.glob("lib/*/site-packages/app/data/words")).read_bytes() == expected
+
+
+@pytest.mark.full
 def test_a_job_that_needs_the_network_every_time_gives_no_bundle(app):
     command = "python -c \"import app; app.get('./here', 'weights')\""
     said = wheelhouse("bundle", "app", "--capture", command, "-o", "b", status=1).stderr

@@ -1,16 +1,18 @@
 """Plans and applies an install as far as it is not packages. It also serves where no environment is named."""
 
+import os
+
 from ..assets.kinds import wanted_of
 from ..assets.places import Places
 from ..assets.python import take_restored_files
-from ..bundle.assets import for_files_to, is_placed
+from ..bundle.assets import CAPTURED, for_files_to, is_placed
 from ..bundle.manifest import ASSETS
 from ..environment.history import event_for, record_event
 from ..placing.drafting import Drafter
 from ..placing.plan import plan_area
 from ..placing.record import Record
 from ..system.failure import Failure
-from ..system.filenames import portable
+from ..system.filenames import is_within, portable, rebased
 from ..system.space import require_room
 from ..transaction.applying import INSTALL, REPAIR, transact
 from ..transaction.journal import Journal
@@ -88,6 +90,15 @@ class AssetInstall(object):
     def has_changes(self):
         # type: () -> bool
         return self._placements.has_changes() or bool(self._new_system_packages())
+
+    def give_way_to_packages(self, destination, tree):
+        # type: (Destination, str) -> None
+        """Leave a captured file's path to a package in `tree`. A new version may include what the last downloaded."""
+        for step in (step for plan in self._placements.plans for step in plan.steps):
+            is_candidate = step.kind == CAPTURED and is_within(step.path, destination.anchor)
+            if is_candidate and os.path.isfile(rebased(step.path, destination.anchor, tree)):
+                step.entry = step.after = None
+                step.leaves, step.kept_as = False, ""
 
     def stage(self, destination, work):
         # type: (Destination, str) -> FileChange
