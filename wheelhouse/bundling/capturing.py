@@ -28,7 +28,7 @@ from wheelhouse.observer import Observer
 from wheelhouse.planning.job import Job
 from wheelhouse.rehearsal.causes import hosts_in, read_notes
 from wheelhouse.rehearsal.fitting import Fit, fits, host_for
-from wheelhouse.rehearsal.trip import BUNDLE, SHARED, WORK, copy_scripts, install_command
+from wheelhouse.rehearsal.trip import BUNDLE, SHARED, WORK, activation_words, copy_scripts, install_command
 from wheelhouse.sandbox.host import Host
 from wheelhouse.sandbox.shell import SHELL, TOP, Bind, Completed, Sandbox, SandboxError
 from wheelhouse.sandbox.stand_in import StandIn
@@ -46,6 +46,7 @@ class _Run:
     sandbox: Sandbox
     env: Mapping[str, str]
     python: str
+    activation: Sequence[str]  # the words to put before a command
     work: str  # the working folder, whose changes are thrown away
 
 
@@ -142,7 +143,9 @@ class Capture:
         binds = [*shown, Bind(Path.cwd(), work, "view"), Bind(self._folder, BUNDLE), Bind(folder, at, "write"), *binds]
         own = assets.for_target(fit.bundled.closure.target.name)
         with self._stand_in.enter(binds, changes_system=bool(own.systems), online=at == ONLINE) as sandbox:
-            self._observer.stage(f"Installing {fit.bundled.closure.target.name} on {self._stand_in.name}")
+            self._observer.stage(
+                f"Installing the bundle for {fit.bundled.closure.target.name} on {self._stand_in.name}"
+            )
             scripts = sandbox.place(f"{at}/env/{'Scripts' if fit.system.system == 'windows' else 'bin'}")
             env = _clean_environment(sandbox, at, fit.system.system == "windows")
             command = install_command(fit, own, sandbox, f"{at}/env", f"{at}/files", on_host=on_host, with_venv=True)
@@ -153,10 +156,11 @@ class Capture:
                 sandbox.run(["ln", "-s", sandbox.place(f"{at}/files"), "files"], cwd=work)
             separator = ";" if fit.system.system == "windows" else ":"
             env |= {"PATH": f"{scripts}{separator}{sandbox.path}", "VIRTUAL_ENV": sandbox.place(f"{at}/env")}
-            yield _Run(sandbox, env, f"{scripts}/python", work)
+            activation = activation_words(own, fit.bundled.closure.target.name, scripts)
+            yield _Run(sandbox, env, f"{scripts}/python", activation, work)
 
     def _run(self, run: _Run, command: Command, more: Mapping[str, str]) -> Completed:
-        words = [SHELL, "-c", command.text]
+        words = [*run.activation, SHELL, "-c", command.text]
         if os.name == "nt" and not run.sandbox.is_confined:
             words = [word.strip('"') for word in shlex.split(command.text, posix=False)]
         env = {**run.env, **more, **self._settings.named}

@@ -78,6 +78,13 @@ def install_command(
     return [*start, *(sandbox.place(word) if word in (env, files) else word for word in words)]
 
 
+def activation_words(assets: Assets, target: str, scripts: str) -> list[str]:
+    """Return the words to put before a command, so that conda packages can set their variables."""
+    if provided_by(assets, target).is_starter:
+        return ["sh", "-c", '. "$0"; exec "$@"', f"{scripts}/activate"]
+    return []
+
+
 class _Trip:
     def __init__(
         self, fit: Fit, assets: Assets, stand_in: StandIn, sandbox: Sandbox, shared: Path, observer: Observer
@@ -180,9 +187,7 @@ class _Trip:
         notes = self._shared / "command-notes"
         notes.touch()
         env = {**self._env, "WHEELHOUSE_NOTES": self._sandbox.place(f"{SHARED}/{notes.name}"), "PYTHONUNBUFFERED": "1"}
-        activation = []
-        if provided_by(self._assets, self._closure.target.name).is_starter:  # conda packages set their variables there
-            activation = ["sh", "-c", '. "$0"; exec "$@"', f"{self._scripts}/activate"]
+        activation = activation_words(self._assets, self._closure.target.name, self._scripts)
         done = self._sandbox.run([*activation, *command], cwd=WORK, env=env, on_line=checks.on_line)
         attempt = Attempt(done.status, done.output, notes.read_text(encoding="utf-8", errors="replace"))
         if done.status:
