@@ -160,7 +160,7 @@ def test_a_site_may_strike_out_the_lists():
         ('{"port": 80}', "not a probe file"),
         (TEXT[:-40], "truncated"),
         (probe(), "the probe script"),
-        (json.dumps({**RECORD, "format_version": 2}), "format version 2"),
+        (json.dumps({**RECORD, "format_version": 3}), "format version 3"),
         (json.dumps({**RECORD, "machine": 1, "libraries": [1]}), "(?s)machine.cpu is missing.*libraries is not"),
         (TEXT.replace("x86_64", "sparc"), "server.json: .*CPU sparc"),
         (" " * (16 * 2**20 + 1), "over the limit"),

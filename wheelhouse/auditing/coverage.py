@@ -14,6 +14,7 @@ from wheelhouse.auditing.advisories.queries import (
 )
 from wheelhouse.auditing.advisories.vulnerabilities import FixFinder, vulnerabilities
 from wheelhouse.auditing.findings import UNCHECKED, Finding, Omission, Weight
+from wheelhouse.auditing.subjects.reliance import ON_THE_SERVER
 from wheelhouse.auditing.subjects.subject import Component
 
 _NO_DATABASE = "no advisory database exists for this kind"
@@ -89,7 +90,7 @@ def unread_licences(inventory: Sequence[Component]) -> Iterator[Omission]:
 
 
 def _label(component: Component) -> str:
-    if component.is_data:
+    if component.is_data and component.kind != ON_THE_SERVER:
         return "data file"
     return "bundled tool" if component.tool and not component.asset else component.kind
 
@@ -100,6 +101,8 @@ def _is_essential(component: Component) -> bool:
 
 def _obstacle(component: Component, database: Database | None, lacking: set[str]) -> tuple[str, Weight]:
     """Return why the component was not looked up, if it was not, and what that does to the verdict."""
+    if component.is_data and component.kind == ON_THE_SERVER:
+        return "it is excluded, and no probe has shown its version", Weight.LISTED
     if component.is_data:
         return "data has no advisories", Weight.LISTED
     if component.asset and holds_python_packages(component):

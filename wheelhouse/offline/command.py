@@ -55,22 +55,22 @@ def _parser(verb):
     )
     parser.set_defaults(verify=verifying)
     if verb:
-        parser.add_argument("bundle", metavar="BUNDLE", help="the bundle: a folder, a .tar, a .zip or the first volume")
+        parser.add_argument("bundle", metavar="BUNDLE", help="a folder, a .tar, a .zip or the first volume")
     if not verifying:
         add = parser.add_argument_group("where").add_argument
-        add("--venv", metavar="DIR", help="install into this virtual environment, and create it if needed")
-        add("--target", metavar="DIR", help="install into this plain folder, for example for a Lambda layer")
-        add("--python", metavar="EXE", help="install into this Python; with --venv, create the environment from it")
+        add("--venv", metavar="DIR", help="install into this virtual environment, new or not")
+        add("--target", metavar="DIR", help="install into this plain folder")
+        add("--python", metavar="EXE", help="install into this Python, or base the --venv on it")
         add("--user", action="store_true", help="install into the user's site-packages")
         add("--system-site-packages", action="store_true", help="let the --venv see the packages of its base Python")
-        add("--relocatable", action="store_true", help="make the --venv run at any path, so that it can be packed")
+        add("--relocatable", action="store_true", help="make the --venv work after it is moved")
         add("--break-system-packages", action="store_true", help="allow installing into an externally managed Python")
-        add("--files-to", metavar="DIR", help="put the bundle's other files, and Bazel's archives, in this folder")
-        add("--models-to", metavar="DIR", help="put the models in this cache, which several environments can share")
-        add("--home", metavar="DIR", help="put captured files in this home folder, and not in your own")
+        add("--files-to", metavar="DIR", help="put the other files and Bazel's archives here")
+        add("--models-to", metavar="DIR", help="put the models in this shared cache")
+        add("--home", metavar="DIR", help="put captured files in this home folder")
         add("--system-packages", action="store_true", help="install the bundle's Debian packages or rpms (as root)")
         add = parser.add_argument_group("what").add_argument
-        add("--sync", action="store_true", help="also remove the packages and files that are not in the bundle")
+        add("--sync", action="store_true", help="also remove packages and files not in the bundle")
         add(
             "--check-import",
             metavar="MODULE",
@@ -82,11 +82,11 @@ def _parser(verb):
         add("--rollback", action="store_true", help="undo the last install")
         add("--no-compile", action="store_true", help="do not compile .pyc files, which is faster")
         add("--history", action="store_true", help="list earlier installs and rollbacks, and exit")
-        add("--verify", action="store_true", help="check the bundle's files against their hashes, and exit")
+        add("--verify", action="store_true", help="check the hashes of the bundle's files, and exit")
         add("--base", metavar="BUNDLE", action="append", default=[], help="the base bundle of a delta")
     add = parser.add_argument_group("trust").add_argument
     add("--expect-digest", metavar="SHA256", type=_digest, help="fail unless the bundle has this digest")
-    add("--signers", metavar="FILE", help="fail unless the bundle is signed by one of these OpenSSH keys")
+    add("--signers", metavar="FILE", help="fail unless one of these OpenSSH keys signed it")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("-q", "--quiet", action="store_true", help="do not show progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="show more")
