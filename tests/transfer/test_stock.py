@@ -77,6 +77,19 @@ def test_each_lock_is_whole_and_keeps_its_own_index(teams):
     assert [refusal.root for refusal in result.refused] == ["secret"]
 
 
+def test_a_bad_line_costs_only_itself_and_a_bad_option_costs_its_file(teams):
+    Path("a.txt").write_text("old\nnot a name!\n", "utf-8")
+    Path("b.txt").write_text("-i ${NOT_SET}\nnew\n", "utf-8")
+    result = wheelhouse.stock(requirement_files=["a.txt", "b.txt"], output="out")
+    assert wheels("out") == "lib-1.0 old-1.0 web-4.2" and [one.root for one in result.refused] == ["a.txt:2", "b.txt"]
+
+
+def test_a_lock_is_stocked_for_the_targets_that_it_covers(teams):
+    (lock,) = wheelhouse.lock(["old"], targets=["debian12"], output="a").paths
+    result = wheelhouse.stock(requirement_files=[lock], targets=["debian12", "windows-py3.12"], output="out")
+    assert wheels("out") == "lib-1.0 old-1.0 web-4.2" and [one.target for one in result.refused] == ["windows-py3.12"]
+
+
 def test_bad_roots_are_listed_and_the_rest_is_written(teams, cli):
     teams.add("linux", "1.0", tag="py3-none-manylinux_2_17_x86_64")
     teams.add("needy", "1.0", ["extra", "cut"])
@@ -85,7 +98,7 @@ def test_bad_roots_are_listed_and_the_rest_is_written(teams, cli):
     teams.add_file("cut", wheel_name("cut", "1.0"), whole[:40] + bytes(30) + whole[70:])
     roots = ["typo", "needy", "a b c", "cut", "linux", "new", "-r", "absent.txt"]
     said = cli("stock", *roots, "-t", "debian12", "-t", "windows-py3.12", "-o", "out", status=1).stderr
-    for text in ("typo (debian12, windows-py3.12)", "needy (", "a b c:", "linux (windows-py3.12)", "absent.txt:"):
+    for text in ("typo (debian12, windows-py3.12)", "needy (", "a b c", "linux (windows-py3.12)", "absent.txt:"):
         assert text in said
     assert wheels("out") == "lib-1.0 linux-1.0 new-1.0 web-5.2" and wheelhouse.verify("out").ok
     cli("stock", "typo", "-o", "nothing", status=1)

@@ -29,6 +29,7 @@ class Reader:
         fetch: Callable[[str, Mapping[str, str]], bytes] | None = None,
         *,
         isolated: bool = False,
+        skips_bad_requirements: bool = False,
     ) -> None:
         self.observer, self.fetch = observer, fetch
         self.variables: dict[str, str] = {}
@@ -36,6 +37,8 @@ class Reader:
         self.logins: dict[str, Login] = {}  # by the bare URL of an index
         self.seen: dict[tuple[Path, str], Any] = {}  # what a format has read already, by its path and the format
         self.suggested_arguments: list[str] = []  # arguments that would take the place of lines that were refused
+        self.skipped: list[str] = []  # the faults of the requirements that were left out
+        self._skips = skips_bad_requirements
         self._faults: dict[str, str] = {}  # each with its origin
         self._repairs: dict[str, int] = {}
 
@@ -69,6 +72,16 @@ class Reader:
             yield
         except BadInputError as error:
             self.fault(origin, str(error))
+
+    @contextlib.contextmanager
+    def requirements(self) -> Iterator[None]:
+        """Where bad requirements may be left out, the faults of this block go to `skipped`, and stop nothing."""
+        before = set(self._faults)
+        yield
+        if self._skips:
+            for fault in [fault for fault in self._faults if fault not in before]:
+                self.skipped.append(fault)
+                del self._faults[fault]
 
     def finish(self, summary: str) -> None:
         """Raise every fault at once."""

@@ -60,7 +60,8 @@ def read_request(
     overridden = {line.name for line in own_overrides}
     excluded = frozenset({*gathering.omissions.excluded, *_excluded(exclude, reader)})
     roots = without_left_behind(gathering.stated.roots, given, overridden, excluded, reader)
-    loose, sources = parse_statements(roots, reader)
+    with reader.requirements():
+        loose, sources = parse_statements(roots, reader)
     own = parse_statements(gathering.stated.projects, reader)[1]
     locked, locked_sources = parse_statements((line for line in gathering.locks.pins if not line.is_constraint), reader)
     from_locks, places = parse_statements((line for line in gathering.locks.pins if line.is_constraint), reader)

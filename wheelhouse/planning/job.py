@@ -68,6 +68,7 @@ class Job(Generic[R]):
     stand_in: "StandIn | None" = None  # what --like names, while it is open
     pythons: Mapping[str, PackedPython] = field(default_factory=dict)  # those that are carried, by target
     grounds: Mapping[str, Ground] = field(default_factory=dict)  # what each target has already, by its name
+    skipped: tuple[str, ...] = ()  # in a part of a job, why each requirement that was left out cannot be read
     objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
     preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # by project, the versions to try first
 
@@ -87,7 +88,8 @@ def read_job(
 ) -> Job[R]:
     """`probed` is the test system's target, where the options name no other.
 
-    `only` replaces stated options, to read one part of a job. Such a part may have no requirements.
+    `only` replaces stated options, to read one part of a job. Such a part may have no requirements, and
+    one that cannot be read is skipped.
     """
     precedence = Precedence(record, given, observer, [record])
     stated = dataclasses.replace(precedence.stated(), **only or {})
@@ -100,6 +102,7 @@ def read_job(
         observer,
         lambda url, variables: _fetch(Url(url), precedence.settle({}, variables), observer),
         isolated=stated.isolated,
+        skips_bad_requirements=bool(only),
     )
     choice = Choice(_listed(stated.extras), _listed(stated.groups))
     indexes = Indexes(is_default_index, stated.index_url is not None, inherited.no_index)
@@ -136,6 +139,7 @@ def read_job(
         options=dataclasses.replace(options, since=tuple(_bundles_among(options.since))),
         request=dataclasses.replace(job.request, excluded=job.request.excluded | unversioned),
         inheritance=precedence.inheritance,
+        skipped=tuple(reader.skipped),
         grounds=grounds_of(
             options, job.request, targets, snapshots, history, _own_locks(stated.requirement_files), probed
         ),

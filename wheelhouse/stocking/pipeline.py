@@ -128,7 +128,7 @@ def _read_jobs(
     def read(inputs: Mapping[str, object]) -> Job[StockOptions]:
         return read_job(
             StockOptions,
-            given,
+            {**given, "targets": inputs.get("targets", given.get("targets"))},
             observer,
             scratch,
             only={"since": (), "add": False, "system_site_packages": False, **inputs},
@@ -146,7 +146,7 @@ def _read_jobs(
     def read_restricted(inputs: Mapping[str, object]) -> Job[StockOptions]:
         return dataclasses.replace(read(inputs), history=history, objection=job.objection)
 
-    return job, binding, [*read_inputs(stated, read_restricted, observer)]
+    return job, binding, [*read_inputs(stated, job.options.targets, read_restricted, observer)]
 
 
 def _check_options(options: StockOptions) -> None:

@@ -2,8 +2,9 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from wheelhouse.errors import WheelhouseError
 from wheelhouse.inputs.paths import bare_name
@@ -53,19 +54,33 @@ class Input:
     roots: tuple[Root, ...]
 
 
-def read_inputs(options: StockOptions, read: JobReader, observer: Observer) -> Iterator[Input | Refusal]:
+def read_inputs(
+    options: StockOptions, targets: Sequence[str | Path], read: JobReader, observer: Observer
+) -> Iterator[Input | Refusal]:
+    parts: list[tuple[str, Mapping[str, object]]] = []
     named = tuple(statement for statement in options.requirements if _is_plain(statement.text))
     if named:
-        together = _read("the command line", {**NO_CHOICES, "requirements": named}, read, observer)
-        if isinstance(together, Input):
-            yield together
-        else:  # find the bad ones, and keep the rest
-            yield from (_read(one.text, {**NO_CHOICES, "requirements": (one,)}, read, observer) for one in named)
+        parts.append(("the command line", {**NO_CHOICES, "requirements": named}))
     for statement in (*options.requirements, *options.editable):
         if statement not in named:
-            yield _read(str(Url(statement.text)), {"requirements": (statement,)}, read, observer)
-    for path in options.requirement_files:
-        yield _read(str(Url(path)), {"requirement_files": (path,)}, read, observer)
+            parts.append((str(Url(statement.text)), {"requirements": (statement,)}))
+    parts += [(str(Url(path)), {"requirement_files": (path,)}) for path in options.requirement_files]
+    for label, inputs in parts:
+        found = [_read(label, inputs, read, observer)]
+        if isinstance(found[0], Refusal) and len(targets) > 1 and label != "-":
+            # A lock may cover only some of the targets.
+            apart = [_read(label, {**inputs, "targets": (target,)}, read, observer) for target in targets]
+            if any(isinstance(one, Input) for one in apart):
+                found = [_with_target(one, target) for one, target in zip(apart, targets, strict=True)]
+        yield from found
+        faults = (fault for one in found if isinstance(one, Input) for fault in one.job.skipped)
+        for fault in dict.fromkeys(faults):
+            origin, _, reason = fault.partition(": ")
+            yield Refusal(origin, "", reason)
+
+
+def _with_target(one: Input | Refusal, target: str | Path) -> Input | Refusal:
+    return dataclasses.replace(one, target=str(target)) if isinstance(one, Refusal) else one
 
 
 def _is_plain(text: str) -> bool:
