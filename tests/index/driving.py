@@ -8,7 +8,7 @@ from pathlib import Path
 
 import wheelhouse
 from wheelhouse.index.repository import Repository
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.model.records import DistFile
 

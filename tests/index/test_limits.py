@@ -154,7 +154,7 @@ def test_the_limit_grows_again():
     assert 2 <= limited.room <= 6
 
 
-def test_a_long_guess_gives_way_and_is_resumed(index, monkeypatch):
+def test_a_long_guess_is_paused_and_resumed(index, monkeypatch):
     monkeypatch.setattr(throttle, "_LONG_GUESS", 0)
     content, begun, over = noise(2**20), threading.Event(), threading.Event()
 

@@ -33,7 +33,7 @@ def test_a_download_goes_on_for_as_long_as_it_progresses(index, hashed, headers)
     assert index.log[-1][1]["If-Range"] == headers.get("ETag")
 
 
-def test_a_weak_tag_gives_way_to_the_date(index):
+def test_the_date_is_used_instead_of_a_weak_tag(index):
     date = "Mon, 01 Jan 2024 00:00:00 GMT"
     index.intercept = cutting(300_000, {"ETag": 'W/"one"', "Last-Modified": date})
     assert fetch(served(index, CONTENT)) == CONTENT

@@ -117,7 +117,7 @@ def test_downloading_for_another_cpu_leaves_the_name_with_the_users_image(ask, r
     ask("rmi", name, image.name)
 
 
-def test_an_engine_that_is_not_running_gives_way(ask, running, monkeypatch):
+def test_an_engine_that_is_not_running_is_skipped(ask, running, monkeypatch):
     engine = running[0]
     Path("bin").mkdir()
     Path("bin", engine.name).symlink_to(engine.program)

@@ -82,7 +82,7 @@ def test_a_new_target_gets_everything(make):
     assert {"app-1.0", "lib-1.0"} < set(carried("w2")) and Path("w2/files/model.bin").exists()
 
 
-def test_a_supplied_wheel_never_gives_way_to_a_namesake(make, releases, later):
+def test_a_supplied_wheel_is_never_replaced_by_a_namesake(make, releases, later):
     write_wheel(Path("own"), "ledger", "1.0")
     first = make("w1", "ledger", find_links=["own"], **LINUX)
     shutil.rmtree("own")
@@ -274,7 +274,7 @@ def test_a_new_target_gets_what_its_markers_ask_for(releases):
     assert [sorted(pinned(result, number)) for number in (0, 1)] == [["lib", "six"], ["backport", "lib"]]
 
 
-def test_a_pin_that_gives_way_is_told(make, releases):
+def test_a_pin_that_moves_is_reported(make, releases):
     make("w1")
     releases.add("six", "1.9.0")
     releases.add("old", "1.0", ["six<1.10"])

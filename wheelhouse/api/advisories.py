@@ -9,11 +9,8 @@ from wheelhouse.auditing.advisories.locating import kept_advisories
 from wheelhouse.auditing.advisories.updating import update_database
 from wheelhouse.auditing.coverage import needed_ecosystems
 from wheelhouse.auditing.subjects.choosing import opened
-from wheelhouse.job.options import (
-    CacheOptions,
-    NetworkOptions,
-    UpdateOptions,
-)
+from wheelhouse.job.network_options import CacheOptions, NetworkOptions
+from wheelhouse.job.options import UpdateOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.observer import Observer
 

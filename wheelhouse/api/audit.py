@@ -10,7 +10,9 @@ from wheelhouse.auditing.policy import Policy
 from wheelhouse.auditing.policy_file import options_with_policy, passed_by
 from wheelhouse.auditing.reports.report import AuditReport
 from wheelhouse.errors import UsageError, WheelhouseError
-from wheelhouse.job.options import AuditOptions, CacheOptions, IndexOptions, LinkOptions, PolicyOptions
+from wheelhouse.job.network_options import CacheOptions, IndexOptions, LinkOptions
+from wheelhouse.job.options import AuditOptions
+from wheelhouse.job.policy_options import PolicyOptions
 from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from wheelhouse.cache import upkeep
 from wheelhouse.cache.store import LAYOUT
 from wheelhouse.errors import FetchError
-from wheelhouse.job.options import CacheOptions, PruneOptions
+from wheelhouse.job.network_options import CacheOptions
+from wheelhouse.job.options import PruneOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.observer import Observer
 

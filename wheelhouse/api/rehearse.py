@@ -8,7 +8,8 @@ from pathlib import Path
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.paths import open_bundle
-from wheelhouse.job.options import CacheOptions, RehearsalOptions, RehearseOptions
+from wheelhouse.job.network_options import CacheOptions
+from wheelhouse.job.options import RehearsalOptions, RehearseOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder

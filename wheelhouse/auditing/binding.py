@@ -20,7 +20,9 @@ from wheelhouse.auditing.subjects.subject import Artifact, Component
 from wheelhouse.auditing.subjects.wheels import describe
 from wheelhouse.contents.assets import Assets
 from wheelhouse.errors import BadWheelError, WheelhouseError
-from wheelhouse.job.options import AuditOptions, CacheOptions, PolicyOptions
+from wheelhouse.job.network_options import CacheOptions
+from wheelhouse.job.options import AuditOptions
+from wheelhouse.job.policy_options import PolicyOptions
 from wheelhouse.model.records import Package
 from wheelhouse.observer import Observer
 from wheelhouse.wheels.reader import raw_metadata_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from wheelhouse.errors import WheelhouseError
-from wheelhouse.job.options import Waiver
+from wheelhouse.job.policy_options import Waiver
 
 SEVERITIES = ("critical", "high", "medium", "low", "unknown", "note")  # in the order of a report
 UNCHECKED = "unchecked"

@@ -16,7 +16,7 @@ from wheelhouse.auditing.vex import Vex
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.host.text import some_of
 from wheelhouse.job.declaring import options_of
-from wheelhouse.job.options import THRESHOLDS, PolicyOptions, Waiver
+from wheelhouse.job.policy_options import THRESHOLDS, PolicyOptions, Waiver
 from wheelhouse.model.specifiers import matches_pattern, parse_version
 
 _LISTS = ("allow-licences", "deny-licences", "allow-packages", "deny-packages")

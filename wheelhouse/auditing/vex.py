@@ -16,7 +16,7 @@ from wheelhouse.assets.kind import Purl
 from wheelhouse.auditing.advisories.osv import moment
 from wheelhouse.auditing.findings import AuditError, Finding
 from wheelhouse.host.text import decode
-from wheelhouse.job.options import Waiver
+from wheelhouse.job.policy_options import Waiver
 from wheelhouse.model.specifiers import parse_version, same_version
 
 _MAX_BYTES = 64 * 2**20
@@ -27,7 +27,7 @@ _NO_DATE = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class VexStatement:
     """What one document says of one vulnerability in one component."""
 
     names: tuple[str, ...]  # of the vulnerability
@@ -52,7 +52,7 @@ class Statement:
 
 class Vex:
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._by_name: dict[str, list[tuple[int, Statement]]] = {}
+        self._by_name: dict[str, list[tuple[int, VexStatement]]] = {}
         for number, statement in enumerate(statement for path in paths for statement in read_vex(path)):
             for name in statement.names:
                 self._by_name.setdefault(name.lower(), []).append((number, statement))
@@ -75,7 +75,7 @@ class Vex:
                     yield Waiver(name, date.max, newest.reason, approved_by=newest.author or None)
 
 
-def read_vex(path: Path) -> list[Statement]:
+def read_vex(path: Path) -> list[VexStatement]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError(f"it is over the limit of {_MAX_BYTES >> 20} MiB")
@@ -118,7 +118,7 @@ class _OpenVex(msgspec.Struct):
     timestamp: str | None = None
 
 
-def _from_openvex(document: _OpenVex, filename: str) -> Iterator[Statement]:
+def _from_openvex(document: _OpenVex, filename: str) -> Iterator[VexStatement]:
     for entry in document.statements:
         if entry.status not in _OPENVEX_STATES:
             raise ValueError(f"the status {entry.status[:40]!r} is not one of {', '.join(_OPENVEX_STATES)}")
@@ -129,9 +129,9 @@ def _from_openvex(document: _OpenVex, filename: str) -> Iterator[Statement]:
         facts = _OPENVEX_STATES[entry.status], reason, document.author, made
         for product in entry.products:
             parts = entry.subcomponents if isinstance(product, str) else product.subcomponents
-            yield from (Statement(names, _identifier(part), *facts, _identifier(product)) for part in parts)
+            yield from (VexStatement(names, _identifier(part), *facts, _identifier(product)) for part in parts)
             if not parts:
-                yield Statement(names, _identifier(product), *facts)
+                yield VexStatement(names, _identifier(product), *facts)
 
 
 def _identifier(product: _Product | str) -> str:
@@ -189,7 +189,7 @@ class _Bom(msgspec.Struct):
     vulnerabilities: list[_BomVulnerability] = []
 
 
-def _from_cyclonedx(bom: _Bom, filename: str) -> Iterator[Statement]:
+def _from_cyclonedx(bom: _Bom, filename: str) -> Iterator[VexStatement]:
     components = [*bom.components, *filter(None, [bom.metadata.component])]
     for component in components:  # which grows
         components += component.components
@@ -210,7 +210,7 @@ def _from_cyclonedx(bom: _Bom, filename: str) -> Iterator[Statement]:
             if affected.versions:
                 meant = (one for one in affected.versions if not waives or one.status not in ("affected", "unknown"))
                 versions = tuple(one.version or one.range for one in meant)
-            yield Statement(names, purls.get(reference, reference), waives, reason, author, made, versions=versions)
+            yield VexStatement(names, purls.get(reference, reference), waives, reason, author, made, versions=versions)
 
 
 def _reason(filename: str, state: str, *details: str) -> str:

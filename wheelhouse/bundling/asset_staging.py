@@ -27,12 +27,12 @@ from wheelhouse.index.repository import Repository
 from wheelhouse.job.options import BundleOptions
 from wheelhouse.model.records import DistFile
 from wheelhouse.observer import Observer
-from wheelhouse.planning.grounds import with_supplied
 from wheelhouse.planning.job import Job
+from wheelhouse.planning.preinstalled import with_supplied
 from wheelhouse.targets.target import Target
 
 if TYPE_CHECKING:
-    from wheelhouse.assets.capture.harvest import Harvest
+    from wheelhouse.assets.capture.downloads import Downloads
 
 
 class AssetStaging:
@@ -75,7 +75,7 @@ class AssetStaging:
         known = sum((kind.kept(kind.select(self._kept), kind.select(early)) for kind in KINDS), early)
         provided = {target.name: provided_by(known, target.name) for target in job.targets}
         supplied = {name: one.python_packages for name, one in provided.items()}
-        job = dataclasses.replace(job, grounds=with_supplied(job.grounds, supplied))
+        job = dataclasses.replace(job, preinstalled=with_supplied(job.preinstalled, supplied))
         pythons = {name: one.python for name, one in provided.items() if one.python}
         if not pythons:
             return job
@@ -98,8 +98,10 @@ class AssetStaging:
         moved = (self._early.moved.get(target.name, target) for target in self._job.targets)
         targets = tuple({target.name: target for target in moved}.values())
         moved_from = {target.name: name for name, target in self._early.moved.items()}
-        grounds = {target.name: self._job.grounds[moved_from.get(target.name, target.name)] for target in targets}
-        self._job = dataclasses.replace(self._job, targets=targets, grounds=grounds)
+        preinstalled = {
+            target.name: self._job.preinstalled[moved_from.get(target.name, target.name)] for target in targets
+        }
+        self._job = dataclasses.replace(self._job, targets=targets, preinstalled=preinstalled)
         self.auto = AutoPackages(dataclasses.replace(self._asset_job, targets=targets))
         self._carrier = AssetCarrier(self.auto.job)
 
@@ -122,7 +124,7 @@ class AssetStaging:
         return records
 
     def stage_captured(
-        self, assets: Assets, harvests: "Mapping[Target, Harvest]", repository: Repository, staging: Staging
+        self, assets: Assets, by_target: "Mapping[Target, Downloads]", repository: Repository, staging: Staging
     ) -> Assets:
         """Add what the runs of --capture downloaded to the staged assets."""
         from wheelhouse.assets.capture.carrying import join_captured
@@ -130,7 +132,7 @@ class AssetStaging:
 
         upgrade = self._job.options.upgrade
         fetcher = Fetcher(repository, self._observer, self._earlier, upgrade=upgrade, offline=False)
-        found, records = join_captured(assets, harvests, fetcher, upgrade=upgrade)
+        found, records = join_captured(assets, by_target, fetcher, upgrade=upgrade)
         for member, fetched in found.files.items():
             staging.copy(member, fetched.path, fetched.sha256)
         for member in {item.path for item in assets.items} - {item.path for item in records.items}:

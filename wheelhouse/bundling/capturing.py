@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from wheelhouse.assets.capture.binaries import is_binary
-from wheelhouse.assets.capture.harvest import FOLDERS, Harvest, Harvester, list_run
+from wheelhouse.assets.capture.downloads import FOLDERS, DownloadCollector, Downloads, list_run
 from wheelhouse.assets.capture.options import URL, Command
 from wheelhouse.assets.capture.settings import read_settings
 from wheelhouse.cache.store import Cache
@@ -59,7 +59,7 @@ class Capture:
         self._job, self._folder, self._cache, self._observer = job, folder, cache, observer
         self._settings = read_settings(job.options)
         self._unplaced: list[str] = []
-        self.harvests: dict[Target, Harvest] = {}
+        self.by_target: dict[Target, Downloads] = {}
         with open_bundle(folder, thorough=False) as contents:
             self._stand_in: StandIn = job.stand_in or host_for(contents, cache)
             try:
@@ -70,7 +70,7 @@ class Capture:
                 ) from None
 
     def run_online(self, assets: Assets) -> None:
-        """Fill `harvests` with what the commands download. A target that cannot run here gets the first one's."""
+        """Fill `by_target` with what the commands download. A target that cannot run here gets the first one's."""
         found = {fit.bundled.closure.target.name: self._download(fit, assets) for fit in self._fits}
         name, first = next(iter(found.items()))
         if others := [target.name for target in self._job.targets if target.name not in found]:
@@ -78,7 +78,7 @@ class Capture:
                 f"the command was not run for {some_of(others)}, because {self._stand_in.name} has no matching "
                 f"Python. It gets the files that were captured for {name}"
             )
-        if not any(harvest.files or harvest.models for harvest in found.values()):
+        if not any(downloads.files or downloads.models for downloads in found.values()):
             self._observer.warn("the command downloaded nothing new into its home folder or its environment")
         programs = [path for path, file in first.files.items() if is_binary(file.content.path)]
         if programs and isinstance(self._stand_in, Host):
@@ -86,7 +86,7 @@ class Capture:
                 f"these captured programs may need libraries that this machine has and the server lacks:"
                 f" {some_of(programs)}. To check that, add --like IMAGE"
             )
-        self.harvests = {target: found.get(target.name, first) for target in self._job.targets}
+        self.by_target = {target: found.get(target.name, first) for target in self._job.targets}
 
     def prove(self, assets: Assets) -> None:
         """Raise unless each command works on a fresh install, with no network."""
@@ -112,7 +112,7 @@ class Capture:
         commands = tuple(map(self._settings.hide, entries_of(record.options["capture"])))
         return msgspec.structs.replace(record, options={**record.options, "capture": commands})
 
-    def _download(self, fit: Fit, assets: Assets) -> Harvest:
+    def _download(self, fit: Fit, assets: Assets) -> Downloads:
         certificates = {name: f"{TOP}/certificates/{name}" for name in self._settings.certificates}
         binds = [Bind(self._settings.certificates[name], at) for name, at in certificates.items()]
         with self._cache.scratch() as scratch:
@@ -126,9 +126,9 @@ class Capture:
                     if (done := self._run(run, command, online)).status:
                         hint = "It runs with an empty home folder. If it needs a variable, add --capture-env NAME."
                         raise self._failure(command, done, "with the network", [], hint)
-            harvest = Harvester(scratch, folder, self._settings, self._cache, self._observer).harvest(before)
-        self._unplaced += harvest.unplaced
-        return harvest
+            downloads = DownloadCollector(scratch, folder, self._settings, self._cache, self._observer).collect(before)
+        self._unplaced += downloads.unplaced
+        return downloads
 
     @contextlib.contextmanager
     def _installed(self, fit: Fit, assets: Assets, scratch: Path, at: str, binds: Sequence[Bind]) -> Iterator[_Run]:

@@ -14,7 +14,7 @@ from wheelhouse.bundling.output.volumes import check_count
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.contents.writer import installer_texts
 from wheelhouse.errors import FetchError
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.model.records import Closure, DistFile, Package
 from wheelhouse.model.url import local_path
 from wheelhouse.network.client import Client

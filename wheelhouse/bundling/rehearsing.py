@@ -56,7 +56,7 @@ def complete_and_rehearse(
                 capture = Capture(job, staging.folder, repository.cache, observer)
                 capture.run_online(without_captured(assets))
                 record = capture.without_secrets(record)
-            assets = carrier.stage_captured(assets, capture.harvests, repository, staging)
+            assets = carrier.stage_captured(assets, capture.by_target, repository, staging)
         _describe(staging, targets, assets, record)
         rehearsals = _rehearse(job, staging, observer)
         if not sum(auto.add(done.target, done.missing_libraries, assets, may_guess=True) for done in rehearsals):

@@ -19,7 +19,7 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Distribution:
+class InnerDistribution:
     """A Python package inside a conda package, as its own metadata describes it."""
 
     name: str
@@ -38,7 +38,7 @@ class CondaFacts:
     constrains: tuple[str, ...] = ()
     noarch: str = ""  # "python" or "generic"
     site_packages: str = ""  # of a Python that does not have it in the usual place
-    distributions: tuple[Distribution, ...] = ()
+    distributions: tuple[InnerDistribution, ...] = ()
     post_link: str = ""  # "local" or "downloads", if it has such a script
     unpacked_size: int = 0
     requested: tuple[str, ...] = ()  # the user's own specs for it

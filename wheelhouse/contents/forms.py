@@ -299,7 +299,7 @@ class MirrorContents(FolderContents):
         return [*map(mirrors.machine_tag, mirrors.machines_of(self.path))]
 
     @functools.cached_property
-    def _entries(self) -> list[tuple[str, mirrors.Entry]]:
+    def _entries(self) -> list[tuple[str, mirrors.MirrorEntry]]:
         return [
             (project, entry)
             for project in mirrors.projects_in(self.path)

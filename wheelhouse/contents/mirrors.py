@@ -34,7 +34,7 @@ Release = tuple[str, Version]  # a project and its version
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MirrorEntry:
     """One published file."""
 
     place: str  # from the mirror's root
@@ -74,14 +74,14 @@ class _File(msgspec.Struct, rename="kebab"):
     requires: tuple[str, ...] | None = msgspec.field(name="_requires", default=None)
     requires_python: str = ""
 
-    def entry(self, project: str) -> Entry:
+    def entry(self, project: str) -> MirrorEntry:
         Version(self.version)
         place = unquote(self.url).removeprefix("../../")
         if not is_plain(place) or place.rpartition("/")[0] != f"packages/{project}":
             raise ValueError(place)
         metadata = self.core_metadata.sha256 if isinstance(self.core_metadata, _Hashes) else None
         facts = self.hashes.sha256, self.size, self.version, self.requires_python
-        return Entry(place, *facts, metadata, self.built_from, self.requires)
+        return MirrorEntry(place, *facts, metadata, self.built_from, self.requires)
 
 
 class _Project(msgspec.Struct):
@@ -135,7 +135,7 @@ def projects_in(root: Path) -> list[str]:
     return sorted(path.parent.name for path in root.glob("simple/*/index.json") if is_normalized_name(path.parent.name))
 
 
-def entries_of(root: Path, project: str) -> list[Entry]:
+def entries_of(root: Path, project: str) -> list[MirrorEntry]:
     path = root / "simple" / project / "index.json"
     try:
         return [file.entry(project) for file in msgspec.json.decode(path.read_bytes(), type=_Project).files]

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from wheelhouse.model.records import Closure, DistFile, Package, Provenance, ServerBuild
-from wheelhouse.model.reliance import Footing, Relied
+from wheelhouse.model.reliance import Relied, ServerState
 from wheelhouse.model.url import scheme_of
 from wheelhouse.targets.target import LAST_PATCH, Target, patch_ranges
 
@@ -56,7 +56,7 @@ class ClosureRecord(Struct, kw_only=True):
     conditional: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
     relies_on: tuple[Relied, ...] | msgspec.UnsetType = msgspec.UNSET
     supplied: tuple[Relied, ...] | msgspec.UnsetType = msgspec.UNSET
-    footing: Footing | msgspec.UnsetType = msgspec.UNSET
+    server_state: ServerState | msgspec.UnsetType = msgspec.UNSET
 
     def closure(self, packages: Sequence[Package]) -> Closure:
         """Build the closure.
@@ -79,7 +79,7 @@ class ClosureRecord(Struct, kw_only=True):
             conditional=conditional,
             relies_on=self.relies_on or (),
             supplied=self.supplied or (),
-            footing=self.footing or Footing(),
+            server_state=self.server_state or ServerState(),
         )
 
 
@@ -95,7 +95,7 @@ def closure_fields(closure: Closure) -> dict[str, Any]:
         "conditional": closure.conditional or msgspec.UNSET,
         "relies_on": closure.relies_on or msgspec.UNSET,
         "supplied": closure.supplied or msgspec.UNSET,
-        "footing": msgspec.UNSET if closure.footing == Footing() else closure.footing,
+        "server_state": msgspec.UNSET if closure.server_state == ServerState() else closure.server_state,
     }
 
 

@@ -44,7 +44,7 @@ def server_builds(closure: Closure) -> list[str]:
 
 def reliance_lines(closure: Closure) -> Iterator[str]:
     """Say what the server must have installed, and which of its packages the bundle replaces."""
-    if closure.footing.kind == "environment":
+    if closure.server_state.kind == "environment":
         yield "adds to an existing environment: pass its folder to --venv, or its Python to --python"
     if seen := [f"{one.name} {one.version}" for one in closure.relies_on if one.version]:
         yield f"uses these packages on the server: {', '.join(seen)}"

@@ -17,7 +17,7 @@ from wheelhouse.index.pages import Pages
 from wheelhouse.index.routing import Router
 from wheelhouse.index.simple_api import SharedPage, digests_in, safe_filename
 from wheelhouse.index.wheel_metadata import MetadataReader
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.model.records import DistFile, Fetched, FileList, Listing
 from wheelhouse.model.url import Url, filename_in
 from wheelhouse.network.client import Client

@@ -9,7 +9,7 @@ from wheelhouse.errors import FetchError
 from wheelhouse.index import pytorch
 from wheelhouse.index.pages import ForbiddenError, Pages
 from wheelhouse.index.simple_api import Page, SharedPage
-from wheelhouse.job.options import UNKNOWN_INDEX, IndexOptions
+from wheelhouse.job.network_options import UNKNOWN_INDEX, IndexOptions
 from wheelhouse.model.url import Url
 
 

@@ -34,7 +34,7 @@ _FEW_FAULTS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Snapshot:
+class InstalledSnapshot:
     """What one environment has installed."""
 
     path: Path
@@ -49,10 +49,10 @@ class Snapshot:
         return self.python in (None, target.minor_version)
 
 
-def read_snapshot(path: Path, reader: Reader) -> Snapshot | None:
+def read_snapshot(path: Path, reader: Reader) -> InstalledSnapshot | None:
     """Return None for anything of another kind. Faults are left in the reader."""
     if is_environment(path):
-        return Snapshot(path, read_installed(visible_folders(path)), python=python_version_of(path))
+        return InstalledSnapshot(path, read_installed(visible_folders(path)), python=python_version_of(path))
     try:
         document = read_document(path, reader)
     except BadInputError:
@@ -61,13 +61,13 @@ def read_snapshot(path: Path, reader: Reader) -> Snapshot | None:
         from wheelhouse.targets.probed import read_probe
 
         target = read_probe(path)
-        return Snapshot(path, target.probe.python_packages if target.probe else {}, target=target)
+        return InstalledSnapshot(path, target.probe.python_packages if target.probe else {}, target=target)
     if document.kind != "requirements" or document.text.lstrip().startswith(("{", "# Written by wheelhouse")):
         return None
     return _read_freeze(path, document, reader)
 
 
-def _read_freeze(path: Path, document: Document, reader: Reader) -> Snapshot:
+def _read_freeze(path: Path, document: Document, reader: Reader) -> InstalledSnapshot:
     packages: dict[str, InstalledPackage] = {}
     unversioned, unread = set[str](), []
     for number, line in enumerate(plain(document.text).split("\n"), 1):
@@ -99,4 +99,4 @@ def _read_freeze(path: Path, document: Document, reader: Reader) -> Snapshot:
             f"it gives no version for {some_of(sorted(unversioned))}, so only the installer can check those."
             " A probe, or `pip list --format=freeze`, gives every version",
         )
-    return Snapshot(path, packages, frozenset(unversioned))
+    return InstalledSnapshot(path, packages, frozenset(unversioned))

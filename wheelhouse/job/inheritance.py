@@ -12,7 +12,8 @@ from typing import Any
 
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.job.declaring import BadValueError, Layer, Option, Scope, options_of
-from wheelhouse.job.options import UNKNOWN_INDEX, BundleOptions
+from wheelhouse.job.network_options import UNKNOWN_INDEX
+from wheelhouse.job.options import BundleOptions
 from wheelhouse.job.recording import record_options, record_place, record_value
 from wheelhouse.model.job_record import RecordedValue, is_unrecorded
 from wheelhouse.model.url import PLACEHOLDER, Url

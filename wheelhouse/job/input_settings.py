@@ -16,7 +16,7 @@ from wheelhouse.inputs.reader import BadInputError, Reader, quoted
 from wheelhouse.inputs.statements import PUBLIC, Setting
 from wheelhouse.job import pip_config, values
 from wheelhouse.job.declaring import BadValueError, Layer
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.model.url import Url, scheme_of
 
 _FLAGS = ("no_index", "pre")

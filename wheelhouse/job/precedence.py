@@ -20,7 +20,8 @@ from wheelhouse.host.text import hide_values
 from wheelhouse.job import pip_config
 from wheelhouse.job.declaring import BadValueError, Layer, Option, options_of
 from wheelhouse.job.inheritance import Inheritance, find_lost_indexes, inherit
-from wheelhouse.job.options import IndexOptions, LockOptions, NetworkOptions
+from wheelhouse.job.network_options import IndexOptions, NetworkOptions
+from wheelhouse.job.options import LockOptions
 from wheelhouse.job.settings_file import SettingsFile, chosen_settings
 from wheelhouse.job.values import project_names
 from wheelhouse.model.job_record import RecordedValue

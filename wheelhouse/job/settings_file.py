@@ -12,7 +12,9 @@ from wheelhouse.inputs import paths
 from wheelhouse.inputs.document import Document, read_document
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.job.declaring import BadValueError, Layer, Option, key_for, options_of
-from wheelhouse.job.options import LockOptions, NetworkOptions, PolicyOptions, StockOptions
+from wheelhouse.job.network_options import NetworkOptions
+from wheelhouse.job.options import LockOptions, StockOptions
+from wheelhouse.job.policy_options import PolicyOptions
 from wheelhouse.model.url import scheme_of
 from wheelhouse.observer import Observer, Recorder
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import source_identity
-from wheelhouse.contents.mirrors import Entry, entries_of, other_places, privacy_mark
+from wheelhouse.contents.mirrors import MirrorEntry, entries_of, other_places, privacy_mark
 from wheelhouse.errors import BadWheelError, BundleError
 from wheelhouse.host.hashing import sha256_of
 from wheelhouse.mirroring.offers import Offer, is_rebuild
@@ -80,7 +80,7 @@ class Intake:
             return source.copy_to(draft)
         return None if sha256_of(Path(shutil.copyfile(source, draft))) == offer.sha256 else f"changed: {source}"
 
-    def _without_rebuilds(self, offers: Sequence[Offer], known: Mapping[str, Entry]) -> list[Offer]:
+    def _without_rebuilds(self, offers: Sequence[Offer], known: Mapping[str, MirrorEntry]) -> list[Offer]:
         """Drop rebuilt files, and refuse any other file whose hash has changed.
 
         A name keeps its bytes. Other bytes are refused, unless they are only a second build of one source.
@@ -112,12 +112,12 @@ class Intake:
         return taken
 
 
-def _describe(offer: Offer, package: Package, draft: Path) -> Entry:
+def _describe(offer: Offer, package: Package, draft: Path) -> MirrorEntry:
     """Describe a file for the mirror's list.
 
     A wheel's metadata file is drafted on the way.
     """
-    entry = Entry(offer.place, offer.sha256, draft.stat().st_size, package.version, package.requires_python)
+    entry = MirrorEntry(offer.place, offer.sha256, draft.stat().st_size, package.version, package.requires_python)
     if not package.file.is_wheel:
         tools = [tool.name for tool in package.build.requires] if package.build else None
         return entry if tools is None else dataclasses.replace(entry, requires=(*package.requires.values(), *tools))

@@ -7,12 +7,12 @@ from urllib.parse import quote, urlsplit
 
 from packaging.version import Version
 
-from wheelhouse.contents.mirrors import Entry
+from wheelhouse.contents.mirrors import MirrorEntry
 
 _META = {"api-version": "1.1"}
 
 
-def project_json(name: str, entries: Iterable[Entry]) -> str:
+def project_json(name: str, entries: Iterable[MirrorEntry]) -> str:
     ordered = _in_order(entries)
     files = [
         {
@@ -33,7 +33,7 @@ def project_json(name: str, entries: Iterable[Entry]) -> str:
     return json.dumps({"meta": _META, "name": name, "versions": versions, "files": files}, indent=1) + "\n"
 
 
-def project_html(name: str, entries: Iterable[Entry]) -> str:
+def project_html(name: str, entries: Iterable[MirrorEntry]) -> str:
     links = []
     for entry in _in_order(entries):
         attributes = {"href": f"../../{quote(entry.place)}#sha256={entry.sha256}"}
@@ -77,7 +77,7 @@ def front_page(index_url: str, *, has_files: bool, note: str = "") -> str:
     return _document("Python packages", body)
 
 
-def _in_order(entries: Iterable[Entry]) -> list[Entry]:
+def _in_order(entries: Iterable[MirrorEntry]) -> list[MirrorEntry]:
     return sorted(entries, key=lambda entry: (Version(entry.version), entry.filename))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from wheelhouse.contents.mirrors import Entry, Release, entries_of, machines_of, projects_in
+from wheelhouse.contents.mirrors import MirrorEntry, Release, entries_of, machines_of, projects_in
 from wheelhouse.host.disk import NO_ROOM
 from wheelhouse.host.text import some_of
 from wheelhouse.mirroring.machine_view import MachineView
@@ -35,7 +35,7 @@ class Pruning:
         `keep` does not remove the releases in `added`.
         """
         self._root, self._observer = root, observer
-        self._entries: dict[str, dict[Version, list[Entry]]] = {}
+        self._entries: dict[str, dict[Version, list[MirrorEntry]]] = {}
         for project in projects_in(root):
             for entry in sorted(entries_of(root, project), key=lambda entry: Version(entry.version), reverse=True):
                 self._entries.setdefault(project, {}).setdefault(Version(entry.version), []).append(entry)
@@ -180,7 +180,7 @@ class Pruning:
                 for state in states
             ]
 
-    def _best_entries(self, project: str, target: Target) -> Iterator[Entry]:
+    def _best_entries(self, project: str, target: Target) -> Iterator[MirrorEntry]:
         """Yield the file that pip would take of each release that has one."""
         ranking = ranking_for(target)
         for entries in self._entries[project].values():
@@ -191,7 +191,7 @@ class Pruning:
             sdists = [entry for entry in entries if not entry.filename.endswith(".whl")]
             yield from [entry for entry in (*wheels, *sdists) if runs_on(entry.requires_python, target)][:1]
 
-    def _read_metadata(self, project: str, entry: Entry) -> Metadata:
+    def _read_metadata(self, project: str, entry: MirrorEntry) -> Metadata:
         path, beside = self._root / entry.place, self._root / f"{entry.place}.metadata"
         if path.suffix != ".whl":
             return Metadata(project, entry.version, entry.requires_python, entry.requires or (), frozenset())
@@ -214,7 +214,7 @@ class Pruning:
     def _dependents_first(self) -> list[str]:
         return [project for layer in install_layers(self._dependents) for project in layer]
 
-    def _all_entries(self) -> Iterator[tuple[str, Entry]]:
+    def _all_entries(self) -> Iterator[tuple[str, MirrorEntry]]:
         for project, versions in self._entries.items():
             yield from ((project, entry) for entries in versions.values() for entry in entries)
 

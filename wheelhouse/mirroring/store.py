@@ -13,7 +13,7 @@ from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.mirrors import (
     MARKER,
     REMOVED,
-    Entry,
+    MirrorEntry,
     Release,
     entries_of,
     is_mirror,
@@ -177,7 +177,7 @@ class Store:
             (self.drafts / "page").write_bytes(content)
             self.move_in(self.drafts / "page", place)
 
-    def write_project(self, project: str, entries: Collection[Entry]) -> None:
+    def write_project(self, project: str, entries: Collection[MirrorEntry]) -> None:
         for name, render in (("index.html", pages.project_html), ("index.json", pages.project_json)):
             if entries:
                 self.write(f"simple/{project}/{name}", render(project, entries))

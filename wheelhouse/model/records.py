@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from wheelhouse.model.job_record import RecordedLine
-from wheelhouse.model.reliance import Footing, Relied, SeenPackage
+from wheelhouse.model.reliance import Relied, SeenPackage, ServerState
 from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import Target
 
@@ -256,13 +256,13 @@ class Closure:
     conditional: tuple[str, ...] = field(default=(), kw_only=True)  # the user's requirements that have a marker
     relies_on: tuple[Relied, ...] = field(default=(), kw_only=True)  # what the server must have
     supplied: tuple[Relied, ...] = field(default=(), kw_only=True)  # what is needed of the bundle's other assets
-    footing: Footing = field(default_factory=Footing, kw_only=True)
+    server_state: ServerState = field(default_factory=ServerState, kw_only=True)
 
     @property
     def base_packages(self) -> Mapping[str, SeenPackage]:
         """Give the server's packages that its environment will see."""
-        if self.footing.kind or any(relied.version for relied in self.relies_on):
-            return self.footing.packages
+        if self.server_state.kind or any(relied.version for relied in self.relies_on):
+            return self.server_state.packages
         return {}
 
     @property

@@ -25,7 +25,7 @@ class SeenPackage(Struct, frozen=True, omit_defaults=True):
     is_direct: bool = False  # no index gave it
 
 
-class Footing(Struct, frozen=True, omit_defaults=True):
+class ServerState(Struct, frozen=True, omit_defaults=True):
     """What a target was known to have. --add builds on it again, with no new probe."""
 
     # "system": --system-site-packages. "environment": --since, of something installed. "": only --exclude.

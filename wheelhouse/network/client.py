@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
 from wheelhouse.errors import FetchError, OfflineError, UnreachableError
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.model.url import Login, Url, origin_of
 from wheelhouse.network.credentials import Credentials, basic
 from wheelhouse.network.masking import Mask

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from wheelhouse.job.options import NetworkOptions
+from wheelhouse.job.network_options import NetworkOptions
 from wheelhouse.model.url import Login, Origin, Url, is_remote, origin_of
 from wheelhouse.network.masking import Mask
 from wheelhouse.observer import Observer

@@ -5,7 +5,7 @@ import os
 import sys
 
 from wheelhouse.errors import UsageError
-from wheelhouse.job.options import NetworkOptions
+from wheelhouse.job.network_options import NetworkOptions
 from wheelhouse.model.url import Origin, Url
 
 SOCKS = ("socks4", "socks4a", "socks5", "socks5h")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wheelhouse.errors import UsageError
 from wheelhouse.host.pip import pip_file
-from wheelhouse.job.options import NetworkOptions
+from wheelhouse.job.network_options import NetworkOptions
 
 _HAS_TRUST_STORE = sys.platform in ("win32", "darwin")
 # For a Python whose OpenSSL was built to look elsewhere.

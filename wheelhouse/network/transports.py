@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from wheelhouse.errors import FetchError
-from wheelhouse.job.options import NetworkOptions
+from wheelhouse.job.network_options import NetworkOptions
 from wheelhouse.model.url import Origin, Url, origin_of
 from wheelhouse.network.credentials import basic
 from wheelhouse.network.dialing import BackendTransport, Dialer

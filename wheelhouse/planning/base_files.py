@@ -12,7 +12,8 @@ from packaging.requirements import Requirement
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.forms import Contents, FolderContents
 from wheelhouse.contents.history import copy_earlier, latest
-from wheelhouse.job.options import UNKNOWN_INDEX, BundleOptions, LockOptions
+from wheelhouse.job.network_options import UNKNOWN_INDEX
+from wheelhouse.job.options import BundleOptions, LockOptions
 from wheelhouse.model.job_record import is_unrecorded
 from wheelhouse.model.records import Closure, Line, Package, Request
 from wheelhouse.model.url import Url, filename_in, is_remote, local_path

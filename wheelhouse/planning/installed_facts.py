@@ -14,7 +14,7 @@ from wheelhouse.errors import BadWheelError, ResolutionError, WheelhouseError
 from wheelhouse.host.text import some_of
 from wheelhouse.model.closure import Need, Rules, installed_metadata, walk
 from wheelhouse.model.records import Closure, Line, Request
-from wheelhouse.model.reliance import Footing, Relied, SeenPackage
+from wheelhouse.model.reliance import Relied, SeenPackage, ServerState
 from wheelhouse.model.specifiers import all_of, installed_version
 from wheelhouse.resolve.catalog import Catalog, PackageProvider, Pin, Preferences
 from wheelhouse.resolve.solver import UnmetError
@@ -28,10 +28,10 @@ _OTHER_OWNERS = frozenset({"conda", "system", "rpm", "dpkg", "debian", "apk", "s
 
 
 @dataclass(frozen=True, slots=True)
-class Ground:
+class Preinstalled:
     """All that one target has without the bundle's wheels."""
 
-    footing: Footing = field(default_factory=Footing)
+    server_state: ServerState = field(default_factory=ServerState)
     supplied: Mapping[str, InstalledPackage] = field(default_factory=dict)  # by the bundle's own assets
     replaced: frozenset[str] = frozenset()  # of which the bundle may carry its own copy, as with -P
 
@@ -43,24 +43,32 @@ def seen(package: InstalledPackage) -> SeenPackage:
 class InstalledFacts:
     """Every package starts held. In an environment, `release` frees those that stand in the way."""
 
-    def __init__(self, ground: Ground, target: Target, repository: PackageProvider) -> None:
-        self._ground, self._kind, self._target, self._repository = ground, ground.footing.kind, target, repository
-        self._packages = {**ground.footing.packages, **{name: seen(one) for name, one in ground.supplied.items()}}
+    def __init__(self, present: Preinstalled, target: Target, repository: PackageProvider) -> None:
+        self._preinstalled, self._kind, self._target, self._repository = (
+            present,
+            present.server_state.kind,
+            target,
+            repository,
+        )
+        self._packages = {
+            **present.server_state.packages,
+            **{name: seen(one) for name, one in present.supplied.items()},
+        }
         self._looked_up: set[str] = set()
         self._origins: dict[str, str] = {}  # the origin of a constraint, to the package that it is a requirement of
         self.released: set[str] = set()
 
     def apply(self, request: Request) -> Request:
         """Add the facts to a request in which every source has been named."""
-        if not self._packages and not self._ground.footing.expected:
+        if not self._packages and not self._preinstalled.server_state.expected:
             return request
         placed = {line.name for line in (*request.roots, *request.constraints, *request.overrides) if line.url}
-        if twice := sorted(placed & self._ground.supplied.keys()):  # the two would have the same files
+        if twice := sorted(placed & self._preinstalled.supplied.keys()):  # the two would have the same files
             raise ResolutionError(
                 f"a conda package has {some_of(twice)}, and a path or URL names another copy",
                 hint="Remove one of the two.",
             )
-        own = self._packages.keys() & {*self._ground.replaced, *placed, *self.released} - request.excluded
+        own = self._packages.keys() & {*self._preinstalled.replaced, *placed, *self.released} - request.excluded
         held = [name for name in self._packages if name not in own and self._is_held(name, request)]
         if own:  # only a move can break an installed package
             self._look_up(held)
@@ -92,7 +100,9 @@ class InstalledFacts:
             return False
         askers = {self._origins.get(text, text) for text in limiting}
         free = set()
-        for name in sorted(self._packages.keys() & {*limited, *askers} - self.released - self._ground.supplied.keys()):
+        for name in sorted(
+            self._packages.keys() & {*limited, *askers} - self.released - self._preinstalled.supplied.keys()
+        ):
             package = self._packages[name]
             version = installed_version(package.version)
             if package.is_direct or package.installer.lower() in _OTHER_OWNERS or version.local:
@@ -111,7 +121,7 @@ class InstalledFacts:
         held = sorted(
             request.installed.keys() & {*error.dead_ends, *askers} or request.installed.keys() & error.limited
         )
-        if supplied := [name for name in held if name in self._ground.supplied]:
+        if supplied := [name for name in held if name in self._preinstalled.supplied]:
             yield f"The bundle's other packages supply {some_of(supplied)}. Ask for another version there."
         if excluded := [name for name in held if name in request.excluded and name not in supplied]:
             yield f"To include a copy in the bundle, take {some_of(excluded)} out of --exclude."
@@ -144,13 +154,13 @@ class InstalledFacts:
 
     def describe(self, closure: Closure, catalog: Catalog) -> Closure:
         """Add to the closure what it relies on."""
-        footing, rules = self._ground.footing, catalog.rules
-        if not rules.installed and footing == Footing():
+        server_state, rules = self._preinstalled.server_state, catalog.rules
+        if not rules.installed and server_state == ServerState():
             return closure
         carried = catalog.metadata_in(closure)
         reach = walk(rules, carried)
         needs: dict[str, list[Need]] = {"": [*rules.roots], **reach.needs}
-        unseen = set(footing.expected) & rules.request.excluded - rules.installed.keys()
+        unseen = set(server_state.expected) & rules.request.excluded - rules.installed.keys()
         whole = Rules(dataclasses.replace(rules.request, excluded=rules.request.excluded - unseen), self._target)
         for name, metadata in carried.items() if unseen else ():
             needs[name] = [need for extra in sorted(reach.extras[name]) for need in whole.needs(metadata, extra)]
@@ -165,9 +175,9 @@ class InstalledFacts:
                 relied.append(Relied(name, version, needed_by, requires))
         return dataclasses.replace(
             closure,
-            relies_on=tuple(one for one in relied if one.name not in self._ground.supplied),
-            supplied=tuple(one for one in relied if one.name in self._ground.supplied),
-            footing=footing,
+            relies_on=tuple(one for one in relied if one.name not in self._preinstalled.supplied),
+            supplied=tuple(one for one in relied if one.name in self._preinstalled.supplied),
+            server_state=server_state,
         )
 
     def _broken_by_own_copies(self, closure: Closure) -> Iterator[str]:
@@ -190,14 +200,14 @@ class InstalledFacts:
 
     def _is_held(self, name: str, request: Request) -> bool:
         if name in request.excluded:
-            return name in self._ground.footing.expected
-        return bool(self._kind) or name in self._ground.supplied
+            return name in self._preinstalled.server_state.expected
+        return bool(self._kind) or name in self._preinstalled.supplied
 
     def _fact(self, name: str, held: Collection[str]) -> InstalledPackage:
         """Give the package with the requirements that the resolver is to follow."""
         package, requires = self._packages[name], []
         # What an excluded package needs is not carried either. It only limits what is.
-        for line in (package.requires or ()) if self._kind or name in self._ground.supplied else ():
+        for line in (package.requires or ()) if self._kind or name in self._preinstalled.supplied else ():
             with contextlib.suppress(BadWheelError):
                 wanted = self._on_target(name, [line], "")
                 if wanted and canonicalize_name(wanted[0].name) in held and self._is_unmet(wanted[0]):
@@ -209,10 +219,10 @@ class InstalledFacts:
         """Name the packages whose requirements hold even if no wheel needs them."""
         if self._kind == "environment":
             return list(held)
-        found = [name for name in held if name in self._ground.supplied or name in request.excluded]
+        found = [name for name in held if name in self._preinstalled.supplied or name in request.excluded]
         for name in found:  # which grows
             needed = {canonicalize_name(requirement.name) for requirement in self._requirements(name)}
-            found += sorted(self._packages.keys() & needed - {*found, *self._ground.replaced})
+            found += sorted(self._packages.keys() & needed - {*found, *self._preinstalled.replaced})
         return found
 
     def _constraints(self, guarded: Collection[str], request: Request) -> Iterator[Line]:
@@ -234,7 +244,7 @@ class InstalledFacts:
             self._origins[origin] = name
             for requirement in self._requirements(name, sorted(extras.get(name, ()))):
                 other = canonicalize_name(requirement.name)
-                was_broken = self._is_unmet(requirement) and other not in self._ground.replaced
+                was_broken = self._is_unmet(requirement) and other not in self._preinstalled.replaced
                 if requirement.specifier and other not in overridden and not was_broken and may_limit(other):
                     yield Line(Requirement(f"{other}{requirement.specifier}"), origin, is_derived=True)
 

@@ -23,11 +23,12 @@ from wheelhouse.inputs.markers import names
 from wheelhouse.inputs.paths import bare_name, is_override_file
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.inputs.request import read_request
-from wheelhouse.inputs.snapshots import Snapshot, read_snapshot
+from wheelhouse.inputs.snapshots import InstalledSnapshot, read_snapshot
 from wheelhouse.job import pip_config
 from wheelhouse.job.inheritance import Inheritance
 from wheelhouse.job.input_settings import is_default_index, options_set_by
-from wheelhouse.job.options import BundleOptions, IndexOptions, LockOptions
+from wheelhouse.job.network_options import IndexOptions
+from wheelhouse.job.options import BundleOptions, LockOptions
 from wheelhouse.job.precedence import Precedence
 from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Line, Request
@@ -39,9 +40,9 @@ from wheelhouse.planning.adding import base_job, base_lines, base_options, base_
 from wheelhouse.planning.base_files import with_base_files
 from wheelhouse.planning.base_targets import kept_targets
 from wheelhouse.planning.foreign_hosts import foreign_origins
-from wheelhouse.planning.grounds import grounds_of
-from wheelhouse.planning.installed_facts import Ground
+from wheelhouse.planning.installed_facts import Preinstalled
 from wheelhouse.planning.older_jobs import NOT_RECORDED
+from wheelhouse.planning.preinstalled import preinstalled_on
 from wheelhouse.targets.reading import read_targets
 from wheelhouse.targets.target import Target
 from wheelhouse.targets.with_python import names_with_python, with_python
@@ -67,7 +68,7 @@ class Job(Generic[R]):
     inheritance: Inheritance = field(default_factory=Inheritance)
     stand_in: "StandIn | None" = None  # what --like names, while it is open
     pythons: Mapping[str, PackedPython] = field(default_factory=dict)  # those that are carried, by target
-    grounds: Mapping[str, Ground] = field(default_factory=dict)  # what each target has already, by its name
+    preinstalled: Mapping[str, Preinstalled] = field(default_factory=dict)  # what each target has already, by its name
     skipped: tuple[str, ...] = ()  # in a part of a job, why each requirement that was left out cannot be read
     objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
     preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # by project, the versions to try first
@@ -140,7 +141,7 @@ def read_job(
         request=dataclasses.replace(job.request, excluded=job.request.excluded | unversioned),
         inheritance=precedence.inheritance,
         skipped=tuple(reader.skipped),
-        grounds=grounds_of(
+        preinstalled=preinstalled_on(
             options, job.request, targets, snapshots, history, _own_locks(stated.requirement_files), probed
         ),
     )
@@ -171,11 +172,11 @@ def read_bases(stated: LockOptions) -> list[Contents]:
     return read_history([stated.output], "-o")
 
 
-def _snapshot(path: Path, reader: Reader) -> Snapshot | None:
+def _snapshot(path: Path, reader: Reader) -> InstalledSnapshot | None:
     return read_snapshot(path, reader) if kind_of(path) in ("lock", "folder") else None
 
 
-def _snapshots(stated: LockOptions, observer: Observer) -> list[Snapshot]:
+def _snapshots(stated: LockOptions, observer: Observer) -> list[InstalledSnapshot]:
     reader = Reader(observer)
     found = [snapshot for path in stated.since if (snapshot := _snapshot(path, reader))]
     reader.finish("--since cannot be read")
@@ -227,7 +228,7 @@ def _listed(texts: Iterable[str]) -> frozenset[str]:
 
 
 def _targets(
-    stated: LockOptions, history: Sequence[Contents], probed: Target | None, snapshots: Sequence[Snapshot]
+    stated: LockOptions, history: Sequence[Contents], probed: Target | None, snapshots: Sequence[InstalledSnapshot]
 ) -> tuple[Target, ...]:
     python = promised_by(stated).python
     names = names_with_python(stated.targets, python) if python else stated.targets

@@ -108,7 +108,9 @@ class Resolution:
 
     def _plan(self, target: Target, request: Request, policy: Preferences) -> TargetPlan:
         listener = DownloadAhead(self._repository, target) if self._download else None
-        return TargetPlan(self.builder.sources, request, target, policy, listener, self._job.grounds.get(target.name))
+        return TargetPlan(
+            self.builder.sources, request, target, policy, listener, self._job.preinstalled.get(target.name)
+        )
 
     def _solve(self, *, build: bool) -> list[Closure]:
         closures: list[Closure] = []

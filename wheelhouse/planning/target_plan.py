@@ -8,7 +8,7 @@ from wheelhouse.model.closure import Rules
 from wheelhouse.model.records import Closure, Package, Request
 from wheelhouse.observer import Observer
 from wheelhouse.planning.downloads import with_measures
-from wheelhouse.planning.installed_facts import Ground, InstalledFacts
+from wheelhouse.planning.installed_facts import InstalledFacts, Preinstalled
 from wheelhouse.planning.obstacles import as_one
 from wheelhouse.planning.placing import Placer
 from wheelhouse.planning.relisted import Relisted
@@ -43,13 +43,13 @@ class TargetPlan:
         target: Target,
         policy: Preferences,
         listener: ChoiceListener | None = None,
-        ground: Ground | None = None,
+        present: Preinstalled | None = None,
     ) -> None:
         self._sources = sources.checking(Catalog(sources, Rules(request, target), policy).hashes, policy.pinned_files)
         self._target, self._policy, self._listener = target, policy, listener
         self._supplements: Counter[str] = Counter()  # by project, how many supplemental indexes are heard
         self._placer = Placer(self._sources, target)
-        self._facts = InstalledFacts(ground or Ground(), target, self._sources)
+        self._facts = InstalledFacts(present or Preinstalled(), target, self._sources)
         self._start(self._placer.in_lines(request))
         self._obstacles = list(self._placer.obstacles)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from packaging.requirements import Requirement
 
 from wheelhouse.host.text import some_of
-from wheelhouse.job.options import ResolveOptions
+from wheelhouse.job.package_options import ResolveOptions
 from wheelhouse.model.records import Closure, Line, Package
 from wheelhouse.model.specifiers import pins_exactly
 from wheelhouse.resolve.catalog import Catalog, Pin
-from wheelhouse.resolve.releases import Kind
+from wheelhouse.resolve.releases import FileKind
 
 _ORIGIN = "--upgrade-package"
 
@@ -66,7 +66,7 @@ class Upgrades:
         name, releases = package.name, catalog.releases(package.name)
         wanted = releases.matching(line.requirement.specifier for line in self.constraints if line.name == name)
         newer = wanted & ~releases.prereleases & ~releases.older_than(pin.version) & ~releases.bit(pin.version)
-        if (newest := next(releases.of_kind(Kind.WHEEL, newer), None)) is None:
+        if (newest := next(releases.of_kind(FileKind.WHEEL, newer), None)) is None:
             return
         asked = [(f"{other.name} {other.version}", other.requires.get(name)) for other in closure.packages]
         asked += [(need.origin, str(need)) for need in catalog.rules.roots if need.name == name]

@@ -14,7 +14,7 @@ from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.model.graph import discoverers, path_to
 from wheelhouse.rehearsal.installed import Installed
 from wheelhouse.rehearsal.providers import extra_for, listed_provider, project_of, providers
-from wheelhouse.rehearsal.report import Cause, Failure
+from wheelhouse.rehearsal.report import Cause, FailedStep
 from wheelhouse.targets.target import Target
 from wheelhouse.wheels.modules import REMOVED_IN, packaged_apart
 from wheelhouse.wheels.native.sonames import is_known, package_option, pattern_for, soname_for, system_package
@@ -51,7 +51,7 @@ class Explainer:
 
     def explain(
         self, step: Literal["install", "import", "command"], subject: str, package: str | None, attempt: Attempt
-    ) -> Failure:
+    ) -> FailedStep:
         """Explain a failure.
 
         `package` is to blame where the traceback shows no other.
@@ -72,14 +72,14 @@ class Explainer:
         if not any(cause.kind in ("library", "module", "symbol") for cause in causes):
             causes += self._hosts(attempt, who)
         error = attempt.output.strip() if step == "install" else _last_words(attempt, tracebacks[-1])
-        return Failure(
+        return FailedStep(
             step, subject, error, attempt.output, culprit, self._chain(culprit), tuple(dict.fromkeys(causes))
         )
 
-    def is_left_to_an_extra(self, failure: Failure) -> bool:
+    def is_left_to_an_extra(self, failure: FailedStep) -> bool:
         return any(self._extra(failure.package, cause.name) for cause in failure.causes if cause.kind == "module")
 
-    def is_for_its_program(self, failure: Failure) -> bool:
+    def is_for_its_program(self, failure: FailedStep) -> bool:
         """Return whether the module exists only inside the package's own program.
 
         uwsgi's modules import `uwsgi`, which exists only inside the program of that name.

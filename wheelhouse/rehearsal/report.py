@@ -20,7 +20,7 @@ class Cause:
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class FailedStep:
     step: Literal["install", "import", "command"]
     subject: str  # the module, or the command line
     error: str  # its own last words
@@ -48,7 +48,7 @@ class Rehearsal:
     imported: tuple[str, ...] = ()
     command: tuple[str, ...] = ()
     output: str = ""  # the command's; only the end, if it is long
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[FailedStep, ...] = ()
     limits: tuple[str, ...] = ()  # where it was unlike the server
     warnings: tuple[str, ...] = ()
 

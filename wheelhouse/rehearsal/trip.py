@@ -21,7 +21,7 @@ from wheelhouse.observer import Observer
 from wheelhouse.rehearsal.causes import Attempt, Explainer, hosts_in
 from wheelhouse.rehearsal.fitting import Fit, fits
 from wheelhouse.rehearsal.installed import Import, Installed
-from wheelhouse.rehearsal.report import Failure, Rehearsal
+from wheelhouse.rehearsal.report import FailedStep, Rehearsal
 from wheelhouse.sandbox.host import Host
 from wheelhouse.sandbox.shell import TOP, Bind, Sandbox, SandboxError
 from wheelhouse.sandbox.stand_in import StandIn
@@ -100,7 +100,7 @@ class _Trip:
             "LANG": "C.UTF-8",
             **({} if sandbox.is_confined else {"WHEELHOUSE_UNCONFINED": "1"}),
         }
-        self._failures: list[Failure] = []
+        self._failures: list[FailedStep] = []
         self._warnings: list[str] = []
         self._imported: list[str] = []
 

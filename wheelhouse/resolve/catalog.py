@@ -19,7 +19,7 @@ from wheelhouse.model.closure import Need, Rules, python_rejection, runs_on
 from wheelhouse.model.graph import discoverers, path_to
 from wheelhouse.model.records import Closure, DistFile, FileList, Listing
 from wheelhouse.model.specifiers import all_of, pins_exactly
-from wheelhouse.resolve.releases import INSTALLED, Kind, Release, Releases
+from wheelhouse.resolve.releases import INSTALLED, FileKind, Release, Releases
 from wheelhouse.targets.tags import ranking_for
 from wheelhouse.wheels.metadata import Metadata
 
@@ -179,9 +179,9 @@ class Catalog:
         early = matching & releases.prereleases
         if early and (self.policy.pre or any(specifier.prereleases for specifier in wanted)):
             early = 0
-        tiers = [(kind, part) for part in (matching & ~early, early) for kind in (Kind.WHEEL, Kind.SOURCE)]
-        for kind, part in (*tiers, (Kind.YANKED_WHEEL, matching), (Kind.YANKED_SOURCE, matching)):
-            if kind is Kind.YANKED_WHEEL and not any(map(pins_exactly, wanted)):
+        tiers = [(kind, part) for part in (matching & ~early, early) for kind in (FileKind.WHEEL, FileKind.SOURCE)]
+        for kind, part in (*tiers, (FileKind.YANKED_WHEEL, matching), (FileKind.YANKED_SOURCE, matching)):
+            if kind is FileKind.YANKED_WHEEL and not any(map(pins_exactly, wanted)):
                 return
             if next(releases.of_kind(kind, part), None):
                 yield from releases.of_kind(kind, part & among & above, oldest_first=True)

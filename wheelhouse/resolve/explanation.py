@@ -9,7 +9,7 @@ from wheelhouse.model.closure import Need
 from wheelhouse.model.specifiers import all_of, pins_exactly
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.rejection import hint_for, why_none
-from wheelhouse.resolve.releases import Kind, Release
+from wheelhouse.resolve.releases import Release
 from wheelhouse.resolve.search import Fact
 
 _MAX_LINES = 24
@@ -65,7 +65,7 @@ def explain(catalog: Catalog, facts: list[Fact]) -> Explanation:
 
 def can_have(catalog: Catalog, name: str, specifier: SpecifierSet) -> bool:
     releases = catalog.releases(name)
-    return any(next(releases.of_kind(kind, releases.matching([specifier])), None) for kind in Kind)
+    return any(next(releases.of_kind(kind, releases.matching([specifier])), None) for kind in FileKind)
 
 
 def ways_around(catalog: Catalog, dead_ends: Collection[str], tried: Collection[Release]) -> Iterator[str]:

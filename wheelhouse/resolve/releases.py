@@ -33,7 +33,7 @@ class Release:
         return f"{self.name} {self.version}"
 
 
-class Kind(enum.IntEnum):
+class FileKind(enum.IntEnum):
     WHEEL, SOURCE, YANKED_WHEEL, YANKED_SOURCE = range(4)
 
 
@@ -47,7 +47,7 @@ class Releases:
         self._places = {version: place for place, version in enumerate(versions)}
         self._matching: dict[Specifier, int] = {}
         self._releases: dict[int, Release | None] = {}
-        self._maybe = [self.every] * len(Kind)  # by kind: those that are of it, or have not been looked at
+        self._maybe = [self.every] * len(FileKind)  # by kind: those that are of it, or have not been looked at
         self._lock = threading.Lock()
 
     def bit(self, version: Version) -> int:
@@ -64,7 +64,7 @@ class Releases:
     def usable(self) -> int:
         return sum(1 << place for place in range(len(self._versions)) if self._at(place))
 
-    def of_kind(self, kind: Kind, among: int, *, oldest_first: bool = False) -> Iterator[Release]:
+    def of_kind(self, kind: FileKind, among: int, *, oldest_first: bool = False) -> Iterator[Release]:
         while among := among & self._maybe[kind]:
             place = (among if oldest_first else among & -among).bit_length() - 1
             among ^= 1 << place
@@ -107,10 +107,10 @@ class Releases:
         return self._releases[place]
 
 
-def _kind_of(file: DistFile) -> Kind:
+def _kind_of(file: DistFile) -> FileKind:
     if file.yanked is None:
-        return Kind.WHEEL if file.is_wheel else Kind.SOURCE
-    return Kind.YANKED_WHEEL if file.is_wheel else Kind.YANKED_SOURCE
+        return FileKind.WHEEL if file.is_wheel else FileKind.SOURCE
+    return FileKind.YANKED_WHEEL if file.is_wheel else FileKind.YANKED_SOURCE
 
 
 def _edges(clause: Specifier) -> list[_Base]:

@@ -31,7 +31,7 @@ Opener = Callable[[str], IO[bytes]]
 
 
 @dataclass(frozen=True, slots=True)
-class Root:
+class RootFolder:
     """A root file system on the host, with the variables that its image sets."""
 
     folder: Path
@@ -106,18 +106,18 @@ def is_image_archive(path: Path) -> bool:
     return False
 
 
-def read_root(path: Path, cache: Cache) -> Root:
+def read_root(path: Path, cache: Cache) -> RootFolder:
     """Read a root file system from a folder or an archive."""
     if path.is_dir() and not is_image_folder(path):
         if not _has_shell(path.resolve()):
             raise SandboxError(f"{path} is not a root file system: it has no {SHELL}", hint=_FORMS)
-        return Root(path)
+        return RootFolder(path)
     with readable_image(path):
         key = sha256_of(path / OCI_INDEX if path.is_dir() else path)
     return cached_root(key, cache) or unpack_root(path, key, cache, str(path))
 
 
-def cached_root(key: str, cache: Cache) -> Root | None:
+def cached_root(key: str, cache: Cache) -> RootFolder | None:
     place = cache.root / "roots" / key
     try:
         env = msgspec.json.decode((place / "env.json").read_bytes(), type=dict[str, str])
@@ -125,10 +125,10 @@ def cached_root(key: str, cache: Cache) -> Root | None:
         return None
     with contextlib.suppress(OSError):
         os.utime(place)  # pruning goes by the time of last use
-    return Root(place / "root", env)
+    return RootFolder(place / "root", env)
 
 
-def unpack_root(path: Path, key: str, cache: Cache, label: str) -> Root:
+def unpack_root(path: Path, key: str, cache: Cache, label: str) -> RootFolder:
     place = cache.root / "roots" / key
     with readable_image(label), cache.scratch() as scratch:
         draft = scratch / "draft"
@@ -144,7 +144,7 @@ def unpack_root(path: Path, key: str, cache: Cache, label: str) -> Root:
         if not cached_root(key, cache):  # another run may have been quicker
             remove(str(place))
             draft.rename(place)
-    return Root(place / "root", env)
+    return RootFolder(place / "root", env)
 
 
 def _has_shell(folder: Path) -> bool:

@@ -8,7 +8,7 @@ from wheelhouse.cache.store import Cache
 from wheelhouse.errors import OfflineError
 from wheelhouse.model.url import is_loopback
 from wheelhouse.observer import Observer
-from wheelhouse.sandbox.images import Root, cached_root, own_architecture, unpack_root
+from wheelhouse.sandbox.images import RootFolder, cached_root, own_architecture, unpack_root
 from wheelhouse.sandbox.shell import SandboxError
 
 _PART = r"[a-z0-9]+(?:[._-]+[a-z0-9]+)*"
@@ -25,7 +25,7 @@ def is_image_name(text: str) -> bool:
     return bool(match and (match["host"] or match["tag"] or match["digest"]))
 
 
-def pull(name: str, cache: Cache, observer: Observer, *, offline: bool, architecture: str | None = None) -> Root:
+def pull(name: str, cache: Cache, observer: Observer, *, offline: bool, architecture: str | None = None) -> RootFolder:
     """Download an image.
 
     The registry is asked each time which image the name stands for, and the image is fetched once.

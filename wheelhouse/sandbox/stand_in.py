@@ -16,7 +16,7 @@ from wheelhouse.errors import OfflineError, UsageError
 from wheelhouse.observer import Observer
 from wheelhouse.sandbox import linux, registry
 from wheelhouse.sandbox.engine import Engine, Image, find_engine
-from wheelhouse.sandbox.images import Root, architecture_for, read_root
+from wheelhouse.sandbox.images import RootFolder, architecture_for, read_root
 from wheelhouse.sandbox.shell import SHELL, Bind, Sandbox, SandboxError
 from wheelhouse.targets.target import Target
 
@@ -42,7 +42,7 @@ class StandIn(ABC):
 
 @dataclass(frozen=True)
 class RootStandIn(StandIn):
-    root: Root
+    root: RootFolder
 
     @contextlib.contextmanager
     def enter(
@@ -142,7 +142,7 @@ def _copy_name_settings(sandbox: Sandbox) -> None:
 
 def _root(
     name: str, path: Path | None, cache: Cache, observer: Observer, architecture: str | None, *, offline: bool
-) -> Root:
+) -> RootFolder:
     if sys.platform != "linux":
         hint = "Install Podman or Docker Desktop, and start it."
         raise linux.NoWayError(f"running {name} on this system requires a container engine", hint=hint)

@@ -19,9 +19,9 @@ from wheelhouse.observer import Observer
 from wheelhouse.planning.job import Job
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.rejection import rejection
-from wheelhouse.stocking.prover import Prover
-from wheelhouse.stocking.roots import Refusal
-from wheelhouse.stocking.shelf import Shelf
+from wheelhouse.stocking.root_stager import RootStager
+from wheelhouse.stocking.roots import FailedRoot
+from wheelhouse.stocking.selection import Selection
 from wheelhouse.targets.target import Target
 
 _MOST_TRIES = 10  # fixed versions that are resolved for one vulnerable version
@@ -32,22 +32,22 @@ class _NoFixError(WheelhouseError):
 
 
 class MirrorFixer:
-    def __init__(self, job: Job[StockOptions], binding: Binding, shelf: Shelf, observer: Observer) -> None:
-        self._job, self._binding, self._shelf, self._observer = job, binding, shelf, observer
+    def __init__(self, job: Job[StockOptions], binding: Binding, selection: Selection, observer: Observer) -> None:
+        self._job, self._binding, self._selection, self._observer = job, binding, selection, observer
         if job.options.fix:
             warn_of_database(binding.databases[0], observer)
         self.fixes: list[Fix] = []
-        self.refused: list[Refusal] = []
+        self.refused: list[FailedRoot] = []
         self.removable: list[Release] = []  # the versions that have a replacement, and the malicious ones
 
-    def fix(self, prover: Prover, releases: Sequence[Release]) -> None:
+    def fix(self, stager: RootStager, releases: Sequence[Release]) -> None:
         for name in dict.fromkeys(name for name, _ in releases):
-            prover.repository.listing(name)  # so that they are fetched together
+            stager.repository.listing(name)  # so that they are fetched together
         for name, version in releases:
             self._observer.stage(f"Fixing {name} {version}")
-            files = [package for package in self._shelf.inside[name] if Version(package.version) == version]
+            files = [package for package in self._selection.inside[name] if Version(package.version) == version]
             targets = [target for target in self._job.targets if any(fits(package, target) for package in files)]
-            done = [self._try(prover, files, target) for target in targets]
+            done = [self._try(stager, files, target) for target in targets]
             others = [one.file.filename for one in files if not any(fits(one, target) for target in targets)]
             if others:
                 self._observer.warn(
@@ -58,15 +58,15 @@ class MirrorFixer:
             if is_malicious or (all(done) and not others):
                 self.removable.append((name, version))
 
-    def _try(self, prover: Prover, files: Sequence[Package], target: Target) -> bool:
+    def _try(self, stager: RootStager, files: Sequence[Package], target: Target) -> bool:
         old = files[0]
         try:
-            new = self._replace(prover, files, target)
+            new = self._replace(stager, files, target)
         except _NoFixError as error:
             self._observer.warn(f"{old.name} {old.version} is vulnerable, and has no replacement: {error.summary}")
             return False
         except WheelhouseError as error:
-            self.refused.append(Refusal(f"the fix for {old.name} {old.version}", target.name, str(error)))
+            self.refused.append(FailedRoot(f"the fix for {old.name} {old.version}", target.name, str(error)))
             return False
         exposure = Exposure(self._binding.databases[0], old.name)
         remaining = tuple(exposure.flaws(new))
@@ -75,13 +75,13 @@ class MirrorFixer:
             self.fixes.append(fix)
         return True
 
-    def _replace(self, prover: Prover, files: Sequence[Package], target: Target) -> Version:
+    def _replace(self, stager: RootStager, files: Sequence[Package], target: Target) -> Version:
         name = files[0].name
-        catalog = prover.catalog(self._request(name), target)
+        catalog = stager.catalog(self._request(name), target)
         failures: list[WheelhouseError] = []
         for version in self._candidates(catalog, files):
             try:
-                prover.stock(self._request(f"{name}=={version}"), target)
+                stager.stock(self._request(f"{name}=={version}"), target)
                 return version
             except WheelhouseError as error:
                 failures.append(error)
@@ -107,7 +107,7 @@ class MirrorFixer:
         if not usable:
             why = rejection(catalog, old.name, better[0])
             raise _NoFixError(f"on {catalog.rules.target.name}, {better[0]} {why.text if why else 'cannot be used'}")
-        if usable[0].file.index and not any(lists_file(listing, one) for one in self._shelf.inside[old.name]):
+        if usable[0].file.index and not any(lists_file(listing, one) for one in self._selection.inside[old.name]):
             raise BundleError(
                 f"{usable[0].file.index} has none of the mirror's files of {old.name}, so it may be another project",
                 hint=f"Specify the right index with --index-for {old.name}=URL.",

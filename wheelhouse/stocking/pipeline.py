@@ -30,9 +30,9 @@ from wheelhouse.observer import Observer, Recorder
 from wheelhouse.offline.bundle.manifest import MANIFEST
 from wheelhouse.planning.job import Job, read_bases, read_job
 from wheelhouse.stocking.fixing import MirrorFixer
-from wheelhouse.stocking.prover import Prover
-from wheelhouse.stocking.roots import NO_CHOICES, NO_INPUTS, Input, Refusal, Root, read_inputs
-from wheelhouse.stocking.shelf import Shelf
+from wheelhouse.stocking.root_stager import RootStager
+from wheelhouse.stocking.roots import NO_CHOICES, NO_INPUTS, FailedRoot, Input, Root, read_inputs
+from wheelhouse.stocking.selection import Selection
 from wheelhouse.targets.target import Target
 
 _README = """This is a wheelhouse stock: Python packages for a mirror. They may conflict with each other,
@@ -51,7 +51,7 @@ class StockResult:
     digest: str
     size: int
     closures: tuple[Closure, ...]  # for each target, the union, in which a project may have several versions
-    refused: tuple[Refusal, ...]
+    refused: tuple[FailedRoot, ...]
     shipment: Shipment
     fixes: tuple[Fix, ...] | None  # None without --fix
     removable: tuple[str, ...]  # for `mirror --remove`, once this stock is in the mirror
@@ -66,23 +66,25 @@ def make_stock(given: Mapping[str, object], recorder: Recorder) -> StockResult:
         publisher = Publisher(job.output, options, job.history)
         database = advisories_to_carry(options, recorder) if options.with_advisories else None
         inputs = sorted((one for one in found if isinstance(one, Input) and one.roots), key=_freedom)
-        refused = [one for one in found if isinstance(one, Refusal)]
+        refused = [one for one in found if isinstance(one, FailedRoot)]
         vulnerable = vulnerable_inside(job.history, binding) if options.fix else []
-        shelf = Shelf(job.targets, job.history)
-        shelf.prefer_inside(vulnerable, shelf.inside if options.upgrade else map(name_in, options.upgrade_packages))
-        shelf.prefer_pins(line for one in inputs for line in one.job.request.roots)
-        fixer = MirrorFixer(job, binding, shelf, recorder)
+        selection = Selection(job.targets, job.history)
+        selection.prefer_inside(
+            vulnerable, selection.inside if options.upgrade else map(name_in, options.upgrade_packages)
+        )
+        selection.prefer_pins(line for one in inputs for line in one.job.request.roots)
+        fixer = MirrorFixer(job, binding, selection, recorder)
         with publisher.staging() as staging:
             if vulnerable:
-                with Prover(job, binding, staging, shelf, recorder) as prover:
-                    fixer.fix(prover, vulnerable)
+                with RootStager(job, binding, staging, selection, recorder) as stager:
+                    fixer.fix(stager, vulnerable)
             refused += fixer.refused
             for one in inputs:
-                with Prover(one.job, binding, staging, shelf, recorder) as prover:
-                    refused += _stock_input(one, prover, recorder)
-            if refused and shelf.is_empty and not fixer.removable:
+                with RootStager(one.job, binding, staging, selection, recorder) as stager:
+                    refused += _stock_input(one, stager, recorder)
+            if refused and selection.is_empty and not fixer.removable:
                 raise BundleError("nothing could be stocked, so nothing was written", refusal_lines(refused))
-            targets = _describe(staging, shelf)
+            targets = _describe(staging, selection)
             if database:
                 carry_advisories(database, staging)
             shipment = publisher.publish(staging, targets, Assets(), recorder)
@@ -100,9 +102,9 @@ def make_stock(given: Mapping[str, object], recorder: Recorder) -> StockResult:
     )
 
 
-def refusal_lines(refused: Sequence[Refusal]) -> Iterator[str]:
+def refusal_lines(refused: Sequence[FailedRoot]) -> Iterator[str]:
     """Yield each root with its reason, once for all the targets on which the reason is the same."""
-    grouped: dict[tuple[str, str], list[Refusal]] = {}
+    grouped: dict[tuple[str, str], list[FailedRoot]] = {}
     for refusal in refused:
         grouped.setdefault((refusal.root, refusal.reason.replace(refusal.target or "\0", "")), []).append(refusal)
     for first, *others in grouped.values():
@@ -113,7 +115,7 @@ def refusal_lines(refused: Sequence[Refusal]) -> Iterator[str]:
 
 def _read_jobs(
     given: Mapping[str, object], scratch: Path, observer: Observer
-) -> tuple[Job[StockOptions], Binding, list[Input | Refusal]]:
+) -> tuple[Job[StockOptions], Binding, list[Input | FailedRoot]]:
     """Return the job without its inputs, its binding, and each input as a job of its own."""
     stated = Precedence(StockOptions, given, Observer(), [StockOptions]).stated()
     _check_options(stated)
@@ -162,36 +164,36 @@ def _freedom(one: Input) -> int:
     return max(root.freedom for root in one.roots)
 
 
-def _stock_input(one: Input, prover: Prover, observer: Observer) -> Iterator[Refusal]:
+def _stock_input(one: Input, stager: RootStager, observer: Observer) -> Iterator[FailedRoot]:
     """Stock every root for every target, and yield those that fail."""
     for root in one.roots:
         if root.line:
-            prover.repository.listing(root.line.name)  # so that they are fetched together
+            stager.repository.listing(root.line.name)  # so that they are fetched together
     for number, root in enumerate(one.roots, 1):
         observer.stage(f"Stocking {root.label} ({number} of {len(one.roots)})")
         for target in one.job.targets:
             if root.request.sources or Rules(root.request, target).roots:
-                yield from _stock_root(root, target, one.job.options.latest, prover)
+                yield from _stock_root(root, target, one.job.options.latest, stager)
 
 
-def _stock_root(root: Root, target: Target, latest: int | None, prover: Prover) -> Iterator[Refusal]:
+def _stock_root(root: Root, target: Target, latest: int | None, stager: RootStager) -> Iterator[FailedRoot]:
     try:
-        requests = _newest(root, target, latest, prover) if latest else {}
+        requests = _newest(root, target, latest, stager) if latest else {}
     except WheelhouseError as error:
-        yield Refusal(root.label, target.name, str(error))
+        yield FailedRoot(root.label, target.name, str(error))
         return
     for label, request in (requests or {root.label: root.request}).items():
         try:
-            prover.stock(request, target)
+            stager.stock(request, target)
         except WheelhouseError as error:
-            yield Refusal(label, target.name, str(error))
+            yield FailedRoot(label, target.name, str(error))
 
 
-def _newest(root: Root, target: Target, count: int, prover: Prover) -> dict[str, Request]:
+def _newest(root: Root, target: Target, count: int, stager: RootStager) -> dict[str, Request]:
     """Return a request for each of the newest versions that the target can take. A lock has only its own."""
     if root.line is None:
         return {}
-    catalog = prover.catalog(root.request, target)
+    catalog = stager.catalog(root.request, target)
     name = catalog.rules.roots[0].name
     usable = (release for release in catalog.choices(name, []) if not catalog.flaw(release))
     requests = {}
@@ -201,9 +203,9 @@ def _newest(root: Root, target: Target, count: int, prover: Prover) -> dict[str,
     return requests
 
 
-def _describe(staging: Staging, shelf: Shelf) -> list[BundledTarget]:
+def _describe(staging: Staging, selection: Selection) -> list[BundledTarget]:
     """Discard what only failed roots needed, and write the manifest, the README and the installer."""
-    targets = shelf.unions()
+    targets = selection.unions()
     for member in staging.sums.keys() - {member for bundled in targets for member in bundled.members}:
         staging.discard(member)
     lines = [_README]
@@ -211,7 +213,7 @@ def _describe(staging: Staging, shelf: Shelf) -> list[BundledTarget]:
         lines += [f"For {closure.target.name}, {counted(len(closure.packages), 'package')}:", ""]
         lines += [*sorted(f"    {package.name} {package.version}" for package in closure.packages), ""]
     staging.write("README.txt", "\n".join(lines))
-    staging.write(MANIFEST, render_manifest(targets, Assets(), shelf.record(), is_stock=True))
+    staging.write(MANIFEST, render_manifest(targets, Assets(), selection.record(), is_stock=True))
     for member, text in installer_texts():
         staging.write(member, text)
     (staging.folder / "wheels").mkdir(exist_ok=True)

@@ -38,7 +38,7 @@ class Root:
 
 
 @dataclass(frozen=True, slots=True)
-class Refusal:
+class FailedRoot:
     """A root that could not be stocked."""
 
     root: str
@@ -56,7 +56,7 @@ class Input:
 
 def read_inputs(
     options: StockOptions, targets: Sequence[str | Path], read: JobReader, observer: Observer
-) -> Iterator[Input | Refusal]:
+) -> Iterator[Input | FailedRoot]:
     parts: list[tuple[str, Mapping[str, object]]] = []
     named = tuple(statement for statement in options.requirements if _is_plain(statement.text))
     if named:
@@ -67,7 +67,7 @@ def read_inputs(
     parts += [(str(Url(path)), {"requirement_files": (path,)}) for path in options.requirement_files]
     for label, inputs in parts:
         found = [_read(label, inputs, read, observer)]
-        if isinstance(found[0], Refusal) and len(targets) > 1 and label != "-":
+        if isinstance(found[0], FailedRoot) and len(targets) > 1 and label != "-":
             # A lock may cover only some of the targets.
             apart = [_read(label, {**inputs, "targets": (target,)}, read, observer) for target in targets]
             if any(isinstance(one, Input) for one in apart):
@@ -76,11 +76,11 @@ def read_inputs(
         faults = (fault for one in found if isinstance(one, Input) for fault in one.job.skipped)
         for fault in dict.fromkeys(faults):
             origin, _, reason = fault.partition(": ")
-            yield Refusal(origin, "", reason)
+            yield FailedRoot(origin, "", reason)
 
 
-def _with_target(one: Input | Refusal, target: str | Path) -> Input | Refusal:
-    return dataclasses.replace(one, target=str(target)) if isinstance(one, Refusal) else one
+def _with_target(one: Input | FailedRoot, target: str | Path) -> Input | FailedRoot:
+    return dataclasses.replace(one, target=str(target)) if isinstance(one, FailedRoot) else one
 
 
 def _is_plain(text: str) -> bool:
@@ -89,12 +89,12 @@ def _is_plain(text: str) -> bool:
     return not (re.search(r"^\.|[/\\@]", requirement) or requirement.endswith(DISTRIBUTION_SUFFIXES))
 
 
-def _read(label: str, inputs: Mapping[str, object], read: JobReader, observer: Observer) -> Input | Refusal:
+def _read(label: str, inputs: Mapping[str, object], read: JobReader, observer: Observer) -> Input | FailedRoot:
     try:
         job = read({**NO_INPUTS, **inputs})
     except WheelhouseError as error:
         if not (error.problems and all(problem.startswith(("--extra ", "--group ")) for problem in error.problems)):
-            return Refusal(label, "", str(error))
+            return FailedRoot(label, "", str(error))
         # One team's extra or group need not exist in another team's input.
         observer.warn("\n".join([f"{label} is stocked without --extra and --group:", *error.problems]))
         return _read(label, {**inputs, **NO_CHOICES}, read, observer)

@@ -14,7 +14,7 @@ from wheelhouse.assets.bazel.values import (
     UNKNOWN,
     Builtin,
     Function,
-    Scope,
+    Namespace,
     Struct,
     Unknown,
     attempt,
@@ -53,7 +53,7 @@ class Evaluator(ABC):
         A call of something that no file of the workspace defines. UNKNOWN among the keywords stands for any more.
         """
 
-    def block(self, statements: list[ast.stmt], scope: Scope) -> str | None:
+    def block(self, statements: list[ast.stmt], scope: Namespace) -> str | None:
         """Evaluate a block. Return "return", "break" or "continue" if it surely ends with that."""
         for statement in statements:
             if ending := self._statement(statement, scope):
@@ -66,7 +66,7 @@ class Evaluator(ABC):
         if not isinstance(callee, Function) or id(callee.body) in self._running:  # Starlark has no recursion
             return self.call_unknown(callee.name if isinstance(callee, Unknown) else "", given, named)
         results: list[Any] = []
-        scope = Scope(callee.scope.file, self._bind(callee, given, dict(named)), callee.scope)
+        scope = Namespace(callee.scope.file, self._bind(callee, given, dict(named)), callee.scope)
         scope.names[_RESULTS] = Struct({"all": results})
         self._running.add(id(callee.body))
         doubts = self.doubts
@@ -108,7 +108,7 @@ class Evaluator(ABC):
             names[spec.kwarg.arg] = named
         return names
 
-    def _statement(self, node: ast.stmt, scope: Scope) -> str | None:
+    def _statement(self, node: ast.stmt, scope: Namespace) -> str | None:
         self._step(node, scope)
         match node:
             case ast.Expr(ast.Call(ast.Name("load"), [ast.Constant(str(label)), *symbols])):
@@ -141,7 +141,7 @@ class Evaluator(ABC):
                 return type(node).__name__.lower()
         return None
 
-    def _loop(self, node: ast.For, scope: Scope) -> str | None:
+    def _loop(self, node: ast.For, scope: Namespace) -> str | None:
         items = self.value(node.iter, scope)
         if not isinstance(items, list | tuple | dict):
             self._assign(node.target, UNKNOWN, scope)
@@ -152,7 +152,7 @@ class Evaluator(ABC):
                 return ending if ending == "return" else None
         return None
 
-    def _either(self, scope: Scope, *ways: Callable[[], str | None]) -> str | None:
+    def _either(self, scope: Namespace, *ways: Callable[[], str | None]) -> str | None:
         """Take each way. A name on which they disagree is unknown afterwards."""
         before, outcomes = scope.names, []
         contents = {name: copy.copy(value) for name, value in before.items() if isinstance(value, list | dict)}
@@ -177,7 +177,7 @@ class Evaluator(ABC):
         yield
         self.doubts -= 1
 
-    def _assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
+    def _assign(self, target: ast.expr, value: Any, scope: Namespace) -> None:
         match target:
             case ast.Name(name):
                 scope.names[name] = value
@@ -188,13 +188,13 @@ class Evaluator(ABC):
             case ast.Subscript(container, key):
                 attempt(operator.setitem, self.value(container, scope), self.value(key, scope), value)
 
-    def value(self, node: ast.expr, scope: Scope) -> Any:
+    def value(self, node: ast.expr, scope: Namespace) -> Any:
         self._step(node, scope)
         match node:
             case ast.Constant(constant):
                 return constant
             case ast.Name(name):
-                holder: Scope | None = scope
+                holder: Namespace | None = scope
                 while holder and name not in holder.names:
                     holder = holder.outer
                 return holder.names[name] if holder else self.builtins.get(name, Unknown(name))
@@ -246,12 +246,12 @@ class Evaluator(ABC):
                 return Function(parameters, [ast.Return(body, lineno=node.lineno, col_offset=0)], scope)
         return UNKNOWN
 
-    def _unsure(self, node: ast.expr, scope: Scope) -> Unknown:
+    def _unsure(self, node: ast.expr, scope: Namespace) -> Unknown:
         with self._doubting():
             self.value(node, scope)
         return UNKNOWN
 
-    def _first(self, parts: list[ast.expr], wanted: bool, scope: Scope) -> Any:
+    def _first(self, parts: list[ast.expr], wanted: bool, scope: Namespace) -> Any:
         """Evaluate `and` or `or`.
 
         `or` wants the first true part, and `and` the first false one.
@@ -264,7 +264,7 @@ class Evaluator(ABC):
             unsure |= truth(value) is None
         return UNKNOWN if unsure else value
 
-    def _rounds(self, clauses: list[ast.comprehension], scope: Scope) -> Iterator[tuple[Scope, bool]]:
+    def _rounds(self, clauses: list[ast.comprehension], scope: Namespace) -> Iterator[tuple[Namespace, bool]]:
         """Yield the names for each round of a comprehension, and whether that round surely happens."""
         if not clauses:
             yield scope, True
@@ -273,14 +273,14 @@ class Evaluator(ABC):
         known = isinstance(items, list | tuple | dict)
         for item in list(items) if known else [UNKNOWN]:
             self._step(clauses[0].target, scope)
-            inner = Scope(scope.file, {}, scope)
+            inner = Namespace(scope.file, {}, scope)
             self._assign(clauses[0].target, item, inner)
             tests = [truth(self.value(test, inner)) for test in clauses[0].ifs]
             if False not in tests:
                 for inner_scope, sure in self._rounds(clauses[1:], inner):
                     yield inner_scope, sure and known and None not in tests
 
-    def _call(self, node: ast.Call, scope: Scope) -> Any:
+    def _call(self, node: ast.Call, scope: Namespace) -> Any:
         callee, given, named = self.value(node.func, scope), list[Any](), dict[Any, Any]()
         for argument in node.args:
             if isinstance(argument, ast.Starred):
@@ -299,7 +299,7 @@ class Evaluator(ABC):
     def _operate(self, sign: ast.AST, *operands: Any) -> Any:
         return attempt(OPERATORS[type(sign)], *operands) if type(sign) in OPERATORS else UNKNOWN
 
-    def _step(self, node: ast.stmt | ast.expr, scope: Scope) -> None:
+    def _step(self, node: ast.stmt | ast.expr, scope: Namespace) -> None:
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise InputError(f"{scope.file}:{node.lineno}: reading the workspace takes over {MAX_STEPS:,} steps")

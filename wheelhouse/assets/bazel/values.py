@@ -27,17 +27,17 @@ class Builtin:
 
 
 @dataclass(slots=True)
-class Scope:
+class Namespace:
     file: str
     names: dict[str, Any] = field(default_factory=dict)
-    outer: "Scope | None" = None
+    outer: "Namespace | None" = None
 
 
 @dataclass(frozen=True, slots=True)
 class Function:
     parameters: ast.arguments
     body: list[ast.stmt]
-    scope: Scope
+    scope: Namespace
 
 
 UNKNOWN = Unknown()

@@ -18,7 +18,7 @@ from wheelhouse.assets.bazel.rules import (
     read_archive,
 )
 from wheelhouse.assets.bazel.syntax import parse
-from wheelhouse.assets.bazel.values import UNKNOWN, Builtin, Scope, Struct, Unknown, is_plain
+from wheelhouse.assets.bazel.values import UNKNOWN, Builtin, Namespace, Struct, Unknown, is_plain
 from wheelhouse.errors import InputError
 
 _ARCHIVE_RULES = {"http_archive", "new_http_archive", "http_file", "http_jar", "archive_override"}
@@ -74,7 +74,7 @@ class _Reader(Evaluator):
         self.checkouts: list[Checkout] = []
         self.gaps: list[Gap] = []
         self._folder = folder
-        self._modules: dict[str, Scope] = {}
+        self._modules: dict[str, Namespace] = {}
         self._own_names = {""}
         self._declared: dict[str, dict[str, Any]] = {}
         self._top = ""
@@ -83,10 +83,10 @@ class _Reader(Evaluator):
             {kind: Builtin(lambda _, named, empty=empty: named.get("default", empty)) for kind, empty in _EMPTY.items()}  # type: ignore[misc]
         )
 
-    def module(self, file: str) -> Scope:
+    def module(self, file: str) -> Namespace:
         if file not in self._modules:
             self._top = self._top if file.endswith(".bzl") else file
-            self._modules[file] = scope = Scope(file)
+            self._modules[file] = scope = Namespace(file)
             self.block(parse(self._folder / file, file).body, scope)
         return self._modules[file]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from wheelhouse.assets.asset_set import AssetSet, portable
 from wheelhouse.assets.capture.binaries import is_binary, misfit
-from wheelhouse.assets.capture.harvest import CapturedFile, Harvest
+from wheelhouse.assets.capture.downloads import CapturedFile, Downloads
 from wheelhouse.assets.capture.kind import CaptureKind, system_of
 from wheelhouse.assets.fetching import Fetcher, pin_of
 from wheelhouse.assets.hub import Repo, Snapshot
@@ -23,18 +23,18 @@ def without_captured(assets: Assets) -> Assets:
 
 
 def join_captured(
-    assets: Assets, harvests: Mapping[Target, Harvest], fetcher: Fetcher, *, upgrade: bool
+    assets: Assets, by_target: Mapping[Target, Downloads], fetcher: Fetcher, *, upgrade: bool
 ) -> tuple[AssetSet, Assets]:
     """Return the new members, and the records of all assets. Raises if a file does not fit its target."""
-    if problems := [problem for target, harvest in harvests.items() for problem in _misfits(harvest, target)]:
+    if problems := [problem for target, downloads in by_target.items() for problem in _misfits(downloads, target)]:
         hint = "Capture on the server's own system: add --like IMAGE, and make one bundle for each system."
         raise BundleError("captured files would not work on the server, so no bundle was written", problems, hint)
     members, replaced = AssetSet(), set[Asset]()
     for item in assets.items:
         members.keep(item)
-    _add_files(harvests, members)
+    _add_files(by_target, members)
     old, new = CaptureKind().select(assets), members.cargo
-    for repo, (commit, files) in _models(list(harvests.values())).items():
+    for repo, (commit, files) in _models(list(by_target.values())).items():
         models = ModelKind().select(assets).items
         present = [item for item in models if (item.name, item.revision) == (repo.name, repo.revision)]
         pinned = present[0].version if present and not upgrade else fetcher.held(pin_of(str(repo)), "version")
@@ -52,10 +52,10 @@ def join_captured(
     return members, dataclasses.replace(assets, items=items)
 
 
-def _add_files(harvests: Mapping[Target, Harvest], members: AssetSet) -> None:
+def _add_files(by_target: Mapping[Target, Downloads], members: AssetSet) -> None:
     users: dict[tuple[str, CapturedFile], list[Target]] = {}
-    for target, harvest in harvests.items():
-        for entry in harvest.files.items():
+    for target, downloads in by_target.items():
+        for entry in downloads.files.items():
             users.setdefault(entry, []).append(target)
     # A member is not named for a link.
     for (destination, file), targets in sorted(users.items(), key=lambda pair: bool(pair[0][1].link)):
@@ -68,7 +68,7 @@ def _add_files(harvests: Mapping[Target, Harvest], members: AssetSet) -> None:
                 file.content.size,
                 destination,
                 file.executable,
-                tuple(target.name for target in targets) if len(targets) < len(harvests) else (),
+                tuple(target.name for target in targets) if len(targets) < len(by_target) else (),
                 architecture=system_of(targets[0]) if is_binary(file.content.path) else "",
                 link=file.link,
                 variable=file.variable,
@@ -76,14 +76,14 @@ def _add_files(harvests: Mapping[Target, Harvest], members: AssetSet) -> None:
         )
 
 
-def _models(harvests: Sequence[Harvest]) -> dict[Repo, tuple[str, dict[str, Fetched]]]:
+def _models(by_target: Sequence[Downloads]) -> dict[Repo, tuple[str, dict[str, Fetched]]]:
     """Collect the captured models.
 
     A model serves every target, so it gets the files that any run asked for.
     """
     found: dict[Repo, tuple[str, dict[str, Fetched]]] = {}
-    for harvest in harvests:
-        for repo, (commit, files) in harvest.models.items():
+    for downloads in by_target:
+        for repo, (commit, files) in downloads.models.items():
             first, known = found.setdefault(repo, (commit, {}))
             if first != commit:
                 raise BundleError(f"{repo.name} changed on the hub between two runs", hint="Run the command again.")
@@ -114,8 +114,8 @@ def _add_model(
     add_model(snapshot, repo.revision, dict(sorted(files.items())), members)
 
 
-def _misfits(harvest: Harvest, target: Target) -> Iterator[str]:
-    for destination, file in harvest.files.items():
+def _misfits(downloads: Downloads, target: Target) -> Iterator[str]:
+    for destination, file in downloads.files.items():
         if any("\ud800" <= letter <= "\udfff" for letter in destination):
             yield f"the name of {destination!a} is not UTF-8"
         elif target.system == "windows" and portable(f"/{destination}") != f"/{destination}":

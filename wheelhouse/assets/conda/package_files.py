@@ -11,7 +11,7 @@ import msgspec
 
 from wheelhouse.assets.python.archives import Entry, entries_of
 from wheelhouse.cache.store import Cache
-from wheelhouse.contents.assets import Distribution
+from wheelhouse.contents.assets import InnerDistribution
 from wheelhouse.errors import BadWheelError, FetchError
 from wheelhouse.host.zstd import zstd
 from wheelhouse.model.records import Fetched
@@ -46,7 +46,7 @@ class Survey(msgspec.Struct):
 
     index: Index | None = None
     libraries: list[str] = []
-    distributions: list[Distribution] = []
+    distributions: list[InnerDistribution] = []
     post_link: str = ""  # "local" or "downloads", if it has such a script
     size: int = 0  # unpacked
 
@@ -91,11 +91,11 @@ def survey(filename: str, fetched: Fetched, cache: Cache) -> Survey:
     return found
 
 
-def _distribution(raw: bytes, folder: str) -> list[Distribution]:
+def _distribution(raw: bytes, folder: str) -> list[InnerDistribution]:
     """Return nothing for metadata that pip would ignore too."""
     try:
         metadata = parse_metadata(raw, folder)
     except BadWheelError:
         return []
     of_extras = tuple(line for line in metadata.requires if "extra" in line.partition(";")[2])
-    return [Distribution(metadata.name, metadata.version, of_extras)]
+    return [InnerDistribution(metadata.name, metadata.version, of_extras)]

@@ -9,7 +9,7 @@ from wheelhouse.assets.rpm.modules import Modules
 from wheelhouse.assets.rpm.package import Rpm
 from wheelhouse.assets.rpm.pool import Pool
 from wheelhouse.assets.rpm.repository import RpmRepository
-from wheelhouse.assets.rpm.wanted import Wanted
+from wheelhouse.assets.rpm.wanted import RpmRequest
 from wheelhouse.errors import ResolutionError
 from wheelhouse.targets.facts import Probe
 
@@ -17,7 +17,9 @@ _ALSO_RUNS = {"x86_64": ("i686", "i586", "i386"), "i686": ("i586", "i386"), "s39
 
 
 class RpmCatalog:
-    def __init__(self, repositories: Sequence[RpmRepository], arch: str, probe: Probe | None, wanted: Wanted) -> None:
+    def __init__(
+        self, repositories: Sequence[RpmRepository], arch: str, probe: Probe | None, wanted: RpmRequest
+    ) -> None:
         self._repositories, self._wanted = repositories, wanted
         self._file_owners: dict[str, list[Rpm]] | None = None
         arches = {arch, "noarch", *_ALSO_RUNS.get(arch, ())}

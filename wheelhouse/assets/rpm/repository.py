@@ -19,7 +19,7 @@ from wheelhouse.assets.rpm.sources import RpmRelease, RpmSource, filled
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import FetchError, NotFoundError, UnreachableError
 from wheelhouse.host.text import decode
-from wheelhouse.job.options import IndexOptions
+from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.model.records import DistFile, Fetched
 from wheelhouse.model.url import Url, as_url, filename_in, local_path
 from wheelhouse.network.client import Client

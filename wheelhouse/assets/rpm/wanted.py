@@ -19,7 +19,7 @@ _STREAM = re.compile(r"@?([\w.+-]+):([\w.+-]+)(?:/([\w.+-]+))?")
 
 
 @dataclass(slots=True)
-class Wanted:
+class RpmRequest:
     words: dict[str, Dependency] = field(default_factory=dict)  # by how each was written
     files: dict[Rpm, Path] = field(default_factory=dict)
     streams: dict[str, tuple[str, str]] = field(default_factory=dict)  # module to its stream and profile
@@ -34,8 +34,8 @@ class Wanted:
         return [*self.words, *streams]
 
 
-def read_wanted(given: Iterable[str]) -> Wanted:
-    wanted, problems = Wanted(), []
+def read_wanted(given: Iterable[str]) -> RpmRequest:
+    wanted, problems = RpmRequest(), []
     for word in rpm_words(given):
         path = Path(os.path.expanduser(word))
         if word.lower().endswith(".rpm") and path.is_file():
@@ -58,7 +58,7 @@ def read_wanted(given: Iterable[str]) -> Wanted:
     return wanted
 
 
-def rules_for(wanted: Wanted, pool: Pool, modules: Modules, streams: Mapping[str, str]) -> dict[str, Clause]:
+def rules_for(wanted: RpmRequest, pool: Pool, modules: Modules, streams: Mapping[str, str]) -> dict[str, Clause]:
     """Return the rules, keyed by the words that are passed to dnf on the server."""
     rules, problems = {}, []
     for package in wanted.files:

@@ -173,7 +173,7 @@ class _Fixer:
         )
 
     def _is_usable(self, package: Package, version: Version) -> bool:
-        """A wheel does not give way to an sdist, which may need a compiler that the server lacks."""
+        """Return whether the version can be used. No sdist replaces a wheel, as the server may have no compiler."""
         release = self._catalog.release(package.name, version)
         return bool(release and release.file.yanked is None and (release.file.is_wheel or not package.file.is_wheel))
 

@@ -8,12 +8,9 @@ from wheelhouse.auditing.advisories.database import Database, read_database
 from wheelhouse.auditing.advisories.osv import ecosystem_in
 from wheelhouse.auditing.policy_file import options_with_policy
 from wheelhouse.contents.layout import ADVISORIES
-from wheelhouse.job.options import (
-    BundleOptions,
-    CacheOptions,
-    LockOptions,
-    PolicyOptions,
-)
+from wheelhouse.job.network_options import CacheOptions
+from wheelhouse.job.options import BundleOptions, LockOptions
+from wheelhouse.job.policy_options import PolicyOptions
 from wheelhouse.observer import Observer
 
 

@@ -12,7 +12,7 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.auditing.advisories.orders import Order, python_order
-from wheelhouse.job.options import THRESHOLDS
+from wheelhouse.job.policy_options import THRESHOLDS
 
 ECOSYSTEM = "PyPI"
 

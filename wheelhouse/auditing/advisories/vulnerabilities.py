@@ -12,7 +12,7 @@ from wheelhouse.auditing.advisories.queries import Query, queries_for
 from wheelhouse.auditing.findings import UNCHECKED, Finding
 from wheelhouse.auditing.subjects.subject import Component
 from wheelhouse.host.text import some_of
-from wheelhouse.job.options import THRESHOLDS
+from wheelhouse.job.policy_options import THRESHOLDS
 from wheelhouse.model.specifiers import parse_version
 
 # Given a project and a test for a fixed version: the lowest that passes, for each target where that is known.

@@ -27,7 +27,7 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ComponentChange:
     name: str
     kind: str  # "added", "removed", "upgraded", "downgraded", "changed", or "files" for other files of one version
     old: Side | None
@@ -44,7 +44,7 @@ class Change:
 class Difference:
     old: Path
     new: Path
-    changes: tuple[Change, ...]
+    changes: tuple[ComponentChange, ...]
     unchanged: int
     old_size: int | None  # None where some package's size is not known
     new_size: int | None
@@ -82,7 +82,7 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
     for tool, name in sorted(before.keys() | after.keys()):
         ours, theirs = before.get((tool, name), []), after.get((tool, name), [])
         if kind := _kind(ours, theirs):
-            changes.append(Change(name, kind, _side(ours), _side(theirs), tool))
+            changes.append(ComponentChange(name, kind, _side(ours), _side(theirs), tool))
         else:
             unchanged += not tool
     had, has = (_others(side) for side in (old, new))
@@ -91,7 +91,7 @@ def compare(old: Subject, new: Subject, database: Database | None) -> Difference
             unchanged += 1
         else:
             kind = "added" if name not in had else "changed" if name in has else "removed"
-            changes.append(Change(name, kind, _other_side(had.get(name)), _other_side(has.get(name))))
+            changes.append(ComponentChange(name, kind, _other_side(had.get(name)), _other_side(has.get(name))))
     lists = [[one for one in side.inventory() if are_alike or not one.tool] for side in (old, new)]
     earlier, later = (look_up(components, database) for components in lists)
     were, are = earlier.findings, later.findings

@@ -15,7 +15,7 @@ from wheelhouse.contents.forms import BundleContents, FolderContents, InventoryC
 from wheelhouse.contents.history import read_history
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import UsageError
-from wheelhouse.job.options import LinkOptions
+from wheelhouse.job.network_options import LinkOptions
 from wheelhouse.model.url import local_path
 from wheelhouse.observer import Observer
 

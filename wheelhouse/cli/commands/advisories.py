@@ -6,7 +6,8 @@ from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json, warn
 from wheelhouse.cli.saving import saving
 from wheelhouse.job.declaring import options_of
-from wheelhouse.job.options import CacheOptions, NetworkOptions, UpdateOptions
+from wheelhouse.job.network_options import CacheOptions, NetworkOptions
+from wheelhouse.job.options import UpdateOptions
 
 if TYPE_CHECKING:
     from wheelhouse.auditing.advisories.database import Database

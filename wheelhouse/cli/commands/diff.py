@@ -9,7 +9,7 @@ from wheelhouse.cli.saving import saving
 from wheelhouse.job.options import DiffOptions
 
 if TYPE_CHECKING:
-    from wheelhouse.auditing.reports.comparison import Change, Difference
+    from wheelhouse.auditing.reports.comparison import Difference
 
 
 @click.command()
@@ -41,7 +41,9 @@ def _blocks(difference: "Difference", *, verbose: bool) -> Iterator[str]:
     from wheelhouse.host.text import human_size
 
     if difference.changes:
-        yield table([("Change", "Package", "Version", "Size", "Licence"), *map(_row, difference.changes)], right=(3,))
+        yield table(
+            [("ComponentChange", "Package", "Version", "Size", "Licence"), *map(_row, difference.changes)], right=(3,)
+        )
     sections = {"Brought in": difference.brought_in, "Fixed": difference.fixed, "Not checked": difference.unchecked}
     for title, findings in {**sections, "Still there": difference.remaining if verbose else ()}.items():
         if findings:
@@ -62,7 +64,7 @@ def _blocks(difference: "Difference", *, verbose: bool) -> Iterator[str]:
     yield "\n".join(lines)
 
 
-def _row(change: "Change") -> tuple[str, ...]:
+def _row(change: "ComponentChange") -> tuple[str, ...]:
     sides = [side for side in (change.old, change.new) if side]
     versions = " -> ".join(dict.fromkeys(", ".join(side.versions) for side in sides))
     licences = [side.licence or "" for side in sides] if change.licence_changed or len(sides) == 1 else []

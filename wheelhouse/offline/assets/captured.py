@@ -28,7 +28,7 @@ def want_captured(items, places, wanted):
     for item in filter(is_captured, items):
         area, path = _place(item["destination"], places)
         entry = carried_entry(area, path, item, item["destination"])
-        entry.gives_way = True
+        entry.keeps_users_file = True
         if item.get("link"):
             entry.link = os.path.relpath(_place(item["link"], places)[1], os.path.dirname(path))
         if item.get("variable"):

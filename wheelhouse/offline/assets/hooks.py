@@ -5,7 +5,7 @@ import os
 import re
 
 from ..placing.entry import FOLDER_STATE
-from ..system.filenames import from_portable, from_utf8, is_within, portable
+from ..system.filenames import from_portable, from_utf8, is_within, path_expression
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,11 +48,10 @@ def _line(script, function, arguments):
 
 def spelt(folder, destination):
     # type: (str, Destination) -> str
-    """Write a path as an ASCII expression for a .pth file. A path inside an environment is relative to it."""
+    """Write a path for a .pth file. A path inside an environment is relative to it."""
     is_inside = destination.virtual and is_within(folder, destination.root)
     path = os.path.relpath(folder, destination.root) if is_inside else folder
-    escaped = re.sub(r"[^-a-zA-Z0-9_./]", lambda match: "\\x%02x" % ord(match.group()), portable(path))
-    text = "getattr(os, 'fsdecode', str)(b'%s')" % escaped
+    text = path_expression(path)
     return "os.path.join(sys.prefix, %s)" % text if is_inside else text
 
 

@@ -56,7 +56,7 @@ _RELIED = {"name": _text, "version": (_text, ABSENT), "needed_by": _requirements
 _TARGET = {
     "relies_on": ([_RELIED], NOTHING),
     "supplied": ([_RELIED], NOTHING),
-    "footing": ({"kind": (_text, ABSENT), "packages": (dict, ABSENT)}, NOTHING),
+    "server_state": ({"kind": (_text, ABSENT), "packages": (dict, ABSENT)}, NOTHING),
     "name": _text,
     "needs": dict(_MACHINE, system_version=(_pair, NOTHING), patches=[_pair]),
     "machine": dict(_MACHINE, system_version=(_pair, NOTHING), patch=(int, NOTHING)),

@@ -91,7 +91,7 @@ class AssetInstall(object):
         # type: () -> bool
         return self._placements.has_changes() or bool(self._new_system_packages())
 
-    def give_way_to_packages(self, destination, tree):
+    def skip_paths_of_packages(self, destination, tree):
         # type: (Destination, str) -> None
         """Leave a captured file's path to a package in `tree`. A new version may include what the last downloaded."""
         for step in (step for plan in self._placements.plans for step in plan.steps):

@@ -316,7 +316,7 @@ class Installation(object):
             trees.make_folder(destination.root)
         for warning in settle_overlaps(destination, plan, tree):
             report.warn(warning)
-        self._assets.give_way_to_packages(destination, tree)
+        self._assets.skip_paths_of_packages(destination, tree)
         files = self._assets.stage(destination, work)
         report.follow(lambda: "moving the files into place")
         if not access.hand_over(tree):

@@ -34,8 +34,8 @@ class Plan(object):
         wanted = {package["name"] for package in target["packages"]}
         spared = wanted.union(_KEPT_BY_SYNC, map(normalized, target.get("excluded", ())))
         spared.update(one["name"] for one in target.get("relies_on", []) + target.get("supplied", []))
-        if target.get("footing", {}).get("kind"):  # the bundle adds to these
-            spared.update(target["footing"].get("packages", ()))
+        if target.get("server_state", {}).get("kind"):  # the bundle adds to these
+            spared.update(target["server_state"].get("packages", ()))
         unwanted = [dist for dist in present if sync and dist.name not in spared]
         # Two packages may own one file. The one that stays gets its own copy back.
         vacated = {path for dist in unwanted for path in dist.files()}

@@ -7,7 +7,7 @@ from ..environment.destination import search_path
 from ..environment.inventory import distributions
 from ..placing.entry import text_entry
 from ..system.failure import Failure
-from ..system.filenames import is_within, portable
+from ..system.filenames import is_within, path_expression
 from ..system.packages import metadata_places, normalized, text_of
 from .breakage import needs_of, unmet
 
@@ -38,7 +38,7 @@ class Reliance(object):
         self._target, self._destination, self._base = target, destination, base
         self._relied = target.get("relies_on", [])  # type: list[dict[str, Any]]
         self._folders = []  # type: list[str]  # those of the base that the destination is to see from now on
-        kind = target.get("footing", {}).get("kind", "")
+        kind = target.get("server_state", {}).get("kind", "")
         own = []  # type: list[str]
         if self._relied and not is_new:
             own = destination.sites + search_path(destination.python)
@@ -90,9 +90,8 @@ class Reliance(object):
         for folder in self._folders:
             if _PLAIN.match(folder):  # for tools that read the file and run nothing
                 lines.append(folder)
-            escaped = re.sub(r"[^-a-zA-Z0-9_./]", lambda match: "\\x%02x" % ord(match.group()), portable(folder))
             # A plain line leaves the folder's own .pth files unread.
-            lines.append("import os, site; site.addsitedir(getattr(os, 'fsdecode', str)(b'%s'))" % str(escaped))
+            lines.append("import os, site; site.addsitedir(%s)" % path_expression(folder))
         text = "".join(line + "\n" for number, line in enumerate(lines) if line not in lines[:number])
         entry = text_entry(area, path, "setting", "system-site-packages", text)
         entry.is_recorded = False  # so --sync leaves it

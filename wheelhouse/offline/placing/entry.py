@@ -43,7 +43,7 @@ class Entry(object):
         self.is_folder = False  # the member is a tar of it
         self.executable = self.private = False
         self.is_immutable = False  # nobody edits it, so it may be a hard link to a file with the same bytes
-        self.gives_way = False  # a file of the user's stays at its path, and this one is not written
+        self.keeps_users_file = False  # a file of the user's stays at its path, and this one is not written
         self.is_recorded = True  # False for a file that the environment has in any case
 
 

@@ -102,7 +102,7 @@ def plan_area(area, entries, sync):
     for entry in entries:
         if entry.path not in due:
             _plan_joining(plan, entry)
-        elif entry.gives_way and _is_users_file(entry, plan.record.rows.get(entry.path)):
+        elif entry.keeps_users_file and _is_users_file(entry, plan.record.rows.get(entry.path)):
             plan.left.append((entry.kind, entry.name, entry.path, "edited"))
         else:
             _plan_writing(plan, entry)

@@ -57,6 +57,13 @@ def portable(path):
     return to_bytes(path).decode("latin-1")
 
 
+def path_expression(path):
+    # type: (str) -> str
+    """Write a path as an ASCII expression for a .pth file, whose encoding depends on the locale."""
+    escaped = re.sub(r"[^-a-zA-Z0-9_./]", lambda match: "\\x%02x" % ord(match.group()), portable(path))
+    return str("getattr(os, 'fsdecode', str)(b'%s')" % escaped)
+
+
 def from_portable(text):
     # type: (str) -> str
     return from_bytes(text.encode("latin-1"))

@@ -32,7 +32,7 @@ from wheelhouse.planning.resolution import Resolution
 from wheelhouse.planning.tools import Toolkit
 from wheelhouse.planning.upgrades import Upgrades
 from wheelhouse.resolve.catalog import Catalog
-from wheelhouse.stocking.shelf import Shelf
+from wheelhouse.stocking.selection import Selection
 from wheelhouse.targets.target import Target
 
 _MOST_FILES = 100_000  # within the wheels that are remembered; each costs about a kilobyte
@@ -58,13 +58,19 @@ class _SharedStaging(Staging):
         pass
 
 
-class Prover:
+class RootStager:
     """Works on the roots of one input, which share their indexes and their builds."""
 
     def __init__(
-        self, job: Job[StockOptions], binding: Binding, staging: Staging, shelf: Shelf, observer: Observer
+        self, job: Job[StockOptions], binding: Binding, staging: Staging, selection: Selection, observer: Observer
     ) -> None:
-        self._job, self._binding, self._staging, self._shelf, self._observer = job, binding, staging, shelf, observer
+        self._job, self._binding, self._staging, self._selection, self._observer = (
+            job,
+            binding,
+            staging,
+            selection,
+            observer,
+        )
         self._stack, self._packing = contextlib.ExitStack(), contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -87,7 +93,7 @@ class Prover:
         return Catalog(self._builder.sources, Rules(request, target), resolution.preferences(target))
 
     def stock(self, request: Request, target: Target) -> BundledTarget:
-        """Put the root's closure on the shelf. Raises WheelhouseError if it cannot be stocked."""
+        """Add the root's closure to the stock. Raises WheelhouseError if it cannot be stocked."""
         job, said = self._job_for(request, target), Recorder(None)
         bundled, record = self._prove(job, said)
         if self._may_fit_inside(bundled):
@@ -97,14 +103,14 @@ class Prover:
                 said = quiet
         for warning in said.warnings:  # only those about an answer that stands
             self._observer.warn(_SYSTEM_PACKAGE_ADVICE.sub("", warning))
-        self._shelf.add(bundled, record)
+        self._selection.add(bundled, record)
         return bundled
 
     def _job_for(self, request: Request, target: Target) -> Job[StockOptions]:
-        """The root itself gets its newest version. What it needs is taken from the shelf where that is possible."""
+        """The root itself gets its newest version. Its dependencies reuse selected versions where they can."""
         own = {line.name for line in request.roots}
-        preferred = {name: versions for name, versions in self._shelf.preferred[target].items() if name not in own}
-        # The shelf has applied -U and -P. Left in, they would warn for each root that does not need that project.
+        preferred = {name: versions for name, versions in self._selection.preferred[target].items() if name not in own}
+        # The selection has applied -U and -P. Left in, they would warn for each root that does not need that project.
         options = dataclasses.replace(self._job.options, upgrade=False, upgrade_packages=())
         ranges = Upgrades(self._job.options, "").constraints
         request = dataclasses.replace(request, constraints=(*request.constraints, *ranges))
@@ -113,14 +119,16 @@ class Prover:
     def _may_fit_inside(self, bundled: BundledTarget) -> bool:
         """Whether the mirror has the root already, and yet this answer would bring it more."""
         options = self._job.options
-        new = [one for one in bundled.closure.packages if not self._shelf.has_inside(one.name, Version(one.version))]
+        new = [
+            one for one in bundled.closure.packages if not self._selection.has_inside(one.name, Version(one.version))
+        ]
         return bool(new) and not (options.upgrade or options.upgrade_packages or any(one.requested for one in new))
 
     def _limited_to_inside(self, job: Job[StockOptions], bundled: BundledTarget) -> Job[StockOptions]:
         roots = {one.name: Version(one.version) for one in bundled.closure.packages if one.requested}
 
         def objection(name: str, version: Version) -> str:
-            if roots.get(name, version) != version or not self._shelf.has_inside(name, version):
+            if roots.get(name, version) != version or not self._selection.has_inside(name, version):
                 return "is not in the mirror"
             return job.objection(name, version)
 
@@ -162,7 +170,7 @@ class Prover:
         problems += [
             f"the mirror has {package.file.filename} with a different hash; give the package a new version"
             for _, package in bundled.files()
-            if self._shelf.clashes(package)
+            if self._selection.clashes(package)
         ]
         if problems:
             raise BundleError("it would not install from the mirror", problems)

@@ -43,7 +43,7 @@ class CapturedFile:
 
 
 @dataclass(slots=True)
-class Harvest:
+class Downloads:
     files: dict[str, CapturedFile] = field(default_factory=dict)  # by destination
     models: dict[Repo, tuple[str, dict[str, Fetched]]] = field(default_factory=dict)  # the commit, and its files
     unplaced: list[str] = field(default_factory=list)  # what the run left in the temporary folder
@@ -60,16 +60,16 @@ def list_run(folder: Path) -> Listing:
     return found
 
 
-class Harvester:
+class DownloadCollector:
     """`folder` is that of the run. It lies below `root` as it lay below / in the sandbox, so links can be followed."""
 
     def __init__(self, root: Path, folder: Path, settings: Settings, cache: Cache, observer: Observer) -> None:
         self._root, self._folder = root.resolve(), folder.resolve()
         self._settings, self._cache, self._observer = settings, cache, observer
 
-    def harvest(self, before: Listing) -> Harvest:
+    def collect(self, before: Listing) -> Downloads:
         """Move what is new since `before` into the cache."""
-        after, found = list_run(self._folder), Harvest()
+        after, found = list_run(self._folder), Downloads()
         names = [name for name in sorted(after) if not is_by_product(name) and not _is_hub_internal(name)]
         if changed := [name for name in names if name in before and before[name] != after[name]]:
             self._warn("the command changed these installed files, and the changes are not included", changed)

@@ -16,7 +16,7 @@ from wheelhouse.model.specifiers import parse_version, pins_exactly
 from wheelhouse.targets.target import PATCH_LEVELS, Target
 
 
-class Shelf:
+class Selection:
     def __init__(self, targets: Sequence[Target], history: Sequence[Contents]) -> None:
         self._history = history
         self.inside: dict[str, list[Package]] = {}  # the files of the mirror, by project

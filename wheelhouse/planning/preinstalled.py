@@ -9,28 +9,28 @@ from wheelhouse.contents.history import earlier_targets, latest
 from wheelhouse.errors import UsageError
 from wheelhouse.inputs.markers import names
 from wheelhouse.inputs.requirements.line import name_in
-from wheelhouse.inputs.snapshots import Snapshot
+from wheelhouse.inputs.snapshots import InstalledSnapshot
 from wheelhouse.job.options import LockOptions
 from wheelhouse.model.records import Closure, Request
-from wheelhouse.model.reliance import Footing, SeenPackage
+from wheelhouse.model.reliance import SeenPackage, ServerState
 from wheelhouse.model.specifiers import same_version
-from wheelhouse.planning.installed_facts import Ground, seen
+from wheelhouse.planning.installed_facts import Preinstalled, seen
 from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import Target
 
 _PROBE_IT = "Run the script of `wheelhouse probe` with the server's Python, and pass -t server.json. Or pass --like."
 
 
-def grounds_of(
+def preinstalled_on(
     options: LockOptions,
     request: Request,
     targets: Sequence[Target],
-    snapshots: Sequence[Snapshot],
+    snapshots: Sequence[InstalledSnapshot],
     history: Sequence[Contents],
     locks: Sequence[Contents],
     stand_in: Target | None,
-) -> dict[str, Ground]:
-    """Give each target's ground, by its name. `locks` are wheelhouse's own among the inputs."""
+) -> dict[str, Preinstalled]:
+    """Return what each target has already, by the target's name. `locks` are wheelhouse's own among the inputs."""
     promised = promised_by(options)
     has_own_python = bool(promised.python or promised.environments)
     if has_own_python and (snapshots or options.system_site_packages):
@@ -46,31 +46,35 @@ def grounds_of(
                 [f"the targets are {', '.join(target.name for target in targets)}"],
                 "Remove -t, or use it to specify that Python.",
             )
-    grounds = {}
+    preinstalled = {}
     for target in targets:
         bases = earlier_targets([*latest(history), *locks] if options.add else locks, target)
         base = bases[-1].closure if bases else Closure(target, (), ())
         probed = None if has_own_python else _probed(target, stand_in)
-        footing = _footing(options, target, [one for one in snapshots if one.describes(target)], probed, base.footing)
+        server_state = _server_state(
+            options, target, [one for one in snapshots if one.describes(target)], probed, base.server_state
+        )
         replaced = {name_in(text) for text in options.upgrade_packages}
-        if options.upgrade and footing.kind == "environment":
+        if options.upgrade and server_state.kind == "environment":
             replaced |= {line.name for line in request.roots}
         for package in base.packages:  # the base's own copies stay
-            installed = footing.packages.get(package.name)
-            if installed and not (footing.kind == "environment" and same_version(installed.version, package.version)):
+            installed = server_state.packages.get(package.name)
+            if installed and not (
+                server_state.kind == "environment" and same_version(installed.version, package.version)
+            ):
                 replaced.add(package.name)
-        grounds[target.name] = Ground(footing, replaced=frozenset(replaced))
-    return grounds
+        preinstalled[target.name] = Preinstalled(server_state, replaced=frozenset(replaced))
+    return preinstalled
 
 
 def with_supplied(
-    grounds: Mapping[str, Ground], supplied: Mapping[str, Iterable[InstalledPackage]]
-) -> dict[str, Ground]:
+    preinstalled: Mapping[str, Preinstalled], supplied: Mapping[str, Iterable[InstalledPackage]]
+) -> dict[str, Preinstalled]:
     """Add the packages that the bundle's assets install, by the target's name. -P moves those in the assets."""
     found = {}
-    for name, ground in grounds.items():
+    for name, present in preinstalled.items():
         packages = {package.name: package for package in supplied[name]}
-        found[name] = dataclasses.replace(ground, supplied=packages, replaced=ground.replaced - packages.keys())
+        found[name] = dataclasses.replace(present, supplied=packages, replaced=present.replaced - packages.keys())
     return found
 
 
@@ -82,13 +86,13 @@ def _probed(target: Target, stand_in: Target | None) -> Mapping[str, InstalledPa
     return None
 
 
-def _footing(
+def _server_state(
     options: LockOptions,
     target: Target,
-    snapshots: Sequence[Snapshot],
+    snapshots: Sequence[InstalledSnapshot],
     probed: Mapping[str, InstalledPackage] | None,
-    earlier: Footing,
-) -> Footing:
+    earlier: ServerState,
+) -> ServerState:
     excluded = names(part.strip() for text in options.exclude for part in text.split(","))
     expected = tuple(sorted({*excluded, *earlier.expected}))
     if len(snapshots) > 1:
@@ -98,18 +102,18 @@ def _footing(
         )
     if snapshots:
         expected = tuple(sorted({*expected, *snapshots[0].unversioned}))
-        return Footing("environment", _seen(snapshots[0].packages), expected)
+        return ServerState("environment", _seen(snapshots[0].packages), expected)
     is_enough = earlier.kind or (earlier.packages and not options.system_site_packages)
     if earlier.kind == "environment" or (probed is None and is_enough):
-        return Footing(earlier.kind, earlier.packages, expected)
+        return ServerState(earlier.kind, earlier.packages, expected)
     if options.system_site_packages or earlier.kind == "system":
         if probed is None:
             summary = f"--system-site-packages needs to know what {target.name} has installed"
             raise UsageError(summary, hint=_PROBE_IT)
-        return Footing("system", _seen(probed), expected)
+        return ServerState("system", _seen(probed), expected)
     if probed and not probed.keys().isdisjoint(expected):
-        return Footing("", _seen(probed), expected)
-    return Footing(expected=expected)
+        return ServerState("", _seen(probed), expected)
+    return ServerState(expected=expected)
 
 
 def _seen(packages: Mapping[str, InstalledPackage]) -> dict[str, SeenPackage]:
