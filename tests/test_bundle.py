@@ -128,7 +128,7 @@ def test_without_pip_on_the_index_the_hosts_own_is_carried_if_it_suits(index):
     index.files = {name: entry for name, entry in index.files.items() if entry.project not in ("pip", "virtualenv")}
     result = wheelhouse.bundle(["app"], output="out", targets=[tools.target_of(sys.executable), "centos7"])
     assert len(list(Path("out/tools").glob("pip-*.whl"))) == 1
-    assert [warning.partition(" could")[0] for warning in result.warnings] == [
+    assert [warning.partition(" was found")[0] for warning in result.warnings] == [
         "no pip for centos7",
         "no virtualenv for centos7",
     ]

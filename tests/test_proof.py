@@ -45,7 +45,7 @@ def out_of_order(index, lib, app):
     ("spoil", "fault"),
     [
         (for_another_system, "lib-1.0-cp311-cp311-win_amd64.whl is not compatible with the target"),
-        (under_another_version, "lib-1.0-py2.py3-none-any.whl calls itself lib 1.0"),
+        (under_another_version, "the metadata of lib-1.0-py2.py3-none-any.whl says that it is lib 1.0"),
         (with_a_need_unmet, "app 1.0 needs lib, which is missing"),
         (with_a_stranger, "nothing needs stranger"),
         (out_of_order, "app would be installed before lib"),

@@ -200,7 +200,7 @@ def test_loads_stay_inside_the_workspace_and_may_form_a_cycle():
     [
         ("x = 1\nhttp_archive(name = \n", "WORKSPACE:2: this is not Starlark"),
         ("[a for a in range(9999) for b in range(9999)]", "takes over 20,000 steps"),
-        ("x = " + "1 + " * 5000 + "1", "nested too deeply|not Starlark"),
+        ("x = " + "1 + " * 5000 + "1", "nested too deeply|cannot be read as Starlark"),
     ],
 )
 def test_faults(text, complaint, monkeypatch):

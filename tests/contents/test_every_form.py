@@ -85,6 +85,9 @@ def test_a_delta_builds_on_whatever_names_a_target(form):
     if form == "wheels":
         assert wheelhouse.bundle(["app"], since=form, output="next", **JOB).closures[0].packages[-1].version == "3.0"
         assert not list(Path("next/wheels").iterdir())
+    elif form == "requirements.txt":  # as the output of `pip freeze`
+        made = wheelhouse.bundle(["app"], since=form, output="next", **JOB).closures[0]
+        assert not made.packages and {one.name: one.version for one in made.relies_on}["app"] == "1.0"
     elif form in OTHERS:
         with pytest.raises(wheelhouse.WheelhouseError, match="does not specify a target"):
             wheelhouse.bundle(["app"], since=form, output="next", **JOB)

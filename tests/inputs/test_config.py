@@ -67,7 +67,7 @@ def test_every_unknown_key_and_wrong_type_is_named():
         "wheelhouse.toml:3: targets (item 1) must be a string",
         "wheelhouse.toml:4: timeout must be a number, 0 or greater",
     )
-    assert [each[:42] for each in problems[4:]] == ["wheelhouse.toml:5: variables is not a known setting;"]
+    assert [each[:52] for each in problems[4:]] == ["wheelhouse.toml:5: variables is not a known setting;"]
 
 
 def test_a_newer_format_is_refused():

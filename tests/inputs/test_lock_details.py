@@ -214,7 +214,7 @@ def test_a_poetry_lock_with_no_groups_is_traced_from_its_project(index):
     ]
     assert locked("poetry.lock", groups=["test"]) == ["forked-2 speed-1 tester-1 web-1"]
     write("pyproject.toml", project + 'newcomer = "*"')
-    assert "it lacks newcomer" in refusal("poetry.lock")[0]
+    assert "it is missing newcomer" in refusal("poetry.lock")[0]
 
 
 def test_a_lock_whose_wheels_do_not_fit_falls_back_on_its_sdist(index):

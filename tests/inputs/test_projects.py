@@ -53,7 +53,7 @@ def test_what_the_project_does_not_have_is_named():
         ("pyproject.toml", "[build-system]\n", "no [project] table"),
         ("pyproject.toml", "[project\n", "line 1"),
         ("pyproject.toml", '[dependency-groups]\na = [{include-group = "a"}]', "include each other"),
-        ("pyproject.toml", '[tool.poetry.dependencies]\na = {source = "b"}', "does not have"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\na = {source = "b"}', "is not defined"),
         ("setup.cfg", "[flake8]\n", "no install_requires"),
         ("setup.py", "", "must be run"),
         ("Pipfile", "[packages]\na = 1", "not a valid Pipfile"),

@@ -137,7 +137,7 @@ def test_a_slip_with_one_meaning(line, meant):
         ("conda install alpha", "another package manager"),
         ("pip install alpha && rm x", "not a pip install command"),
         ("pip install alpha == 1.0", "cannot be split"),
-        ("pip install --no-deps alpha", "give --no-deps to wheelhouse"),
+        ("pip install --no-deps alpha", "pass --no-deps to wheelhouse"),
         ("alpha; os_name ~= 'x'", "cannot be evaluated"),
         ("--index-ur1 x", "try --index-url"),
         ("-i", "needs a value"),

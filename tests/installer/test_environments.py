@@ -145,7 +145,7 @@ def test_missing_shared_libraries_are_named_with_their_packages(old, env):
     edit_target(bundle, lambda target: target.update(libraries=[absent, present]))
     done = report(bundle, "--venv", env)
     assert done["missing_libraries"] == [absent]
-    assert "lacks libabsent.so.7, which app needs. Install the system package libabsent7" in done["warnings"][0]
+    assert "not have libabsent.so.7, which app needs. Install the system package libabsent7" in done["warnings"][0]
 
 
 @pytest.mark.full

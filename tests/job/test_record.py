@@ -134,7 +134,7 @@ def test_a_cooldown_stays_relative_and_a_new_one_replaces_it(releases):
     first(exclude_newer="P7D")
     assert pinned(add("extra"))["extra"] == "1.0" and wheelhouse.show("w2").job.options["exclude_newer"] == "P7D"
     said = cli("bundle", "extra", "--add", "--since", "w1", "--exclude-newer", "P1D", "-o", "w3").stdout
-    assert "Inherited from the base: app\nReplaced: --exclude-newer P7D by --exclude-newer P1D" in said
+    assert "Inherited from the base bundle: app\nReplaced: --exclude-newer P7D by --exclude-newer P1D" in said
     assert pinned(wheelhouse.show("w3"))["extra"] == "2.0"
 
 

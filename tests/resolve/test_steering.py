@@ -58,7 +58,7 @@ class TestUpgradePackage:
     def test_an_upgrade_that_a_lock_forbids_is_told(self, upgrade):
         lock = next(Path("out").iterdir()).rename("pylock.toml")
         (warning,) = locked(requirement_files=[lock], **upgrade).warnings
-        assert "pylock.toml pins" in warning
+        assert "pylock.toml" in warning and "update the lock file" in warning
 
     def test_an_amendment_moves_as_little_as_it_can(self):
         observer = wheelhouse.Observer()
@@ -161,7 +161,7 @@ def test_the_refusal_of_a_freeze_offers_all_that_it_takes(index):
 def test_a_dead_url_in_metadata_is_traced_to_who_asked(index):
     index.add("app", "1", [f"lib @ {index.root}/gone/lib-1-py3-none-any.whl"])
     index.add("lib", "2")
-    with pytest.raises(FetchError, match=r"(?s)404.*app 1 needs lib from there.*--override lib"):
+    with pytest.raises(FetchError, match=r"(?s)404.*app 1 needs lib from that URL.*--override lib"):
         locked("app")
     assert versions("app", overrides=["lib"]) == {"app": "1", "lib": "2"}
 

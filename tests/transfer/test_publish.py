@@ -132,7 +132,6 @@ def test_a_file_that_is_listed_with_no_hash_beside_the_upload_address_is_compare
 
     def get(request):
         request.answer(200 if request.path in pages else 404, pages.get(request.path, b""))
-        request.wfile.write(pages.get(request.path, b""))
 
     monkeypatch.setattr(Request, "do_GET", get)
     upload = inside.url.rstrip("/").removesuffix("/simple") + "/feed/upload"

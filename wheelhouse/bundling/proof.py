@@ -59,7 +59,7 @@ def faults(closure: Closure, rules: Rules, wheels: Mapping[str, WheelInfo]) -> l
         if file.is_wheel and ranking.rank(file.filename) is None:
             found.append(f"{file.filename} is not compatible with the target")
         if own.name != package.name or not same_version(own.version, package.version):
-            found.append(f"{file.filename} is named {own.name} {own.version}")
+            found.append(f"the metadata of {file.filename} says that it is {own.name} {own.version}")
     found += _refused(closure, wheels)
     reach = walk(rules, metadata)
     layers = {package.name: package.layer for package in closure.packages}

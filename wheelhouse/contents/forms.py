@@ -53,8 +53,8 @@ class Contents:
 
     @property
     def is_signed(self) -> bool:
-        """As far as it tells. Nothing is verified."""
-        return any(bundled.job and "sign" in bundled.job.options for bundled in self.targets)
+        """Whether it has a signature. Nothing is verified."""
+        return False
 
     @property
     def members(self) -> Mapping[str, str | None]:
@@ -121,6 +121,10 @@ class ManifestContents(Contents):
         self._is_store = False
         self.is_stock = bool(manifest.get(IS_STOCK))
 
+    @property
+    def is_signed(self) -> bool:
+        return self.path.with_name(SIGNATURE).is_file()
+
     @functools.cached_property
     def _read(self) -> tuple[tuple[BundledTarget, ...], Assets]:
         return read_manifest(self._manifest, self.path)
@@ -169,7 +173,7 @@ class BundleContents(ManifestContents):
 
     @property
     def is_signed(self) -> bool:
-        return super().is_signed or SIGNATURE in self.bundle.members.sizes
+        return SIGNATURE in self.bundle.members.sizes
 
     @property
     def digests(self) -> frozenset[str]:

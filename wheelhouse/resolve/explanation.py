@@ -9,7 +9,7 @@ from wheelhouse.model.closure import Need
 from wheelhouse.model.specifiers import all_of, pins_exactly
 from wheelhouse.resolve.catalog import Catalog
 from wheelhouse.resolve.rejection import hint_for, why_none
-from wheelhouse.resolve.releases import Release
+from wheelhouse.resolve.releases import FileKind, Release
 from wheelhouse.resolve.search import Fact
 
 _MAX_LINES = 24

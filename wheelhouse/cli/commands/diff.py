@@ -9,7 +9,7 @@ from wheelhouse.cli.saving import saving
 from wheelhouse.job.options import DiffOptions
 
 if TYPE_CHECKING:
-    from wheelhouse.auditing.reports.comparison import Difference
+    from wheelhouse.auditing.reports.comparison import ComponentChange, Difference
 
 
 @click.command()
@@ -41,9 +41,7 @@ def _blocks(difference: "Difference", *, verbose: bool) -> Iterator[str]:
     from wheelhouse.host.text import human_size
 
     if difference.changes:
-        yield table(
-            [("ComponentChange", "Package", "Version", "Size", "Licence"), *map(_row, difference.changes)], right=(3,)
-        )
+        yield table([("Change", "Package", "Version", "Size", "Licence"), *map(_row, difference.changes)], right=(3,))
     sections = {"Brought in": difference.brought_in, "Fixed": difference.fixed, "Not checked": difference.unchecked}
     for title, findings in {**sections, "Still there": difference.remaining if verbose else ()}.items():
         if findings:
