@@ -81,7 +81,7 @@ def test_gated_and_missing_models_are_explained_together(hub):
     hub.push("acme/tiny", TINY)
     hub.gated.add("acme/tiny")
     said = wheelhouse("bundle", "--model", "acme/tiyn", "--model", "acme/tiny@v9", "-o", "b", status=1).stderr
-    assert "has no model acme/tiyn" in said and "acme/tiny has no revision v9" in said
+    assert "the model acme/tiyn was not found" in said and "acme/tiny has no revision v9" in said
     said = wheelhouse("bundle", "--model", "acme/tiny", "-o", "b", status=1).stderr
     assert said.count("acme/tiny is gated") == 1 and "HF_TOKEN" in said and not Path("b").exists()
     wheelhouse("bundle", "--model", "acme/tiny", "-o", "b", env={"HF_TOKEN": "hf_dummy"})

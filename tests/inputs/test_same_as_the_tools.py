@@ -193,7 +193,8 @@ def taken(target, case, *requirements, **options):
     result = wheelhouse.lock(
         requirements, targets=[target], output="out", extras=case.extras, groups=case.groups, **options
     )
-    assert not [text for text in result.warnings if "left out" not in text and "configured as a package" not in text]
+    expected = ("left out", "itself is not included", "configured as a package")
+    assert not [text for text in result.warnings if not any(words in text for words in expected)]
     own = case.member or "app"
     return {
         each.name: None if each.source else each.file.sha256 for each in result.closures[0].packages if each.name != own

@@ -116,8 +116,8 @@ def test_another_build_of_the_same_version_replaces_it(old, env, tmp_path):
     install(bundle, "--venv", env, "--check-import", "steady.patched")
     receipt = json.loads((site() / "steady-1.0.dist-info/wheelhouse.json").read_bytes())
     assert receipt["sha256"] + "  wheels/" + receipt["file"] in (bundle / "SHA256SUMS").read_text(encoding="utf-8")
-    (site() / "steady-1.0.dist-info/wheelhouse.json").write_text('{"format_version": 2}', encoding="utf-8")
-    assert "format version 2" in install(old, "--venv", env, status=1).stderr
+    (site() / "steady-1.0.dist-info/wheelhouse.json").write_text('{"format_version": 3}', encoding="utf-8")
+    assert "format version 3" in install(old, "--venv", env, status=1).stderr
 
 
 def test_a_package_with_no_list_of_files_is_not_replaced(new, env):

@@ -84,7 +84,7 @@ def test_it_warns_before_replacing_what_conda_owns(old, new, tmp_path):
     listing = {"files": [f"lib/python3/site-packages/{name}-1.0.dist-info/METADATA" for name in ("lib", "app")]}
     Path("own/conda-meta/lib-1.0-0.json").write_text(json.dumps(listing), encoding="utf-8")
     [warning] = report(new, "--python", own, "--dry-run")["warnings"]
-    assert warning.startswith("conda manages lib 1.0, and")
+    assert warning.startswith("conda manages lib 1.0 and")
 
 
 @pytest.mark.full

@@ -72,5 +72,5 @@ def test_the_installer_looks_for_them_too(index):
     index.add("app", "1.0", files={"app/__init__.py": code})
     wheelhouse.bundle(["app"], output="out", targets=[target_of(sys.executable)])
     said = run(sys.executable, "out/install.py", "--venv", "env").stderr
-    assert f"lacks {ANY}" in said
+    assert f"does not have {ANY}" in said
     assert "sqlite3" not in said

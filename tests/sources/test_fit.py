@@ -43,7 +43,7 @@ def test_files_chosen_for_this_system_do_not_cross_to_another(projects):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("compiler", "said"), [("/nowhere/cc", "has no compiled code"), ("cc", "lacks _fast")])
+@pytest.mark.parametrize(("compiler", "said"), [("/nowhere/cc", "has no compiled code"), ("cc", "is missing _fast")])
 def test_a_source_with_c_files_that_comes_out_pure_crosses_as_source(projects, monkeypatch, compiler, said):
     preamble = (
         f"import shutil\nmodules = [Extension('_fast', ['fast.c'], optional=True)] * bool(shutil.which({compiler!r}))"

@@ -37,7 +37,7 @@ def test_a_locked_project_installs_from_the_mirror(releases, shell, versions, to
         mirror = f"http://127.0.0.1:{port}/simple/"
         if tool == "uv":  # as the manual says
             run(locker("uv"), "sync", "--locked", "--default-index", mirror, env=env, status=1)
-        path = shlex.quote(str(Path(".venv/bin").absolute()))
+        path = shlex.quote(f"{Path('.venv/bin').absolute()}:{Path(locker('uv')).parent}")
         shell(f"unset VIRTUAL_ENV; export MIRROR={mirror} WHEELHOUSE_CACHE_DIR=inside PATH={path}:$PATH; {line}")
     assert versions("app", "lib", env=".venv") == "1.0 1.0"
     assert (Path(lock).read_bytes(), Path("pyproject.toml").read_bytes()) == before
