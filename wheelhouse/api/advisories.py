@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import Database, read_database
-from wheelhouse.auditing.advisories.locating import kept_advisories
 from wheelhouse.auditing.advisories.updating import update_database
 from wheelhouse.auditing.coverage import needed_ecosystems
 from wheelhouse.auditing.subjects.choosing import opened
 from wheelhouse.job.network_options import CacheOptions, NetworkOptions
-from wheelhouse.job.options import UpdateOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.job.report_options import UpdateOptions
 from wheelhouse.observer import Observer
 
 OSV_EXPORT = "https://osv-vulnerabilities.storage.googleapis.com/PyPI/all.zip"
@@ -19,7 +18,7 @@ OSV_EXPORT = "https://osv-vulnerabilities.storage.googleapis.com/PyPI/all.zip"
 
 def show_advisories(path: str | None, **options: object) -> Database:
     chosen = read_options(CacheOptions, options, Observer(), CacheOptions)
-    return read_database(Path(path) if path else kept_advisories(chosen), cache=chosen.cache_folder)
+    return read_database(Path(path) if path else chosen.kept_advisories, cache=chosen.cache_folder)
 
 
 def update_advisories(

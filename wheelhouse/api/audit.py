@@ -11,8 +11,8 @@ from wheelhouse.auditing.policy_file import options_with_policy, passed_by
 from wheelhouse.auditing.reports.report import AuditReport
 from wheelhouse.errors import UsageError, WheelhouseError
 from wheelhouse.job.network_options import CacheOptions, IndexOptions, LinkOptions
-from wheelhouse.job.options import AuditOptions
 from wheelhouse.job.policy_options import PolicyOptions
+from wheelhouse.job.report_options import AuditOptions
 from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder
 

@@ -10,8 +10,8 @@ from wheelhouse.cache import upkeep
 from wheelhouse.cache.store import LAYOUT
 from wheelhouse.errors import FetchError
 from wheelhouse.job.network_options import CacheOptions
-from wheelhouse.job.options import PruneOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.job.report_options import PruneOptions
 from wheelhouse.observer import Observer
 
 

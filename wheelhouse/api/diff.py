@@ -9,8 +9,8 @@ from wheelhouse.auditing.advisories.vulnerabilities import keys_of
 from wheelhouse.auditing.reports.comparison import Difference, compare
 from wheelhouse.auditing.subjects.choosing import opened, wheel_folders
 from wheelhouse.job.network_options import LinkOptions
-from wheelhouse.job.options import DiffOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.job.report_options import DiffOptions
 from wheelhouse.observer import Observer
 
 

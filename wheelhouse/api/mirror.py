@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from wheelhouse.errors import UsageError
-from wheelhouse.job.options import MirrorOptions
+from wheelhouse.job.mirror_options import MirrorOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.mirroring.updating import MirrorResult, update_mirror
 from wheelhouse.model.records import StrPath, as_paths

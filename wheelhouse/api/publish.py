@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from wheelhouse.errors import UsageError
 from wheelhouse.host.text import some_of
 from wheelhouse.job.declaring import options_of
+from wheelhouse.job.mirror_options import PublishOptions
 from wheelhouse.job.network_options import IndexOptions, NetworkOptions
-from wheelhouse.job.options import PublishOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.mirroring.admission import admit
 from wheelhouse.mirroring.offers import local_files, offers_of, open_holders

@@ -14,8 +14,8 @@ from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.host.text import some_of
 from wheelhouse.job.network_options import LinkOptions
-from wheelhouse.job.options import SbomOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.job.report_options import SbomOptions
 from wheelhouse.observer import Observer
 
 

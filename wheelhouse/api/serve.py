@@ -11,7 +11,7 @@ from wheelhouse.api.mirror import mirror
 from wheelhouse.contents.mirrors import is_mirror
 from wheelhouse.contents.paths import as_bundle_error, kind_of, open_bundle
 from wheelhouse.errors import BundleError, UsageError, WheelhouseError
-from wheelhouse.job.options import ServeOptions
+from wheelhouse.job.mirror_options import ServeOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.mirroring.listening import listen
 from wheelhouse.mirroring.misses import MissLog, log_of

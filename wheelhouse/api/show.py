@@ -13,8 +13,8 @@ from wheelhouse.contents.forms import BundleContents, FolderContents
 from wheelhouse.contents.listing import chains_to, described, listed_packages, with_relied
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.job.options import ShowOptions
 from wheelhouse.job.precedence import read_options
+from wheelhouse.job.report_options import ShowOptions
 from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Closure, Library, Package
 from wheelhouse.observer import Observer

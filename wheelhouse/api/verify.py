@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelhouse.contents.paths import open_bundle
-from wheelhouse.job.options import VerifyOptions
+from wheelhouse.job.mirror_options import VerifyOptions
 from wheelhouse.job.precedence import read_options
 from wheelhouse.observer import Observer
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import Database
-from wheelhouse.auditing.advisories.locating import find_database, job_advisories, kept_advisories
+from wheelhouse.auditing.advisories.locating import find_database, job_advisories
 from wheelhouse.auditing.advisories.vulnerabilities import Exposure, keys_of
 from wheelhouse.auditing.checks.available import AvailableWheels
 from wheelhouse.auditing.checks.dependencies import add_dependencies
@@ -28,7 +28,8 @@ from wheelhouse.auditing.subjects.loose_files import assume_system
 from wheelhouse.auditing.subjects.subject import Chains, Component, Subject
 from wheelhouse.errors import UsageError
 from wheelhouse.host.text import counted, some_of
-from wheelhouse.job.options import AuditOptions, LockOptions
+from wheelhouse.job.options import LockOptions
+from wheelhouse.job.report_options import AuditOptions
 from wheelhouse.model.records import StrPath
 from wheelhouse.observer import Observer, Recorder
 from wheelhouse.targets.reading import read_targets
@@ -122,7 +123,7 @@ def _database_for(
 ) -> Database | None:
     own = given.advisories if given else None
     database = find_database(
-        policy.advisories, [own, kept_advisories(options)], keys_of(inventory), options.cache_folder
+        policy.advisories, [own, options.kept_advisories], keys_of(inventory), options.cache_folder
     )
     for found in (database, *database.supplements) if database else ():
         if given and found.path == own:  # perhaps in a temporary folder

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import read_database
-from wheelhouse.auditing.advisories.locating import job_advisories, kept_advisories
+from wheelhouse.auditing.advisories.locating import job_advisories
 from wheelhouse.auditing.advisories.record_files import loose_records
 from wheelhouse.auditing.coverage import needed_ecosystems
 from wheelhouse.auditing.findings import AuditError
@@ -42,7 +42,7 @@ def warn_of_lacking_ecosystems(path: Path, assets: Assets, options: BundleOption
     needed = needed_ecosystems(Subject("bundle", Path(), cargo=assets).inventory())
     essential = {ecosystem for ecosystem, is_essential in needed.items() if is_essential}
     if essential and (lacking := essential - read_database(path, cache=options.cache_folder).ecosystems):
-        command = update_command(options.output or Path("bundle"), None if path == kept_advisories(options) else path)
+        command = update_command(options.output or Path("bundle"), None if path == options.kept_advisories else path)
         observer.warn(
             f"the included advisories have no records for {', '.join(sorted(lacking))}, so an audit with them will be"
             f" PARTIAL. Run `{command}`, and make the bundle again with that database"

@@ -48,7 +48,7 @@ def make_locks(job: Job[LockOptions], recorder: Recorder) -> LockResult:
             if package.file.is_wheel and not is_vouched_for(package.file, catalog.hashes.get(package.name))
         ]
         fetched = {file.url: found for file, found in arrivals(repository, unhashed)}
-        if binding.policy.has_licence_rules:  # only the files themselves tell their licences
+        if binding.has_licence_rules:  # only the files themselves tell their licences
             packages = {one.file: one for closure, _ in solved for one in closure.packages}
             files = (file for file, one in packages.items() if not one.source or one.source.kind == "sdist")
             candidates = [Candidate(packages[file], found.path) for file, found in arrivals(repository, files)]

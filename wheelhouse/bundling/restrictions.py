@@ -7,15 +7,12 @@ from typing import TypeVar
 
 from packaging.version import Version
 
-from wheelhouse.auditing.advisories.database import read_database
-from wheelhouse.auditing.advisories.locating import job_advisories, kept_advisories
-from wheelhouse.auditing.binding import Binding, Candidate, read_policy
-from wheelhouse.auditing.findings import AuditError
-from wheelhouse.auditing.reports.fix_command import stock_command
+from wheelhouse.auditing.binding import Binding, Candidate
+from wheelhouse.auditing.policy_search import has_policy
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.contents.mirrors import Release
-from wheelhouse.job.options import LockOptions
+from wheelhouse.job.options import BundleOptions, LockOptions
 from wheelhouse.model.specifiers import parse_version
 from wheelhouse.observer import Observer
 from wheelhouse.planning.job import Job
@@ -39,18 +36,13 @@ def restrict(job: Job[R], observer: Observer) -> tuple[Job[R], Binding]:
 
 
 def _read_binding(options: LockOptions, observer: Observer) -> Binding:
-    policy, path = read_policy(options, observer)[1], job_advisories(options, observer)
-    if path == kept_advisories(options) and not (path.exists() or options.fix):
-        return Binding(policy, [])
-    cache = None if options.no_cache_dir else options.cache_folder
-    try:
-        return Binding(policy, [read_database(path, None, cache)])
-    except AuditError as error:
-        if options.fix:
-            raise
-        # A policy may name a database that exists only on the other side of the gap.
-        observer.warn(f"packages are not checked for reports of malicious code: {error.summary}")
-        return Binding(policy, [])
+    names_database = options.advisories or (isinstance(options, BundleOptions) and options.with_advisories)
+    if not (options.fix or names_database or options.kept_advisories.exists() or has_policy(options)):
+        return Binding()
+
+    from wheelhouse.auditing.policy_binding import binding_for
+
+    return binding_for(options, observer)
 
 
 def vulnerable_inside(history: Sequence[Contents], binding: Binding) -> list[Release]:
@@ -62,6 +54,8 @@ def vulnerable_inside(history: Sequence[Contents], binding: Binding) -> list[Rel
 
 def warn_of_vulnerable_inside(job: Job[LockOptions], binding: Binding, observer: Observer) -> None:
     """`bundle --fix` repairs one closure. A mirror has other versions too, and keeps the old ones."""
+    from wheelhouse.auditing.reports.fix_command import stock_command
+
     for base in job.history:
         if names := [f"{name} {version}" for name, version in vulnerable_inside([base], binding)]:
             command = stock_command(base.path, job.options.advisories, [*map(str, job.options.targets)])

@@ -47,6 +47,11 @@ class CacheOptions(SettingsOptions):
 
         return platformdirs.user_cache_path("wheelhouse", appauthor=False)
 
+    @property
+    def kept_advisories(self) -> Path:
+        """Where `advisories update` saves the database unless told otherwise."""
+        return self.cache_folder / "advisories.zip"
+
 
 @option_group
 class LinkOptions(SettingsOptions):

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from wheelhouse.auditing.advisories.database import Database, read_database
-from wheelhouse.auditing.advisories.locating import kept_advisories
-from wheelhouse.auditing.binding import Binding, Candidate, read_policy
+from wheelhouse.auditing.binding import Candidate
 from wheelhouse.auditing.findings import AuditError
+from wheelhouse.auditing.policy_binding import PolicyBinding, read_policy
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import BundleContents, Contents
 from wheelhouse.contents.layout import ADVISORIES
-from wheelhouse.job.options import AdmissionOptions
+from wheelhouse.job.mirror_options import AdmissionOptions
 from wheelhouse.mirroring.offers import Offer, local_files
 from wheelhouse.observer import Observer
 
@@ -30,7 +30,7 @@ def admit(offers: Sequence[Offer], options: AdmissionOptions, observer: Observer
         if named := options.advisories or policy.advisories:
             databases = [read_database(named, names)]
         else:  # a bundle's own database can add a refusal, and cannot hide one
-            usual = [kept_advisories(settings), *_bundled_databases(holders, stack)]
+            usual = [settings.kept_advisories, *_bundled_databases(holders, stack)]
             databases = [*_readable(filter(Path.is_file, usual), names, observer)]
         files = local_files(packages, stack) if policy.has_licence_rules else {}
         candidates = (
@@ -38,7 +38,7 @@ def admit(offers: Sequence[Offer], options: AdmissionOptions, observer: Observer
             for offer in packages
             if offer.package
         )
-        Binding(policy, databases).insist(candidates, assets, "nothing was changed")
+        PolicyBinding(policy, databases).insist(candidates, assets, "nothing was changed")
 
 
 def _readable(paths: Iterable[Path], names: set[str] | None, observer: Observer) -> Iterator[Database]:

@@ -11,7 +11,7 @@ from wheelhouse.assets.kinds import KINDS, REPOSITORY_KINDS
 from wheelhouse.auditing.reports.fix_command import typed
 from wheelhouse.contents.mirrors import Release, insist_on_mirror, projects_in, removed_from
 from wheelhouse.errors import UsageError
-from wheelhouse.job.options import MirrorOptions
+from wheelhouse.job.mirror_options import MirrorOptions
 from wheelhouse.mirroring.admission import admit
 from wheelhouse.mirroring.intake import Intake
 from wheelhouse.mirroring.offers import Offer, offers_of, open_holders

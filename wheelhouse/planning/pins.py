@@ -12,6 +12,7 @@ from wheelhouse.contents.history import installed_before, read_history
 from wheelhouse.contents.paths import open_contents
 from wheelhouse.contents.pylock import lock_name
 from wheelhouse.errors import BundleError, FetchError, InputError, WheelhouseError
+from wheelhouse.host.hashing import sha256_of
 from wheelhouse.index.repository import Repository
 from wheelhouse.model.records import Closure, Package
 from wheelhouse.model.specifiers import parse_version
@@ -29,7 +30,7 @@ def pins_of(output: Path, bases: Sequence[Contents] = ()) -> Pins:
         replaced = read_history([output])
 
     def pins(target: Target) -> Mapping[str, Pin]:
-        if not bases and (lock := output / lock_name(target)).is_file():
+        if not bases and (lock := output / lock_name(target)).is_file() and not _is_unedited(lock, replaced):
             return _pins_in(lock)
         # A bundle is replaced whole. A folder of locks gains one, which owes nothing to those of other machines.
         before = [contents for contents in replaced if not isinstance(contents, LockContents) or _has(contents, target)]
@@ -37,6 +38,13 @@ def pins_of(output: Path, bases: Sequence[Contents] = ()) -> Pins:
         return {name: pin_of(package) for name, package in kept.items()}
 
     return pins
+
+
+def _is_unedited(lock: Path, replaced: Sequence[Contents]) -> bool:
+    """Return whether a bundle's lock is as it was written. Its manifest then has the same pins, and is read faster."""
+    return any(
+        contents.kind == "bundle" and contents.members.get(lock.name) == sha256_of(lock) for contents in replaced
+    )
 
 
 def _has(contents: Contents, target: Target) -> bool:

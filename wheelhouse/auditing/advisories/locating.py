@@ -7,16 +7,9 @@ from pathlib import Path
 from wheelhouse.auditing.advisories.database import Database, read_database
 from wheelhouse.auditing.advisories.osv import ecosystem_in
 from wheelhouse.auditing.policy_file import options_with_policy
-from wheelhouse.contents.layout import ADVISORIES
-from wheelhouse.job.network_options import CacheOptions
 from wheelhouse.job.options import BundleOptions, LockOptions
 from wheelhouse.job.policy_options import PolicyOptions
 from wheelhouse.observer import Observer
-
-
-def kept_advisories(options: CacheOptions) -> Path:
-    """Return where `update_advisories` keeps the database unless told otherwise."""
-    return options.cache_folder / ADVISORIES
 
 
 def find_database(
@@ -47,4 +40,4 @@ def job_advisories(options: LockOptions, observer: Observer) -> Path:
     carried = options.with_advisories if isinstance(options, BundleOptions) else None
     named = options.advisories or (carried if isinstance(carried, Path) else None)
     settings = {"config": options.config, "no_config": options.no_config}
-    return named or options_with_policy(settings, observer, [PolicyOptions])[1].advisories or kept_advisories(options)
+    return named or options_with_policy(settings, observer, [PolicyOptions])[1].advisories or options.kept_advisories

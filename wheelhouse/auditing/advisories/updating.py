@@ -10,16 +10,13 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from wheelhouse.auditing.advisories.database import Database, read_database
-from wheelhouse.auditing.advisories.locating import kept_advisories
 from wheelhouse.auditing.advisories.osv import ECOSYSTEM, family_of
 from wheelhouse.auditing.advisories.record_files import MAX_RECORD_BYTES
 from wheelhouse.auditing.findings import AuditError
 from wheelhouse.contents.layout import ADVISORIES
 from wheelhouse.errors import FetchError, NotFoundError, UsageError
 from wheelhouse.index.repository import Repository
-from wheelhouse.job.options import (
-    UpdateOptions,
-)
+from wheelhouse.job.report_options import UpdateOptions
 from wheelhouse.model.records import DistFile
 from wheelhouse.model.url import Url, as_url, local_path, scheme_of
 from wheelhouse.observer import Observer
@@ -35,7 +32,7 @@ def update_database(url: str, needed: Mapping[str, bool], chosen: UpdateOptions,
     """
     if scheme_of(url) not in ("", "http", "https", "file"):
         raise UsageError("--url must be a file, a folder, or an http or https URL")
-    destination, cache = chosen.output or kept_advisories(chosen), chosen.cache_folder
+    destination, cache = chosen.output or chosen.kept_advisories, chosen.cache_folder
     destination = destination / ADVISORIES if destination.is_dir() else destination
     earlier = _replaceable(destination, cache) if chosen.output else _readable(destination, cache)
     families = {ECOSYSTEM: True} | {

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from wheelhouse.auditing.advisories.osv import page_of
 from wheelhouse.auditing.findings import RULES, Finding, Omission, Weight
-from wheelhouse.auditing.policy_file import repository_root
+from wheelhouse.auditing.policy_search import repository_root
 from wheelhouse.auditing.reports.report import AuditReport
 from wheelhouse.host.text import some_of
 from wheelhouse.version import __version__

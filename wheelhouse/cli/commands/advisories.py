@@ -7,7 +7,7 @@ from wheelhouse.cli.render.output import say, say_json, warn
 from wheelhouse.cli.saving import saving
 from wheelhouse.job.declaring import options_of
 from wheelhouse.job.network_options import CacheOptions, NetworkOptions
-from wheelhouse.job.options import UpdateOptions
+from wheelhouse.job.report_options import UpdateOptions
 
 if TYPE_CHECKING:
     from wheelhouse.auditing.advisories.database import Database

@@ -8,7 +8,7 @@ from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import complain, remark, say
 from wheelhouse.cli.saving import guard_inputs, output_option, save, style_for
 from wheelhouse.errors import WheelhouseError
-from wheelhouse.job.options import AuditOptions
+from wheelhouse.job.report_options import AuditOptions
 
 if TYPE_CHECKING:
     from wheelhouse.auditing.reports.report import AuditReport

@@ -5,7 +5,7 @@ import click
 from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json, table
 from wheelhouse.job.network_options import CacheOptions
-from wheelhouse.job.options import PruneOptions
+from wheelhouse.job.report_options import PruneOptions
 
 if TYPE_CHECKING:
     from wheelhouse.api.cache import CacheContents

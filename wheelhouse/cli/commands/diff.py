@@ -6,7 +6,7 @@ import click
 from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json, table
 from wheelhouse.cli.saving import saving
-from wheelhouse.job.options import DiffOptions
+from wheelhouse.job.report_options import DiffOptions
 
 if TYPE_CHECKING:
     from wheelhouse.auditing.reports.comparison import ComponentChange, Difference

@@ -8,7 +8,7 @@ from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json
 from wheelhouse.cli.saving import saving
 from wheelhouse.host.text import counted
-from wheelhouse.job.options import MirrorOptions
+from wheelhouse.job.mirror_options import MirrorOptions
 
 if TYPE_CHECKING:
     from wheelhouse.mirroring.updating import MirrorResult

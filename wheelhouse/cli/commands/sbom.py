@@ -5,7 +5,7 @@ import click
 from wheelhouse.cli.options import given, options_from
 from wheelhouse.cli.render.output import say, say_json
 from wheelhouse.cli.saving import saving
-from wheelhouse.job.options import SbomOptions
+from wheelhouse.job.report_options import SbomOptions
 
 
 @click.command()

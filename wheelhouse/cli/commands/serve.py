@@ -5,7 +5,7 @@ import click
 
 from wheelhouse.cli.options import given, options_from, reporting
 from wheelhouse.cli.render.output import say, say_json
-from wheelhouse.job.options import ServeOptions
+from wheelhouse.job.mirror_options import ServeOptions
 
 
 @click.command()

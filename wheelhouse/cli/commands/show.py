@@ -8,7 +8,7 @@ from wheelhouse.cli.options import options_from, reporting
 from wheelhouse.cli.render.output import say, say_json, table
 from wheelhouse.cli.saving import saving
 from wheelhouse.errors import BundleError, UsageError
-from wheelhouse.job.options import ShowOptions
+from wheelhouse.job.report_options import ShowOptions
 
 if TYPE_CHECKING:
     from wheelhouse.api.show import Overview

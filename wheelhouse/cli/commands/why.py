@@ -8,7 +8,7 @@ import click
 from wheelhouse.cli.options import options_from, reporting
 from wheelhouse.cli.render.output import say, say_json
 from wheelhouse.cli.saving import saving
-from wheelhouse.job.options import ShowOptions
+from wheelhouse.job.report_options import ShowOptions
 
 if TYPE_CHECKING:
     from wheelhouse.model.records import Package
