@@ -136,6 +136,8 @@ def test_the_newest_version_stays_with_a_warning_where_none_parses(index):
         ("debian12", "cp310-abi3-manylinux_2_17_x86_64", ["_core.cpython-310-x86_64-linux-gnu.so"], True),
         ("windows-py3.12", "py3-none-win_amd64", ["_core.cp310-win_amd64.pyd"], True),
         ("macos14-py3.12", "py3-none-any", ["_core.cpython-311-darwin.so"], True),
+        ("debian12", "py3-none-any", ["_core.cp311-win_amd64.pyd", "_core.cpython-311-darwin.so"], True),
+        ("debian12", "py3-none-any", ["_core.cp311-win_amd64.pyd", "_core.abi3.so"], False),
         ("windows-py3.12", "py3-none-any", ["_core.cp310-win_amd64.pyd", "_core.cp312-win_amd64.pyd"], False),
         ("debian12", "py3-none-any", ["_core.cpython-310-x86_64-linux-gnu.so", "_core.py"], False),
         ("debian12", "cp310-abi3-manylinux_2_17_x86_64", ["_core.abi3.so"], False),
@@ -155,6 +157,8 @@ def scripts(name, runs):
     [
         ({"magic.py": ""}, {"magic/__init__.py": ""}, ["finds magic/__init__.py of lib", "never magic.py of app"]),
         ({"ns/a.abi3.so": ""}, {"ns/a.py": ""}, ["the module ns.a", "never ns/a.py of lib"]),
+        ({"ns/a/b.py": ""}, {"ns.py": ""}, ["finds ns.py of lib", "never ns/a/b.py of app"]),
+        ({"ns/a.py": ""}, {"ns/__init__.py": ""}, []),
         (scripts("app", "app"), scripts("lib", "lib"), ["app and lib", "command deploy"]),
         (scripts("app", "app"), {"lib-1.data/scripts/deploy": ""}, ["command deploy"]),
         (scripts("app", "lib"), scripts("lib", "lib"), []),
@@ -171,6 +175,9 @@ def test_two_wheels_that_get_in_each_others_way(index, one, other, words):
     [
         ("macos14-py3.12", ["A.py", "a.py"], ["app/A.py and app/a.py"]),
         ("windows-py3.12", ["aux.py", "auxiliary.py"], ["has app/aux.py. Windows"]),
+        ("windows-py3.12", ["Sub/a.py", "sub/deep/b.py"], ["app/Sub and app/sub/"]),
+        ("macos14-py3.12", ["Data", "data/a.txt"], ["app/Data and app/data/"]),
+        ("macos14-py3.12", ["Data/a.txt", "data/b.txt"], []),
         ("windows11-py3.12", ["aux.py"], []),
         ("rhel9", ["A.py", "a.py", "aux.py"], []),
     ],
@@ -212,3 +219,22 @@ def test_pins_that_fit_one_older_python_lead_to_it(index):
 def test_the_command_for_windows_is_quoted_for_cmd(index, shell, name, quoted):
     index.add("app", "1")
     assert f"tar -xf {quoted} " in shell(f"wheelhouse bundle app -t windows-py3.12 -o '{name}.tar'")
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "words"),
+    [
+        ("centos7-py3.6", "try:\n    from . import new\nexcept ImportError:\n    pass", ["needs Python 3.8"]),
+        ("centos7-py3.6", "try:\n    from . import new\nexcept SyntaxError:\n    pass", []),
+        ("centos7-py3.6", "try:\n    import contextvars\n    from . import new\nexcept ImportError:\n    pass", []),
+        ("centos7-py2.7", "# caf\xe9", ["needs Python 3 "]),
+        ("centos7-py3.6", "a = 1\nprint 'a'", ["Python 3 removed (app/__init__.py, line 2)"]),
+        ("centos7-py2.7", "print 'a'", []),
+        ("rhel9", "f(async=True)", ["Python 3.7 removed"]),
+        ("centos7-py3.6", "f(async=True)", []),
+        ("rhel9", "# print it", []),
+    ],
+)
+def test_syntax_that_the_target_cannot_parse(index, target, code, words):
+    index.add("app", "1", files={INIT: code, "app/new.py": "a = (b := 1)"})
+    assert_told(warnings_for(target, "app"), *words)

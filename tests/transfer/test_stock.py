@@ -181,3 +181,29 @@ def test_bundle_fix_on_a_mirror_names_what_it_leaves(teams, cli):
     flaws = database(record("PYSEC-1", "web", "introduced=4 fixed=4.3"))
     said = cli("bundle", "--since", "inside.txt", "--add", "--fix", "--advisories", flaws, "-o", "out", status=1).stderr
     assert "web 4.2" in said and "wheelhouse stock --since inside.txt --fix" in said
+
+
+@pytest.mark.parametrize(
+    ("roots", "advice"),
+    [
+        (["frames", "numpy"], "'numpy<2'"),
+        (["numpy<2", "frames", "numpy"], "'numpy<2'"),
+        (["bounded", "numpy"], None),
+        (["modern"], "'modern<=1'"),
+    ],
+)
+def test_a_version_that_pip_would_take_and_could_not_import_is_told(teams, roots, advice):
+    native = {"tag": "cp36-cp36m-manylinux1_x86_64", "files": {"frames/_core.abi3.so": b"_ARRAY_API not found"}}
+    teams.add("frames", "1", ["numpy"], **native)
+    teams.add("bounded", "1", ["frames", "numpy<2"])
+    for name, version in (("numpy", "1.19"), ("numpy", "2.0"), ("modern", "1")):
+        teams.add(name, version)
+    teams.add("modern", "2", files={"modern/__init__.py": "a = (b := 1)"})
+    warnings = wheelhouse.stock(roots, targets=["centos7-py3.6"], output="out").warnings
+    assert [advice in warning for warning in warnings] == [True] * bool(advice), warnings
+
+
+def test_a_report_does_not_overwrite_a_file_of_a_mirror(teams, cli):
+    fill("lib")
+    assert "mirror" in cli("sbom", "first", "-o", "m/mirror.json", status=2).stderr
+    assert wheelhouse.inventory("m") == Path("inside.txt").read_text("utf-8")

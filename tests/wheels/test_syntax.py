@@ -18,12 +18,14 @@ SAMPLES = [
     *("from __future__ import print_function\nprint(a, end='')", "from __future__ import annotations", "1_000"),
     *("1 .real_", "rb''", "br''", "with (a as b, c as d): pass", "with (a) as b: pass", "with a as (b, c): pass"),
     *("with (\n a as b,\n c,\n): pass", "match a:\n case 1: pass", "match = 1", "try: pass\nexcept* A: pass"),
-    *("def f[T](a): pass", "type A = int", "type (a)"),
+    *("def f[T](a): pass", "type A = int", "type (a)", "a[*b]", "a[(*b, c)]", "for a in *b, c: pass", "f'{a['b']}'"),
+    *("@a[0].b\ndef f(): pass", "@a.b(c[0])\ndef f(): pass", "def f(*a,): pass", "def f(a,): pass", "f(a, b=1,)"),
+    *("f(\n **a,\n)", "f(*a,)", "g(f(*a),)", "# coding: utf-8\na = '\xe9'"),
 ]
 COMPILES = """import json, sys
 def compiles(text):
     try:
-        return bool(compile(text + "\\n", "sample", "exec", 0, True))
+        return bool(compile((text + "\\n").encode("utf-8"), "sample", "exec", 0, True))
     except SyntaxError:
         return False
 print(json.dumps([compiles(text) for text in json.loads(sys.argv[1])]))"""

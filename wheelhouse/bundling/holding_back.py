@@ -78,7 +78,7 @@ def _with_reason(misfit: Misfit, before: Closure, closure: Closure) -> Closure:
     for package in sorted(closure.packages, key=lambda package: package.name):
         name, newest = package.name, was.get(package.name, package.version)
         if name == misfit.project:
-            passed_over.append(PassedOver(name, package.version, newest, "wheel", misfit.reason))
+            passed_over.append(PassedOver(name, package.version, newest, "scan", misfit.reason))
         elif Version(newest) > Version(package.version):
             reason = f"is not compatible with the older {misfit.project}"
             passed_over.append(PassedOver(name, package.version, newest, "dependency", reason))

@@ -66,8 +66,8 @@ def guard_inputs(output: str, values: Iterable[object]) -> None:
             raise click.UsageError(f"-o would overwrite {text}")
         if kind_of(path) == "bundle":
             raise click.UsageError(f"-o would change the bundle {text}; write the report outside it")
-        if place.exists() and is_mirror(path):
-            raise click.UsageError(f"-o would overwrite a file of the mirror {text}; write the report outside it")
+    if place.exists() and (mirror := next(filter(is_mirror, place.parents), None)):
+        raise click.UsageError(f"-o would overwrite a file of the mirror {mirror}; write the report outside it")
     if _is_part_of_bundle(place):
         raise click.UsageError(f"-o would overwrite {output}, which is a bundle or a part of one; choose another name")
 

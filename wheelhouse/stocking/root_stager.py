@@ -32,6 +32,7 @@ from wheelhouse.planning.resolution import Resolution
 from wheelhouse.planning.tools import Toolkit
 from wheelhouse.planning.upgrades import Upgrades
 from wheelhouse.resolve.catalog import Catalog
+from wheelhouse.stocking.clients import client_warnings
 from wheelhouse.stocking.selection import Selection
 from wheelhouse.targets.target import Target
 
@@ -153,11 +154,11 @@ class RootStager:
             raise
         self._packer.prove(resolution.catalogs, targets)
         self._binding.insist(staged_candidates(targets, self._staging.folder), (), "this requirement was skipped")
-        self._check_for_mirror(targets[0], resolution.catalogs[0].rules)
+        self._check_for_mirror(targets[0], resolution.catalogs[0].rules, observer)
         warn_of_risks(job, targets, Assets(), self._packer, self._scans, observer)
         return targets[0], record_job(job, resolution.catalogs, [targets[0].closure], observer)
 
-    def _check_for_mirror(self, bundled: BundledTarget, rules: Rules) -> None:
+    def _check_for_mirror(self, bundled: BundledTarget, rules: Rules, observer: Observer) -> None:
         """A bundle's installer takes exact files. A mirror's clients resolve, and the mirror has files already."""
         packages = bundled.closure.packages
         reach = walk(rules, {one.name: self._packer.wheels[one.file.filename].metadata for one in packages})
@@ -174,6 +175,8 @@ class RootStager:
         ]
         if problems:
             raise BundleError("it would not install from the mirror", problems)
+        for warning in client_warnings(bundled.closure, self._scans.of(bundled.closure), reach):
+            observer.warn(warning)
 
     def _renew_packer(self) -> None:
         self._packing.close()

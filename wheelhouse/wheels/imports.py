@@ -1,38 +1,16 @@
-"""Which of a wheel's modules run when it is imported, and what they import from outside it.
+"""Which of a wheel's modules run when it is imported, and what they import from outside it."""
 
-Only statements at the left margin count: an indented one may be optional, and parsing every file would take seconds.
-"""
-
-import itertools
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from packaging.utils import canonicalize_name
 
-Statement = tuple[bytes, ...]  # (A, B, C), of `import A`, or `from B import C`
-Statements = list[Statement]
+from wheelhouse.wheels.statements import Statement, Statements
 
-_STATEMENT = re.compile(
-    rb"\n(?:import +([\w., ]{1,500})|from +([\w.]{1,500}) +import *(\([^()]{0,9999}|[^\n#;]{0,999}))"
-)
-_MOST_STATEMENTS = 1000  # of one file
 _COMMENT, _NAME = re.compile(r"#.*"), re.compile(r"(?:^|[,(])\s*([\w.]+)")
 _COMPILED = re.compile(r"(?:^|/)(?:\w+\.(?:cpython-|cp\d|pypy|abi3)[\w-]*|(?!lib)\w+)\.so$|\.pyd$")
 _SUFFIXES = re.compile(r"\.[^/]*$")
 _NOT_THE_PRODUCT = re.compile(r"_|(tests?|testing|docs?|examples?|benchmarks?|scripts|tools|setup|conftest)$")
-
-
-def statements(source: bytes) -> Statements:
-    """Return the file's imports, without those that a docstring shows as an example."""
-    source, found = b"\n" + source, []
-    position = double = single = 0
-    for match in itertools.islice(_STATEMENT.finditer(source), _MOST_STATEMENTS):
-        double += source.count(b'"""', position, match.start())
-        single += source.count(b"'''", position, match.start())
-        position = match.start()
-        if double % 2 == single % 2 == 0:
-            found.append(match.groups(b""))
-    return list(dict.fromkeys(found))
 
 
 def is_compiled(path: str) -> bool:
@@ -89,10 +67,7 @@ class ImportGraph:
         return module.partition(".")[0] in self._own or first_two(module) in self._parts
 
     def _is_internal(self, statement: Statement) -> bool:
-        """Return whether an import refers only to the wheel's own modules.
-
-        Of the wheel's own modules alone, and the same in whichever file it stands.
-        """
+        """Return whether an import names the wheel's own modules, and means the same in every file."""
         return statement[1].partition(b".")[0].decode() in self._own
 
 

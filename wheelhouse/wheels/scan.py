@@ -18,6 +18,7 @@ from wheelhouse.wheels.native.linkage import ELF_MAGIC, Linkage
 from wheelhouse.wheels.native.numpy_abi import NumpyWatch
 from wheelhouse.wheels.native.opened import may_open_libraries, opened_libraries
 from wheelhouse.wheels.reader import destination, readable
+from wheelhouse.wheels.statements import NOT_PARSED, Statements, statements
 
 _SHARED_OBJECT = re.compile(r"\.so(\.\d[\w.]*)?$")
 _PYTHON_BINDING = re.compile(r"_python[\w.]*\.(?:so|dll|dylib)[\d.]*$")  # the bulk of torch's and pyarrow's modules
@@ -29,8 +30,8 @@ _MAX_PARSED = 2**19  # of all of a wheel's files together
 _MAX_PARSED_FOR_SYNTAX = 2**22
 
 
-class NewSyntax(Struct, frozen=True):
-    python: tuple[int, int]  # the oldest that parses it
+class SyntaxUse(Struct, frozen=True):
+    python: tuple[int, int]  # the version that added this syntax, or that removed it
     path: str
     line: int
 
@@ -46,12 +47,13 @@ class WheelScan(Struct, frozen=True):
     opens: dict[str, bool]  # the libraries that it opens, each with whether importing it needs that
     commands: dict[str, str]  # each with the "module:function" that it runs
     numpy: dict[str, int]  # the major version that each file was built for, by path
-    syntax: NewSyntax | None  # the newest that importing it meets; None if it states a Requires-Python
+    syntax: SyntaxUse | None  # the newest that importing it meets; None if it states a Requires-Python
+    removed_syntax: SyntaxUse | None  # the same for syntax that a later Python removed
 
 
 @dataclass(frozen=True, slots=True)
 class _Source:
-    statements: imports.Statements
+    statements: Statements
     may_open_libraries: bool
     changes_search: bool
 
@@ -95,6 +97,7 @@ def scan_wheel(path: Path, filename: str, entries: Sequence[zipfile.ZipInfo], ea
         at_import, for_command = dict(graph.run_by(main)), dict(graph.run_by(_command_modules(project, declared)))
         sources = [name for name in at_import if name in modules.entries]
         states_python = _REQUIRES_PYTHON.search(_info_file(file, entries, "METADATA").partition(b"\n\n")[0])
+        parsed = [] if states_python else _parsed_at_import(paths, main, modules)
         return WheelScan(
             binaries,
             serves_other_systems=any(entry.filename.endswith(_FOR_OTHER_SYSTEMS) for entry in entries),
@@ -106,7 +109,8 @@ def scan_wheel(path: Path, filename: str, entries: Sequence[zipfile.ZipInfo], ea
             opens=_opened(sources, modules),
             commands=declared,
             numpy=modules.numpy,
-            syntax=None if states_python else _newest_syntax(sources, modules, filename),
+            syntax=_newest_syntax(parsed, filename),
+            removed_syntax=_removed_syntax(parsed),
         )
 
 
@@ -142,8 +146,12 @@ class _Modules:
     def has_compiled_copy(self, path: str) -> bool:
         return any(compiled.startswith(path.removesuffix("py")) for compiled in self.compiled)
 
-    def statements(self, path: str) -> imports.Statements:
+    def statements(self, path: str) -> Statements:
         return self.read(path).statements if path in self.entries else []
+
+    def statements_for_syntax(self, path: str) -> Statements:
+        """`except ImportError` does not catch a SyntaxError, so more statements count for the syntax."""
+        return statements(self.content(path), NOT_PARSED) if path in self.entries else []
 
 
 def _info_file(file: Seekable, entries: Sequence[zipfile.ZipInfo], name: str) -> bytes:
@@ -184,16 +192,30 @@ def _opened(paths: Iterable[str], modules: _Modules) -> dict[str, bool]:
     return libraries
 
 
-def _newest_syntax(paths: Iterable[str], modules: _Modules, filename: str) -> NewSyntax | None:
+def _parsed_at_import(paths: Iterable[str], main: Iterable[str], modules: _Modules) -> list[tuple[str, bytes]]:
+    """Return each source that importing the wheel parses, with its content."""
+    found, budget = [], _MAX_PARSED_FOR_SYNTAX
+    for path, _ in imports.ImportGraph(paths, modules.statements_for_syntax).run_by(main):
+        if path in modules.entries and (budget := budget - modules.entries[path].file_size) >= 0:
+            found.append((path, modules.content(path)))
+    return found
+
+
+def _newest_syntax(sources: Iterable[tuple[str, bytes]], filename: str) -> SyntaxUse | None:
     claims_python_2 = bool(re.search(r"[-.](?:py|cp|pp)2\d*[-.]", filename))
-    newest, budget = NewSyntax(syntax.ANY, "", 0), _MAX_PARSED_FOR_SYNTAX
-    for path in paths:
-        if (budget := budget - modules.entries[path].file_size) >= 0:
-            is_open = claims_python_2 and newest.python == syntax.ANY
-            python, line = syntax.oldest_python(modules.content(path), claims_python_2=is_open)
-            if python > newest.python:
-                newest = NewSyntax(python, path, line)
+    newest = SyntaxUse(syntax.ANY, "", 0)
+    for path, content in sources:
+        python, line = syntax.oldest_python(content, claims_python_2=claims_python_2 and newest.python == syntax.ANY)
+        if python > newest.python:
+            newest = SyntaxUse(python, path, line)
     return newest if newest.path else None
+
+
+def _removed_syntax(sources: Iterable[tuple[str, bytes]]) -> SyntaxUse | None:
+    for path, content in sources:
+        if found := syntax.removed_syntax(content):
+            return SyntaxUse(found[0], path, found[1])
+    return None
 
 
 def _identity(entry: zipfile.ZipInfo) -> str:
@@ -206,7 +228,7 @@ def _is_source(entry: zipfile.ZipInfo) -> bool:
 
 
 def _source(content: bytes) -> _Source:
-    return _Source(imports.statements(content), may_open_libraries(content), bool(_CHANGES_SEARCH.search(content)))
+    return _Source(statements(content), may_open_libraries(content), bool(_CHANGES_SEARCH.search(content)))
 
 
 def _binary(member: Member) -> _Binary | None:

@@ -1,4 +1,4 @@
-"""The oldest Python that can parse a file.
+"""Which Pythons can parse a file.
 
 `ast.parse(feature_version=...)` would not do: it knows nothing of 2.7, and its answers differ from host to host.
 """
@@ -38,10 +38,24 @@ _SIGNS_OF_NEWER = [
         rb"def \w+\[",
         rb"class \w+\[",
         rb"type \w+ ?[=\[]",
+        rb"\[\*\w",
+        rb" in \*\w",
+        rb"@[\w.]+\[",
+        rb"\{[\w.]+[\[(][\"']",
     )
 ]
 _TYPE_PARAMETERS = re.compile(r"\s*(?:(?:async def|def|class) \w+\[|type \w+ ?[=\[])")
 _ONLY_IN_3 = re.compile(rb"(?i)rb['\"]|[\d.][\w.]*_")  # rb"", 1_000
+_ENCODING = re.compile(rb"\xef\xbb\xbf|(?:.*\n)?[ \t\f]*#.*coding[:=]")
+_LAST_COMMA = re.compile(rb"\s*,\s*\)")
+# Each counts only on a line that the host cannot parse either.
+_REMOVED = [
+    (PYTHON_3, re.compile(rb"print +[\w\"'>]")),
+    (PYTHON_3, re.compile(rb"exec +[\w\"']")),
+    (PYTHON_3, re.compile(rb"raise [\w.]+ *,")),
+    (PYTHON_3, re.compile(rb"except (?:[\w.]+|\(.*\)) *, *[a-z_]+ *:")),
+    ((3, 7), re.compile(rb"async(?: *[=,)(.]| import)")),
+]
 
 
 def oldest_python(source: bytes, *, claims_python_2: bool) -> tuple[Python, int]:
@@ -49,17 +63,37 @@ def oldest_python(source: bytes, *, claims_python_2: bool) -> tuple[Python, int]
     if not claims_python_2 and not any(sign.search(source) for sign in _SIGNS_OF_NEWER):
         return ANY, 0
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+        tree = _parse(source)
     except SyntaxError as error:  # it is for Python 2, or for a Python that is newer than the host's
-        if _TYPE_PARAMETERS.match(error.text or ""):
+        if _TYPE_PARAMETERS.match(error.text or "") or error.msg.startswith("f-string"):
             return (3, 12), error.lineno or 0
         return ANY, 0
     except (ValueError, RecursionError, MemoryError):
         return ANY, 0
     file = _File(source, tree)
     found = [(python, getattr(node, "lineno", 0)) for node in _nodes(tree) if (python := file.needs(node)) > ANY]
+    if not (source.isascii() or _ENCODING.match(source)):  # Python 2 reads ASCII, unless the file says otherwise
+        found.append((PYTHON_3, next(n for n, line in enumerate(source.split(b"\n"), 1) if not line.isascii())))
     return max(found, key=lambda pair: (pair[0], pair[1] > 0, -pair[1]), default=(ANY, 0))
+
+
+def removed_syntax(source: bytes) -> tuple[Python, int] | None:
+    """Return the Python that removed some syntax of this file, and the line that uses it."""
+    candidates = [(python, sign) for python, sign in _REMOVED if sign.search(source)]
+    try:
+        if candidates:
+            _parse(source)
+    except SyntaxError as error:
+        line = (error.text or "").encode(errors="replace")
+        return next(((python, error.lineno or 0) for python, sign in candidates if sign.search(line)), None)
+    except (ValueError, RecursionError, MemoryError):
+        pass
+    return None
+
+
+def _parse(source: bytes) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
 
 
 def _nodes(tree: ast.Module) -> list[ast.AST]:
@@ -86,20 +120,42 @@ class _File:
             return ANY
         if "annotations" in _futures(node):
             return 3, 7
+        if isinstance(node, ast.Subscript) and self._is_bare_star(node.slice):
+            return 3, 11
+        if self._needs_3_9(node):
+            return 3, 9
         if self._needs_3_8(node):
             return 3, 8
-        if isinstance(node, ast.With | ast.AsyncWith) and self._has_items_in_brackets(node):
-            return 3, 9
         if self._needs_3(node):
             return PYTHON_3
         return _SINCE.get(type(node).__name__, ANY)
+
+    def _needs_3_9(self, node: ast.AST) -> bool:
+        match node:
+            case ast.With() | ast.AsyncWith():
+                return self._has_items_in_brackets(node)
+            case ast.For():
+                return self._is_bare_star(node.iter)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                return not all(map(_is_plain_decorator, node.decorator_list))
+        return False
+
+    def _is_bare_star(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Tuple) and _has_star(node.elts) and not self._text_from(node).startswith(b"(")
+
+    def _ends_in_comma(self, last: ast.arg | ast.keyword | ast.expr | None) -> bool:
+        """Python 2 allows no comma after `*args` or `**options`."""
+        if last is None:
+            return False
+        line = (last.end_lineno or 1) - 1
+        return bool(_LAST_COMMA.match(b"".join(self._lines[line : line + 2]), last.end_col_offset or 0))
 
     def _needs_3_8(self, node: ast.AST) -> bool:
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
                 return bool(node.args.posonlyargs)
             case ast.Return(value=ast.Tuple() as values) | ast.Yield(value=ast.Tuple() as values):
-                return _has_star(values.elts) and not self._text_from(values).startswith(b"(")
+                return self._is_bare_star(values)
             case ast.JoinedStr():  # f"{name=}" gives the same tree as f"name={name!r}"
                 text = b"".join(self._lines[node.lineno - 1 : node.end_lineno])
                 fields = (ast.unparse(part.value) for part in node.values if isinstance(part, ast.FormattedValue))
@@ -117,8 +173,11 @@ class _File:
 
     def _needs_3(self, node: ast.AST) -> bool:
         match node:
-            case ast.FunctionDef() | ast.Lambda():
-                return bool(node.args.kwonlyargs or getattr(node, "returns", None))
+            case ast.FunctionDef():
+                starred = node.args.kwarg or node.args.vararg
+                return bool(node.args.kwonlyargs or node.returns) or self._ends_in_comma(starred)
+            case ast.Lambda():
+                return bool(node.args.kwonlyargs)
             case ast.arg():
                 return node.annotation is not None
             case ast.Raise():
@@ -132,6 +191,9 @@ class _File:
             case ast.Call():
                 is_print = isinstance(node.func, ast.Name) and node.func.id == "print" and not self._print_is_function
                 if is_print and (node.keywords or _has_star(node.args)):
+                    return True
+                is_starred = _has_star(node.args) or any(keyword.arg is None for keyword in node.keywords)
+                if is_starred and self._ends_in_comma((node.keywords or node.args)[-1]):
                     return True
                 return _has_star(node.args[:-1]) or any(keyword.arg is None for keyword in node.keywords[:-1])
             case ast.Subscript():
@@ -154,3 +216,11 @@ def _futures(node: ast.AST) -> list[str]:
 
 def _has_star(nodes: list[ast.expr]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
+
+
+def _is_plain_decorator(node: ast.expr) -> bool:
+    """Before 3.9, a decorator is a dotted name, or one call of it."""
+    name = node.func if isinstance(node, ast.Call) else node
+    while isinstance(name, ast.Attribute):
+        name = name.value
+    return isinstance(name, ast.Name)

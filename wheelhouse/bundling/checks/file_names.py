@@ -4,7 +4,7 @@ Their usual file systems ignore case, so Layers.py and layers.py become one file
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from wheelhouse.host.text import some_of
 from wheelhouse.targets.target import Target
@@ -43,4 +43,15 @@ def _twins(checksums: Mapping[str, int]) -> list[str]:
         # Python compares a module's name with its case, so even an equal copy is missed.
         if other != path and (checksums[other] != checksums[path] or path.endswith(".py")):
             found.append(f"{other} and {path}")
+    # Two folders become one, under the first name. That loses no data file, but no import finds the second name.
+    code = _folders(path for path in checksums if path.endswith(".py"))
+    for folder in sorted(_folders(checksums)):
+        other = first.setdefault(folder.casefold(), folder)
+        if other != folder and (other in checksums or other in code or folder in code):
+            found.append(f"{other} and {folder}/")
     return found
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    innermost = {path.rpartition("/")[0] for path in paths}
+    return {folder.rsplit("/", up)[0] for folder in innermost for up in range(folder.count("/") + 1)}

@@ -15,7 +15,7 @@ from wheelhouse.bundling.checks.numpy_abi import numpy_misfits
 from wheelhouse.bundling.checks.overlaps import overlap_warnings
 from wheelhouse.bundling.checks.present import other_packages
 from wheelhouse.bundling.checks.python import python_warnings
-from wheelhouse.bundling.checks.syntax import syntax_misfits
+from wheelhouse.bundling.checks.syntax import removed_syntax_warnings, syntax_misfits
 from wheelhouse.bundling.checks.tags import tag_warnings
 from wheelhouse.bundling.checks.torch_gpus import torch_warnings
 from wheelhouse.bundling.checks.undeclared import undeclared_warnings
@@ -41,6 +41,7 @@ def forecast(
     yield from python_warnings(closure, scans, wheels, assets)
     yield from undeclared_warnings(closure, scans, wheels, others)
     yield from (misfit.warning for misfit in misfits(closure, scans, others))
+    yield from removed_syntax_warnings(closure, scans)
     yield from tag_warnings(closure, scans, wheels)
     yield from library_warnings(closure.target, bundled.libraries, assets)
     yield from load_warnings(closure, scans, assets)

@@ -20,9 +20,15 @@ def hidden_warnings(files: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
             for found, lost in _pairs(path):
                 if found in owners and lost in owners and owners[found] != owners[lost]:
                     hidden.setdefault((owners[found], owners[lost]), (found, lost))
+    # A folder with no __init__.py comes last, so a module of its name hides all that is in it.
+    for folder, path in {path.rpartition("/")[0]: path for path in owners if path.endswith(".py")}.items():
+        for found in (f"{folder}.py", f"{folder.partition('/')[0]}.py"):
+            is_namespace = f"{found.removesuffix('.py')}/__init__.py" not in owners
+            if found in owners and is_namespace and owners[found] != owners[path]:
+                hidden.setdefault((owners[found], owners[path]), (found, path))
     for (project, victim), (found, lost) in hidden.items():
         yield (
-            f"{project} and {victim} both install the module {module_name(lost)}. Python finds {found} of {project}, "
+            f"{project} and {victim} both install the module {module_name(found)}. Python finds {found} of {project}, "
             f"and never {lost} of {victim}. If they are alternatives, keep only one"
         )
 

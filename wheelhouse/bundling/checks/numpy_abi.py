@@ -18,7 +18,7 @@ def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan], others: Mapp
     if (numbers_in(numpy) or ()) < (2,):
         return
     for package in closure.packages:
-        if package.name in scans and _is_for_numpy_1(package, scans[package.name]):
+        if package.name in scans and is_for_numpy_1(package, scans[package.name]):
             label = f"{package.name} {package.version}"
             yield Misfit(
                 "numpy",
@@ -29,7 +29,7 @@ def numpy_misfits(closure: Closure, scans: Mapping[str, WheelScan], others: Mapp
             )
 
 
-def _is_for_numpy_1(package: Package, scan: WheelScan) -> bool:
+def is_for_numpy_1(package: Package, scan: WheelScan) -> bool:
     old = [path for path, major in scan.numpy.items() if major == 1]
     if package.name == "numpy" or not old:
         return False
