@@ -12,11 +12,15 @@ from wheelhouse.host.zstd import zstd
 PLACEHOLDER = "/opt/" + "placeholder_" * 20
 
 
-def add_conda(name, version, depends=(), files=None, *, noarch=False, commands=(), channel="channel", **listed):
+def add_conda(
+    name, version, depends=(), files=None, *, noarch=False, commands=(), channel="channel", built=0, **listed
+):
     """Add a .conda package, and return its path. A file's text may name PLACEHOLDER; "-> END" makes a link."""
     subdir, files = "noarch" if noarch else "linux-64", files or {f"share/{name}": version}
     index = {"name": name, "version": version, "build": "h0_0", "build_number": 0, "subdir": subdir}
     index |= {"depends": [*depends], "license": "MIT", **({"noarch": "python"} if noarch else {})}
+    if built:
+        index["timestamp"] = built
     paths = []
     for path, text in files.items():
         paths.append({"_path": path, "sha256": sha256(text.encode())})

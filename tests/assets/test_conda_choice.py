@@ -162,3 +162,39 @@ def test_reports_and_the_mirror_cover_conda_packages():
     listing = json.loads(Path("mirror/conda/noarch/repodata.json").read_bytes())
     assert sorted(listing["packages.conda"]) == ["matrix-1.26.4-h0_0.conda", "matrix-2.3.0-h0_0.conda"]
     assert chosen(bundle("matrix<2", "tool", channels=["mirror/conda"])) == "matrix-1.26.4 python-3.12.1 tool-1"
+
+
+@pytest.mark.parametrize(
+    ("general", "exception", "expected"),
+    [
+        ("2021-01-01", "tool=false", "other-1 tool-2"),
+        ("2021-01-01", "tool=2024-01-01", "other-1 tool-2"),
+        ("2024-01-01", "tool=2021-01-01", "other-2 tool-1"),
+        (None, "tool=2021-01-01", "other-2 tool-1"),
+    ],
+)
+def test_a_conda_package_can_have_its_own_cooldown(general, exception, expected):
+    add_conda("other", "1", ["tool"], timestamp=1_600_000_000_000)
+    add_conda("other", "2", ["tool"], timestamp=1_700_000_000_000)
+    options = {"targets": ["rhel9"], "exclude_newer": general, "exclude_newer_package": [exception]}
+    assert chosen(bundle("other", **options)) == expected
+    later = bundle("zstd", since=["b"], add=True, output="next", targets=["rhel9"], channels=["conda-forge"])
+    assert chosen(later) == expected
+
+
+@pytest.mark.parametrize("spec", ["tool=1=h0_0", "tool==1=h0*", "tool=1.*", "conda-forge::tool=1=h0_0", "tool=0|1.*"])
+def test_specs_as_conda_and_people_write_them(spec):
+    assert chosen(bundle(spec, targets=["rhel9"])) == "tool-1"
+
+
+def test_a_cooldown_does_not_let_in_a_later_channel():
+    add_conda("tool", "9", channel="later", timestamp=1_500_000_000_000)
+    with pytest.raises(ResolutionError, match="builds of tool after 2019-01-01"):
+        bundle("tool", channels=["./channel", "./later"], exclude_newer_package=["tool=2019-01-01"])
+
+
+def test_a_row_of_conda_list_keeps_its_channel():
+    own = add_conda("tool", "1", files={"share/ours": ""}, channel="ours")
+    write({"condarc": "mirrored_channels: {conda-forge: [channel], company: [ours]}"})
+    write({"list.txt": "# Name  Version  Build  Channel\ntool  1  h0_0  company\nzstd  1.5  h0_0  conda-forge\n"})
+    assert sha256(own.read_bytes()) in {item.sha256 for item in bundle("list.txt").cargo.of("conda")}

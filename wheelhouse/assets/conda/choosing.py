@@ -3,9 +3,9 @@
 import dataclasses
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC
 
 from wheelhouse.assets.conda.channels import Channel, Listings
+from wheelhouse.assets.conda.cutoffs import Cutoffs
 from wheelhouse.assets.conda.options import is_channel_name
 from wheelhouse.assets.conda.records import Chosen, fetch_locked, fetch_solved, solver_record, with_request
 from wheelhouse.assets.conda.request import CondaRequest
@@ -73,7 +73,7 @@ class Chooser:
             [*(request.for_solver(spec.text) for spec in specs if spec.name not in locked), *locked],
             listings,
             self._target,
-            self._job.options.exclude_newer,
+            Cutoffs(self._job.options),
             pinned=[solver_record(one.asset, with_depends=False) for one in locked.values()],
             priority=request.condarc.channel_priority,
         )
@@ -161,11 +161,9 @@ class Chooser:
 
     def _again(self, item: Asset, problem: Problem) -> list[Record]:
         """Return an earlier package as the channel lists it now. Only --add keeps one that is no longer listed."""
-        limit = problem.exclude_newer
         for record in self._listed(item.name, problem):
             if (record.sha256 or b"").hex() == item.sha256:
-                is_too_new = limit and record.timestamp and record.timestamp.replace(tzinfo=UTC) > limit
-                return [] if is_too_new else [record]
+                return [] if problem.cutoffs.is_too_new(record) else [problem.cutoffs.redated(record)]
         return [solver_record(item)] if item in self._kept.values() else []
 
     @staticmethod
@@ -232,8 +230,7 @@ class Chooser:
             hints.append("For a GPU server, give its probe to -t, or set CONDA_OVERRIDE_CUDA to its CUDA version.")
         if self._is_exact(specs):
             hints.append(_EXPORTED)
-        if problem.exclude_newer:
-            hints.append(f"--exclude-newer leaves out packages built after {problem.exclude_newer:%Y-%m-%d}.")
+        hints += problem.cutoffs.hints()
         if problem.pinned:
             hints.append("Locked packages keep their versions, unless you pass them to -P.")
         summary = f"no set of conda packages meets the requirements for {target.name}"

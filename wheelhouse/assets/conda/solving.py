@@ -1,15 +1,16 @@
 """Solves conda specs for another machine, with py-rattler."""
 
 import asyncio
+import contextlib
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import rattler
 from rattler.exceptions import SolverError
 
+from wheelhouse.assets.conda.cutoffs import Cutoffs
 from wheelhouse.errors import ResolutionError
 from wheelhouse.targets.target import Target
 
@@ -49,7 +50,7 @@ class Problem:
     specs: Sequence[str]
     listings: Sequence[rattler.SparseRepoData]
     target: Target
-    exclude_newer: datetime | None = None
+    cutoffs: Cutoffs
     favoured: Sequence[Record] = ()  # taken unless something rules them out
     pinned: Sequence[Record] = ()  # the only candidates of their names
     priority: str = ""  # channel_priority in .condarc
@@ -57,10 +58,15 @@ class Problem:
 
 def solve(problem: Problem) -> list[Record]:
     """Return the packages that meet the specs. Raises ResolutionError with the solver's reasons."""
-    exclude_newer = problem.exclude_newer
+    with contextlib.ExitStack() as stack:
+        needs = [need for record in problem.favoured for need in record.depends]
+        return _solve(problem, problem.cutoffs.applied_to(problem.listings, [*problem.specs, *needs], stack))
+
+
+def _solve(problem: Problem, listings: Sequence[rattler.SparseRepoData]) -> list[Record]:
     solving = rattler.solve_with_sparse_repodata(
-        problem.specs,
-        problem.listings,
+        [rattler.MatchSpec(spec) for spec in problem.specs],  # as text, conda's own NAME=VERSION=BUILD is refused
+        listings,
         locked_packages=problem.favoured,
         pinned_packages=problem.pinned,
         virtual_packages=[
@@ -70,7 +76,7 @@ def solve(problem: Problem) -> list[Record]:
             for name, (version, build) in virtual_packages(problem.target).items()
         ],
         channel_priority=_PRIORITIES.get(problem.priority, rattler.ChannelPriority.Strict),
-        exclude_newer=exclude_newer.astimezone(UTC) if exclude_newer else None,
+        exclude_newer=problem.cutoffs.for_solver,
         timestamp_policy="allow-missing",
     )
     try:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from wheelhouse.assets.conda.channels import Listings, find_channels
 from wheelhouse.assets.conda.condarc import read_condarc
+from wheelhouse.assets.conda.cutoffs import Cutoffs
 from wheelhouse.assets.conda.package_files import package_entries
 from wheelhouse.assets.conda.solving import Problem, solve
 from wheelhouse.assets.fetching import Fetcher
@@ -17,6 +17,7 @@ from wheelhouse.contents.assets import Part
 from wheelhouse.errors import FetchError, ResolutionError
 from wheelhouse.host.workers import fetch_all
 from wheelhouse.inputs.conda.environment import subdir_of
+from wheelhouse.job.options import BundleOptions
 from wheelhouse.offline.python.settle import PREFIXES
 from wheelhouse.targets.target import Target
 
@@ -41,7 +42,7 @@ class PythonChannel:
         self._fetcher = fetcher
         self.channel = find_channels([place], read_condarc(isolated=isolated), "--python-from")[0]
 
-    def solve(self, target: Target, exclude_newer: datetime | None) -> tuple[Part, ...]:
+    def solve(self, target: Target, options: BundleOptions) -> tuple[Part, ...]:
         """Return the target's Python first, then all that it needs."""
         name = self.channel.name
         summary = f"{name} has no Python {_version_of(target)} for {target.name}"
@@ -53,7 +54,7 @@ class PythonChannel:
             names = listings[0].package_names()
             specs = [python_spec(target), *(name for name in _ON_LINUX if target.is_linux and name in names)]
             try:
-                records = solve(Problem(specs, listings, target, exclude_newer))
+                records = solve(Problem(specs, listings, target, Cutoffs(options)))
             except ResolutionError as error:
                 raise ResolutionError(summary, error.problems[:12], f"Try another version, or {_OR_ARCHIVE}") from None
         # pip and its like: each environment gets the bundle's own.

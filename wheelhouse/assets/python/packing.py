@@ -105,7 +105,7 @@ def _from_channel(place: str, target: Target, options: BundleOptions, fetcher: F
     pin = pin_of(" ".join(map(str, asked)))
     earlier = None if "python" in options.upgrade_packages else fetcher.earlier(pin)
     is_pinned = earlier and earlier.parts and channel.may_have(part.file for part in earlier.parts)
-    parts = earlier.parts if earlier and is_pinned else pythons.solve(target, options.exclude_newer)
+    parts = earlier.parts if earlier and is_pinned else pythons.solve(target, options)
     return _Choice(parts, functools.partial(pythons.entries, parts), channel.source, pin)
 
 

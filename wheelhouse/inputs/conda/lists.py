@@ -8,7 +8,7 @@ from wheelhouse.inputs.conda.environment import Environment, LockedWheel, Spec, 
 from wheelhouse.inputs.document import Document
 from wheelhouse.inputs.reader import Reader
 
-_ROW = re.compile(r"([\w.-]+)[=\s]+(\d[\w.+!]*)[=\s]+([\w.+]+|<pip>|<develop>)(?:\s+\S+)?")
+_ROW = re.compile(r"([\w.-]+)[=\s]+(\d[\w.+!]*)[=\s]+([\w.+]+|<pip>|<develop>)(?:\s+(\S+))?")
 _PIP_BUILDS = ("pypi_0", "<pip>")
 _EDITABLE_BUILDS = ("dev_0", "<develop>")
 _PIP_COMMENT = re.compile(r"# pip ([\w.-]+) @ (\S+?)(?:#sha256=(\w+))?")  # conda-lock writes these
@@ -28,10 +28,17 @@ def read_list(document: Document, reader: Reader) -> Environment:
         elif row and row[3] in _EDITABLE_BUILDS:
             reader.warn(origin, f"{row[1]} is an editable install, and is left out; add its folder to the command")
         elif row:
-            environment.specs.append(Spec("=".join(row.groups()), origin))
+            environment.specs.append(Spec(_channel_part(row[4]) + "=".join(row.groups()[:3]), origin))
         elif text:
             environment.specs.append(Spec(text, origin))
     return environment
+
+
+def _channel_part(column: str | None) -> str:
+    """Keep the channel of a table's row, since another channel may have a stranger's package of that name."""
+    if not column or column == "<unknown>":
+        return ""
+    return "defaults::" if column.startswith("pkgs/") else f"{column}::"
 
 
 def _read_explicit(lines: list[str], environment: Environment, reader: Reader) -> None:

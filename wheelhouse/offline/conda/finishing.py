@@ -3,6 +3,7 @@
 It is done after every install and rollback. Each step can be repeated, so a run that was cut short leaves no gap.
 """
 
+import contextlib
 import fnmatch
 import json
 import os
@@ -17,7 +18,7 @@ from .packages import META, conda_packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable
+    from typing import Callable, Iterator
 
     from .packages import CondaPackage
     from .prefix import Prefix
@@ -54,15 +55,26 @@ hash -r 2>/dev/null || true
 """
 
 
-def finish_prefix(prefix, say):
-    # type: (Prefix, Callable[[str], None]) -> None
-    """Raises if a post-link script fails."""
+@contextlib.contextmanager
+def finishing(prefix, say):
+    # type: (Prefix, Callable[[str], None]) -> Iterator[None]
+    """Finish the prefix before the block. If a script or the block fails, remove the files that the scripts made."""
     packages = conda_packages(prefix.root)
     history = os.path.join(prefix.root, META, "history")
     if packages and not os.path.exists(history):  # conda knows an environment by it
         trees.write_whole(history, b"", flushed=False)
     _write_activate(prefix, packages)
-    _run_post_link_scripts(prefix, packages, say)
+    path, made = os.path.join(prefix.state, _RAN), set()  # type: str, set[str]
+    before = from_bytes(_read(path)).splitlines()
+    try:
+        ran = _run_post_link_scripts(prefix, packages, before, made, say)
+        yield
+    except Failure:
+        for file in made:
+            trees.remove(file)
+        raise
+    if ran != before:
+        trees.write_whole(path, to_bytes("".join(line + "\n" for line in ran)), flushed=False)
 
 
 def _write_activate(prefix, packages):
@@ -94,20 +106,38 @@ def _variables(root):
     return {name: str(value) for name, value in found.items() if re.match(r"[A-Za-z_][A-Za-z0-9_]*\Z", name)}
 
 
-def _run_post_link_scripts(prefix, packages, say):
-    # type: (Prefix, list[CondaPackage], Callable[[str], None]) -> None
-    """Run the script of each package that has been linked since the last time, dependencies first."""
-    path = os.path.join(prefix.state, _RAN)
+def _run_post_link_scripts(prefix, packages, before, made, say):
+    # type: (Prefix, list[CondaPackage], list[str], set[str], Callable[[str], None]) -> list[str]
+    """Run each script that has not run `before`, dependencies first. Return all that have run by now.
+
+    The files that they make are added to `made`.
+    """
     scripts = [package for package in packages if package.sha256() and os.path.isfile(_script_of(package))]
-    before = from_bytes(_read(path)).splitlines()
     ran = [line for line in map(_identity, scripts) if line in before]
     for package in sorted(scripts, key=lambda package: package.notes.get("position", 0)):
         if _identity(package) not in ran:
             say("Running the post-link script of " + package.record["name"])
-            _run(prefix, package, say)
+            present = _files_of(prefix)
+            try:
+                _run(prefix, package, say)
+            finally:
+                new = {path for path in _files_of(prefix) - present if os.path.islink(path) or os.path.isfile(path)}
+                made.update(new)
+            if new:
+                package.add_generated(new)
             ran.append(_identity(package))
-    if ran != before:
-        trees.write_whole(path, to_bytes("".join(line + "\n" for line in ran)), flushed=False)
+    return ran
+
+
+def _files_of(prefix):
+    # type: (Prefix) -> set[str]
+    """List its files and links, without bytecode and without our own state."""
+    found = set()  # type: set[str]
+    for folder, inner, names in os.walk(prefix.root):
+        inner[:] = [name for name in inner if name != "__pycache__" and os.path.join(folder, name) != prefix.state]
+        links = [name for name in inner if os.path.islink(os.path.join(folder, name))]
+        found.update(os.path.join(folder, name) for name in names + links)
+    return found
 
 
 def _identity(package):

@@ -17,9 +17,9 @@ from ..system.filenames import shell_word, utf8
 from ..system.machine import describe
 from ..system.matching import pick_target
 from ..system.space import require_room
-from .finishing import finish_prefix
+from .finishing import finishing
 from .linking import Linker
-from .packages import conda_packages, label_of
+from .packages import CondaPackage, conda_packages, label_of
 from .plan import PrefixPlan
 from .prefix import PrefixFolder
 
@@ -129,7 +129,7 @@ class PrefixInstallation(Installation):
     def _make(self, venv, plan, workspace):
         # type: (VenvFolder, Plan, Workspace) -> None
         """Link the conda packages at once, since pip needs their Python. A failure empties the folder again."""
-        trees.move(self._link(self._items, workspace.scratch()), venv.path)
+        trees.move(self._link(self._items, [], workspace.scratch()), venv.path)
         self._linked = True
         self._check_server(plan)
 
@@ -138,17 +138,18 @@ class PrefixInstallation(Installation):
         assert isinstance(plan, PrefixPlan)
         tree = Installation._stage(self, destination, plan, wheels, work)
         if plan.linking and not self._linked:
-            linked = self._link(plan.linking, work)
+            staying = [dist.record for dist in plan.staying if isinstance(dist, CondaPackage)]
+            linked = self._link(plan.linking, staying, work)
             trees.move(tree, linked)
             trees.move(linked, tree)
         return tree
 
-    def _link(self, items, work):
-        # type: (list[dict[str, Any]], str) -> str
+    def _link(self, items, staying, work):
+        # type: (list[dict[str, Any]], list[dict[str, Any]], str) -> str
         """Return a tree with these packages."""
         tree, prefix = os.path.join(work, "conda"), self._folder.open()
         os.mkdir(tree)
-        linker = Linker(prefix, tree)
+        linker = Linker(prefix, tree, staying)
         self._report.say("Unpacking %d of %d conda packages" % (len(items), len(self._items)))
         # Bytecode is for one version of Python, which is the starter's.
         compiles = not self._options.no_compile and list(sys.version_info[:2]) == self._machine["python"][:2]
@@ -160,9 +161,11 @@ class PrefixInstallation(Installation):
 
     def _check_imports(self, destination):
         # type: (Destination) -> None
-        if not self._options.dry_run:
-            finish_prefix(self._folder.open(), self._report.say)
-        Installation._check_imports(self, destination)
+        if self._options.dry_run:
+            Installation._check_imports(self, destination)
+            return
+        with finishing(self._folder.open(), self._report.say):
+            Installation._check_imports(self, destination)
 
     def _settle_scripts(self, destination, dry_run):
         # type: (Destination, bool) -> None

@@ -17,6 +17,7 @@ from ..system.filenames import from_bytes, is_within, native, portable, to_bytes
 from .archives import tars_in
 from .packages import META, OURS
 from .scripts import entry_point, fit_first_line
+from .shared_files import SharedFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,9 +31,11 @@ _LEADING_DOTS = re.compile(r"^(?:\./)+")
 
 
 class Linker(object):
-    def __init__(self, prefix, tree):
-        # type: (Prefix, str) -> None
+    def __init__(self, prefix, tree, staying):
+        # type: (Prefix, str, list[dict[str, Any]]) -> None
+        """`staying` has the records of the conda packages that stay in the prefix."""
         self._prefix, self._tree = prefix, tree
+        self._shared = SharedFiles(tree, staying)
         self._site = os.path.relpath(prefix.sites[0], prefix.root)
         self._folders = set()  # type: set[str]
         self._began = "%.6f" % time.time()
@@ -62,8 +65,9 @@ class Linker(object):
         notes.update(prefix=portable(prefix.root), relocatable=prefix.relocatable)
         if prefix.relocatable:
             notes["fixed"] = [name for name in fitted if self._names_the_prefix(name)]
-        self._write_record(item, _parsed(info, "info/index.json"), rows, notes)
-        return [name for name in files if is_noarch and name.endswith(".py") and name.startswith(self._site + "/")]
+        lost = self._shared.settle(self._write_record(item, _parsed(info, "info/index.json"), rows, notes))
+        modules = [name for name in files if is_noarch and name.endswith(".py") and name.startswith(self._site + "/")]
+        return [name for name in modules if name not in lost]
 
     def _unpack(self, archive, is_noarch):
         # type: (str, bool) -> tuple[dict[str, bytes], list[str], dict[str, str]]
@@ -104,13 +108,13 @@ class Linker(object):
 
     def _free_place(self, name):
         # type: (str) -> str
-        """Return the path for a new file. Of two packages that have one file, the later wins, as in conda."""
+        """Return the path for a new file."""
         path = place_in(self._tree, name)
         self._make_folder(os.path.dirname(path))
         if os.path.lexists(path):
             if trees.is_folder(path):
                 raise Failure("a conda package has a file where another has the folder %s" % name)
-            os.remove(path)
+            self._shared.set_aside(name)
         return path
 
     def _make_folder(self, folder):
@@ -156,8 +160,8 @@ class Linker(object):
         return "bin/" + command
 
     def _write_record(self, item, index, rows, notes):
-        # type: (dict[str, Any], dict[str, Any], list[dict[str, Any]], dict[str, Any]) -> None
-        """Write the package's file in conda-meta, with the channel's dependencies in place of its own."""
+        # type: (dict[str, Any], dict[str, Any], list[dict[str, Any]], dict[str, Any]) -> dict[str, Any]
+        """Write and return the package's record, with the channel's dependencies in place of its own."""
         facts, filename = item["conda"], item["path"].split("/")[-1]
         url = (item.get("sources") or ["file:///wheelhouse/%s/%s" % (item["architecture"], filename)])[0]
         record = dict(index, name=item["name"], version=item["version"], build=facts["build"], fn=filename, url=url)
@@ -170,6 +174,7 @@ class Linker(object):
         path = self._free_place("%s/%s-%s-%s.json" % (META, item["name"], item["version"], facts["build"]))
         with open(path, "wb") as file:
             file.write(json.dumps(record, sort_keys=True).encode("ascii"))
+        return record
 
 
 def _parsed(info, name):

@@ -6,9 +6,10 @@ import json
 import os
 
 from ..environment.inventory import Distribution, distributions
-from ..environment.record import LINK
+from ..environment.record import LINK, hash_of
+from ..system import trees
 from ..system.failure import Failure
-from ..system.filenames import from_bytes, native, utf8
+from ..system.filenames import from_bytes, from_portable, native, portable, utf8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +56,25 @@ class CondaPackage(Distribution):
                 path = os.path.normpath(os.path.join(self.root, from_bytes(utf8(name))))
                 self._files[path] = ""
                 self._hashes[path] = LINK + links[name] if name in links else _digest(rows.get(name, {}))
+            for path, digest in self.generated().items():
+                self._files[path], self._hashes[path] = "", digest
         return self._files
+
+    def generated(self):
+        # type: () -> dict[str, str]
+        """Return the hash of each file that its post-link script made."""
+        made = self.notes.get("generated", {})
+        return {os.path.join(self.root, from_portable(name)): from_portable(made[name]) for name in made}
+
+    def add_generated(self, paths):
+        # type: (Iterable[str]) -> None
+        """Record these files as the package's, so that they go and come back with it."""
+        made = self.notes.setdefault("generated", {})
+        for path in paths:
+            digest = LINK + os.readlink(path) if os.path.islink(path) else hash_of(path)
+            made[portable(os.path.relpath(path, self.root))] = portable(digest)
+        trees.write_whole(self.info, json.dumps(self.record, sort_keys=True).encode("ascii"))
+        self._files = None
 
     def is_removable(self):
         # type: () -> bool
@@ -67,7 +86,8 @@ class CondaPackage(Distribution):
 
     def is_whole(self):
         # type: () -> bool
-        return all(os.path.lexists(path) for path in self.files() if not path.endswith(".pyc"))
+        own = set(self.files()).difference(self.generated())
+        return all(os.path.lexists(path) for path in own if not path.endswith(".pyc"))
 
 
 def conda_packages(root, only=""):

@@ -3,6 +3,7 @@
 import os
 import re
 
+from ..environment.record import has_hash
 from ..install.plan import Plan, refuse_unremovable
 from ..system.filenames import from_portable
 from ..system.packages import named_by_path, normalized
@@ -39,6 +40,10 @@ class PrefixPlan(Plan):
         going = [dist for dist in wheels if dist.name in supplied - bundled and dist not in self.outgoing]
         going += [package for package in others if sync or _projects_of(package) & (bundled | supplied)]
         refuse_unremovable(going)
+        # Where a package that goes has won a file, the package that lost it must bring its own again.
+        leaving = {path for package in others if package in going for path in package.files()}
+        losers = {package.name for package in present if _has_lost(package, leaving)}
+        self.linking = [item for item in items if item in self.linking or label_of(item["name"]) in losers]
         replaced = {label_of(item["name"]) for item in self.linking}
         self.removed = self.removed + going
         self.outgoing += going + [package for package in present if package.name in replaced]
@@ -78,6 +83,13 @@ def _fits(package, prefix):
     if not notes.get("is_fitted") or notes["relocatable"]:
         return True
     return bool(from_portable(notes["prefix"]) == prefix.root and not prefix.relocatable)
+
+
+def _has_lost(package, paths):
+    # type: (CondaPackage, set[str]) -> bool
+    """Tell whether one of these paths is the package's own, and has another package's content."""
+    hashes = package.hashes() if paths else {}
+    return any(hashes[path] and not has_hash(path, hashes[path]) for path in paths.intersection(hashes))
 
 
 def _projects_of(package):

@@ -30,7 +30,7 @@ class Change(object):
         self._mounted = set()  # type: set[str]
         self.arriving = []  # type: list[str]
         self.withheld = []  # type: list[str]
-        self.settings = self._settings_that_stay(outgoing)
+        self.settings = self._settings_that_stay(outgoing, staying)
         self._take_out(outgoing, staying)
         site = destination.sites[0] if is_new else ""
         if (
@@ -61,8 +61,8 @@ class Change(object):
         text = "%s is a mount point, so the old package's files in it stay, and Python may still find them"
         return [text % mount for mount in mounts]
 
-    def _settings_that_stay(self, outgoing):
-        # type: (list[Distribution]) -> set[str]
+    def _settings_that_stay(self, outgoing, staying):
+        # type: (list[Distribution], list[Distribution]) -> set[str]
         """List the edited files that are neither modules nor scripts, and that nothing will replace."""
         code, found = self._destination.sites + [self._destination.scripts], set()
         for dist in outgoing:
@@ -71,6 +71,9 @@ class Change(object):
                     is_same = not os.path.lexists(self._staged(path)) or has_hash(self._staged(path), digest)
                     if is_same and os.path.isfile(path) and not has_hash(path, digest):
                         found.add(path)
+        # Another package's copy of a shared file is not an edit.
+        for hashes in (dist.hashes() for dist in (outgoing + staying if found else [])):
+            found -= {path for path in found if hashes.get(path) and has_hash(path, hashes[path])}
         return found
 
     def _take_out(self, outgoing, staying):
