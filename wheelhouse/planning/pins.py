@@ -41,7 +41,7 @@ def pins_of(output: Path, bases: Sequence[Contents] = ()) -> Pins:
 
 
 def _is_unedited(lock: Path, replaced: Sequence[Contents]) -> bool:
-    """Return whether a bundle's lock is as it was written. Its manifest then has the same pins, and is read faster."""
+    """Return whether a bundle's lock is unchanged. Its manifest then has the same pins, and is read faster."""
     return any(
         contents.kind == "bundle" and contents.members.get(lock.name) == sha256_of(lock) for contents in replaced
     )
