@@ -36,6 +36,12 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def python_cache(tmp_path_factory, monkeypatch):
+    """One cache for the tests that bundle a real Python, so that it is packed once."""
+    monkeypatch.setenv("WHEELHOUSE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "python-cache"))
+
+
+@pytest.fixture
 def index(monkeypatch):
     """An empty index on loopback, which is also the default one."""
     with Index() as running:

@@ -27,9 +27,8 @@ print("app", app.VERSION, len(ssl.create_default_context().get_ca_certs()))
 
 
 @pytest.fixture(autouse=True)
-def _host(index, tmp_path_factory, monkeypatch):
-    """One cache for all, so that the Python is packed once. conda-forge is the channel in a folder."""
-    monkeypatch.setenv("WHEELHOUSE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "python-cache"))
+def _host(index, python_cache, monkeypatch):
+    """conda-forge is the channel in a folder."""
     monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path.cwd().as_uri())
     Path("conda-forge").symlink_to(real_channel())
     index.add_tools()

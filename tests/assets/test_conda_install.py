@@ -12,15 +12,9 @@ from tests.assets.conda_channel import PLACEHOLDER, add_conda, python_package
 from tests.assets.pythons import real_channel
 from tests.support.tools import program, run
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.usefixtures("python_cache")]
 
 MAIN = "def main():\n    print('matrix', VERSION)\n"
-
-
-@pytest.fixture(autouse=True)
-def _shared_cache(tmp_path_factory, monkeypatch):
-    """The starter is packed once."""
-    monkeypatch.setenv("WHEELHOUSE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "conda-cache"))
 
 
 def add_tool(version, **more):

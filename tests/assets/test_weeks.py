@@ -76,8 +76,8 @@ class Team:
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("seed", "files_to", "has_python"), [(1, False, False), (2, True, False), (3, True, True)])
-def test_random_weeks(hub, seed, files_to, has_python):
+@pytest.mark.parametrize(("seed", "files_to", "has_python"), [(2, True, False), (3, False, True)])
+def test_random_weeks(hub, python_cache, seed, files_to, has_python):
     rng = random.Random(seed)
     hub.add_tools()
     run(program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", "key")

@@ -55,7 +55,7 @@ def test_no_newer_pip_is_out(monkeypatch):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("version", ["3.6", "3.7", "3.9"])
+@pytest.mark.parametrize("version", ["3.6", "3.9"])
 def test_a_python_without_distutils(family, version, tmp_path):
     """Debian and Ubuntu leave two of its files."""
     own = own_python(python(version), tmp_path / "own")

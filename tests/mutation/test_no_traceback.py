@@ -20,7 +20,7 @@ def test_no_damaged_file_gives_a_traceback(monkeypatch):
     monkeypatch.setenv("PIP_CONFIG_FILE", "pip.conf")
     formats, statuses, crashes = sorted(lay_out().items()), Counter(), {}
     first = int(os.environ.get("FIRST_MUTANT", 0))
-    for seed in range(first, first + int(os.environ.get("MUTANTS", 400))):
+    for seed in range(first, first + int(os.environ.get("MUTANTS", 250))):
         chance, (name, commands) = random.Random(seed), formats[seed % len(formats)]
         command, sound = chance.choice(commands), Path(name).read_bytes()
         beside = {

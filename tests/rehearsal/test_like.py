@@ -116,7 +116,7 @@ def test_auto_without_a_stand_in_carries_what_the_wheels_show(add, library_archi
     assert not wheelhouse.bundle(["plain"], **options).cargo
 
 
-def test_a_stand_in_with_no_python_gets_the_carried_one(add):
+def test_a_stand_in_with_no_python_gets_the_carried_one(add, python_cache):
     add("app", "import sqlite3, ssl, sys\nassert sys.version_info[:2] == (3, 12)")
     options = {"with_python": "3.12", "python_from": real_channel(), "like": root("debian12-nopython")}
     (rehearsal,) = wheelhouse.bundle(["app"], output="out", **options).rehearsals

@@ -51,7 +51,7 @@ def test_a_stand_in_with_another_python_is_refused(projects):
         wheelhouse.bundle(["fast"], output="out", targets=["debian12"], build_in=root("debian11-build"))
 
 
-def test_the_carried_python_is_the_one_that_builds(projects, tmp_path_factory):
+def test_the_carried_python_is_the_one_that_builds(projects, python_cache, tmp_path_factory):
     code = """
         import subprocess, sysconfig
         include = sysconfig.get_path("include")
