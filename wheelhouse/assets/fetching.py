@@ -53,7 +53,7 @@ class Fetcher:
     def held(self, pin: str, field: str = "sha256") -> str:
         """Return what a base, or the bundle that is being replaced, has pinned.
 
-        With --offline, else what was last seen.
+        If there is none and --offline is set, return what the cache last saw.
         """
         if earlier := self.earlier(pin):
             return str(getattr(earlier, field))

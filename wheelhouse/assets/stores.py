@@ -20,7 +20,7 @@ _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "LastModified", "mtime
 def objects_below(url: str) -> dict[str, str] | None:
     """List the objects under a prefix or pattern.
 
-    For a prefix or a pattern, the URL of each object by its path below it. None for a single object.
+    Returns each object's URL by its relative path, or None if the URL names a single object.
     """
     with _opened(url) as (store, path):
         if pattern := re.search(r"[^/]*\*", path):

@@ -14,7 +14,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def full_disk(error: OSError, output: Path | None = None) -> WheelhouseError | None:
     """Explain a full disk.
 
-    For an error that came while `output` was written. None where it is of another kind, or the disk is unknown.
+    `output` is what was being written. Returns None for another kind of error, or if the disk is unknown.
     """
     if error.errno not in NO_ROOM:
         return None

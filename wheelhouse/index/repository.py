@@ -93,7 +93,7 @@ class Repository:
     def listing(self, name: str, supplements: int = 0, *, is_hashed: bool = False) -> Future[Listing]:
         """Return the files of a project.
 
-        With the files of so many supplemental indexes, even though another index has the project.
+        `supplements` is how many supplemental indexes to add, even though another index has the project.
         """
         merge = self._merge or (is_hashed and self.options.index_strategy == "hashed")
         return self._once(("listing", name, supplements, merge), lambda: self._listing(name, supplements, merge=merge))

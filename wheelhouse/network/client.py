@@ -12,7 +12,7 @@ from wheelhouse.job.network_options import IndexOptions
 from wheelhouse.model.url import Login, Url, origin_of
 from wheelhouse.network.credentials import Credentials, basic
 from wheelhouse.network.masking import Mask
-from wheelhouse.network.response import Form, GaveWayError, Response, TransientError
+from wheelhouse.network.response import Form, PausedGuessError, Response, TransientError
 from wheelhouse.network.throttle import LONGEST_PAUSE, AbandonedError, Throttle
 from wheelhouse.observer import Observer
 from wheelhouse.version import __version__
@@ -78,7 +78,7 @@ class Client:
         while not self.closed.is_set():
             try:
                 return attempt()
-            except GaveWayError:
+            except PausedGuessError:
                 continue
             except TransientError as error:
                 failures = 0 if error.progressed else failures + 1
@@ -103,7 +103,7 @@ class Client:
     ) -> Iterator[Response]:
         """Send one request, with no retry.
 
-        One try; with a `form`, a POST. Network trouble, here or while the body is read, is a TransientError.
+        A `form` makes it a POST. A network failure, here or while the body is read, raises TransientError.
         """
         if self.options.offline:
             raise OfflineError(url)

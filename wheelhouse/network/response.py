@@ -26,7 +26,7 @@ class TransientError(Exception):
         self.refused_by: Throttle | None = None  # set where the server or proxy may have had too many requests
 
 
-class GaveWayError(TransientError):
+class PausedGuessError(TransientError):
     """A guess gave its connection to a request that is needed. This is no failure."""
 
 

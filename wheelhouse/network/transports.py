@@ -17,7 +17,7 @@ from wheelhouse.network.credentials import basic
 from wheelhouse.network.dialing import BackendTransport, Dialer
 from wheelhouse.network.freshness import moment_of
 from wheelhouse.network.proxies import SOCKS, proxy_for
-from wheelhouse.network.response import PROXY_LOGIN, Form, GaveWayError, Response, Stream, TransientError
+from wheelhouse.network.response import PROXY_LOGIN, Form, PausedGuessError, Response, Stream, TransientError
 from wheelhouse.network.throttle import Throttle, Turn
 from wheelhouse.network.tls import Contexts
 from wheelhouse.observer import Observer
@@ -178,7 +178,7 @@ def _chunks(raw: httpx.Response, throttle: Throttle, turn: Turn) -> Iterator[byt
     for chunk in raw.iter_raw():
         yield chunk
         if throttle.should_yield(turn):
-            raise GaveWayError("another request needs its connection")
+            raise PausedGuessError("another request needs its connection")
 
 
 def _check_status(raw: httpx.Response, peer: _Peer, turn: Turn) -> None:
@@ -223,7 +223,7 @@ def _drain(response: Response, received: int) -> None:
     """Read the response to its end, so that the connection can be reused."""
     length = 0 if response.status in (204, 304) else response.length
     if length is not None and length - received < _WORTH_DRAINING:
-        with contextlib.suppress(httpx.TransportError, ssl.SSLError, GaveWayError):
+        with contextlib.suppress(httpx.TransportError, ssl.SSLError, PausedGuessError):
             response.stream.read(_WORTH_DRAINING)
 
 

@@ -12,7 +12,7 @@ def _unpack_code(bundle, scratch):
     # type: (str, str) -> None
     """Unpack the installer's code.
 
-    From a zip that is being run, or from a delta's: other Pythons will have to run some of these files.
+    It is in the zip that is being run, or in a delta's zip. Other Pythons must be able to run some of its files.
     """
     import io
     import zipfile

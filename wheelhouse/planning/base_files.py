@@ -122,10 +122,7 @@ def _offered(find_links: Sequence[Url]) -> set[str] | None:
 
 
 def with_sources(history: Sequence[Contents], closure: Closure) -> Closure:
-    """Restore the index or source of each file that was taken from a base bundle.
-
-    A file that was taken from a base is still from that base's index, or built from its source.
-    """
+    """Restore the index or source of each file that was taken from a base bundle."""
     earlier = {package.file.sha256: package for package in _packages(history) if package.file.sha256}
     packages = []
     for package in closure.packages:

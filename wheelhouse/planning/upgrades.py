@@ -61,7 +61,7 @@ class Upgrades:
     def _capped(self, catalog: Catalog, closure: Closure, package: Package, pin: Pin) -> Iterator[str]:
         """Explain why a package is not at its newest version.
 
-        Nothing where it is the newest, or where the summary says why it is not.
+        Yields nothing if it is the newest, or if the summary already gives the reason.
         """
         name, releases = package.name, catalog.releases(package.name)
         wanted = releases.matching(line.requirement.specifier for line in self.constraints if line.name == name)

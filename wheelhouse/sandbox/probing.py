@@ -52,7 +52,7 @@ def probed(sandbox: Sandbox, paths: Iterable[str]) -> Iterator[Python]:
 def probe_target(stand_in: StandIn, carried_python: str | None = None) -> Target:
     """Probe a test system, and return it as a target.
 
-    With a Python to carry, as "3.12", the test system needs none of its own.
+    If the bundle includes a Python, such as "3.12", the test system needs none of its own.
     """
     with stand_in.enter() as sandbox:
         if python := next(pythons_in(sandbox), None):

@@ -188,7 +188,7 @@ def _commands_run(nodes: Iterable[ast.AST]) -> list[ast.expr]:
 def _manager_named(nodes: Iterable[ast.AST]) -> str:
     """Return the package manager that a command runs.
 
-    As a command. Advice in a message does not count, and neither does `brew --prefix`.
+    A name in a message does not count, and neither does `brew --prefix`.
     """
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     whole = (line[0] for text in texts for line in _command_lines(text)[:1] if _is_managers(line))

@@ -23,7 +23,7 @@ def without_paths(metadata: bytes) -> bytes:
 def with_paths_in_tree(metadata: bytes, root: str, project: str) -> bytes:
     """Make the paths of dependencies relative to the project, for the cache.
 
-    To be kept. `root` and `project` are the copy's folders, as the build saw them.
+    `root` and `project` are the copy's folders, as the build saw them.
     """
 
     def relative(url: str) -> str:

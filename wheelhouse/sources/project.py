@@ -131,7 +131,7 @@ class SourceTree:
     def _computed_metadata(self) -> bytes:
         """Run the build backend to get the metadata.
 
-        From the first place where its code runs. The first failure is the one that is told.
+        Each place for builds is tried in turn. If all fail, the first failure is reported.
         """
         errors = []
         for site in self._sites_for_metadata():

@@ -37,7 +37,7 @@ def _on_python_3(target: Target) -> bool:
 def _with_pkg_resources(target: Target) -> bool:
     """Return whether pip reads metadata with pkg_resources.
 
-    pip reads metadata with that up to Python 3.10, and with importlib.metadata from then on.
+    After Python 3.10, it uses importlib.metadata.
     """
     return target.python < (3, 11)
 

@@ -318,7 +318,7 @@ def _parts(container: list[Any] | dict[Any, Any]) -> list[int]:
 def _doubted(old: Any, new: Any) -> Any:
     """Mark a list or dict that only some branches changed as uncertain.
 
-    A list or dict that only some ways changed. A dict keeps the entries that none touched.
+    A dict keeps the entries that no branch changed.
     """
     if isinstance(new, list):
         return UNKNOWN

@@ -77,7 +77,7 @@ def read_settings(options: BundleOptions) -> Settings:
 def _hub_token() -> str:
     """Return the user's token for the hub.
 
-    Where huggingface_hub would find it. The command cannot, as its home folder is empty.
+    It is read from the places that huggingface_hub uses. The command cannot read it, as its home folder is empty.
     """
     env = os.environ
     if token := env.get("HF_TOKEN") or env.get("HUGGING_FACE_HUB_TOKEN"):

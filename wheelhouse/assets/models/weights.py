@@ -29,7 +29,7 @@ _VARIANT = re.compile(r"\.(?:fp16|fp32|bf16|non_ema)(?=[.-])|^consolidated\b")
 def chosen_files(names: Collection[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
     """Select the files of a model.
 
-    With `include`, exactly what the patterns say. Else all but the weights, and those in one format each.
+    With `include`, only the matching files are selected. Otherwise all are, but each model's weights in one format.
     """
     names = [name for name in names if not _matches(name, exclude)]
     if include:

@@ -57,7 +57,7 @@ def read_header(file: Fetched, name: str | Path) -> Header:
 def read_local(path: Path) -> Header:
     """Read and verify a local rpm.
 
-    For a file that no repository has a checksum of. Its own shows whether it was copied whole.
+    No repository has a checksum of this file, so its own digest shows whether the copy is complete.
     """
     header = read_header(measure(path), path)
     with path.open("rb") as stream:

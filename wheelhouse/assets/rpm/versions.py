@@ -45,7 +45,7 @@ class Capability(NamedTuple):
     def meets(self, other: "Capability") -> bool:
         """Return whether two capabilities with the same name match.
 
-        Of two with the same name. One with no version meets all, and one with no release stands for every one.
+        A capability with no version matches any other. One with no release matches every release.
         """
         if not self.flags or not other.flags:
             return True

@@ -115,7 +115,7 @@ class Move(object):
         # type: () -> None
         """Give a new Python to an environment that has lost its own.
 
-        For an environment whose Python is gone. Nothing can be planned before, and there is no way back.
+        This must come before the plan, which runs that Python. It cannot be undone.
         """
         for link, end in self.new_links():
             remove(link + ".new")

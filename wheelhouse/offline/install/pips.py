@@ -46,7 +46,7 @@ class Pips(object):
         # type: (str, str) -> str
         """Unpack pip, and return its folder.
 
-        From a zip, Python compiles each module twice, which costs more than unpacking.
+        Importing from the zip would compile each module twice, which costs more than unpacking.
         """
         if role not in self._tools:
             return self.location(role)

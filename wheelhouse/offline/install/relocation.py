@@ -94,7 +94,7 @@ def rewrite_script(path, content, info, dry_run):
     # type: (str, bytes | None, str | None, bool) -> bool
     """Rewrite one script.
 
-    As new files, since a copy may share the old ones with its original.
+    It becomes a new file, since a copied environment may share the old one with its original.
     """
     if content is None or dry_run:
         return content is not None

@@ -111,7 +111,7 @@ class Finder(object):
         # type: () -> None
         """Withdraw our defaults if the script has set its own variables.
 
-        The client is about to read its variables, and the script may have set its own since Python started.
+        The client reads its variables when it is imported, which is about to happen.
         """
         env = os.environ
         for name, others in self._yields_to.items():

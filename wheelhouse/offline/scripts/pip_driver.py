@@ -43,10 +43,7 @@ def _allow_names_outside_ascii():
 
 def _spare_pip_work():
     # type: () -> None
-    """Speed up two parts of the standard library that pip calls for every file.
-
-    The same answers sooner, from two parts of the standard library that pip calls for every file.
-    """
+    """Speed up two parts of the standard library that pip calls for every file."""
     relpath = os.path.relpath
 
     def quick_relpath(path, start=None):

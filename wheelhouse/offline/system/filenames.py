@@ -40,7 +40,7 @@ def native(value):
     # type: (Any) -> Any
     """Convert parsed JSON to native strings.
 
-    Parsed JSON with byte strings on Python 2: joined to a unicode one, a path with Chinese would not decode.
+    Python 2 needs byte strings: a path that is not ASCII cannot be joined to a unicode string.
     """
     if sys.version_info[0] > 2:
         return value

@@ -93,7 +93,7 @@ def _has_room_again(destination, path):
     # type: (Destination, str) -> bool
     """Return whether the file can go back to its place.
 
-    Not where its package is gone: a folder of that name would still import.
+    It cannot if its package is gone, because a folder of that name would still import.
     """
     folder = os.path.dirname(path)
     while not os.path.lexists(folder):
