@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import random
 import sys
 import zipfile
 from pathlib import Path
@@ -93,12 +94,16 @@ def test_the_users_files_are_never_overwritten(bundle_first):
     assert contents("out") == before
 
 
-def test_the_wheel_has_the_last_word_over_its_index(index):
+@pytest.mark.parametrize("size", [0, 2**20])
+def test_the_wheel_has_the_last_word_over_its_index(index, size):
+    """A small wheel is fetched at once, so its index is not asked for the metadata."""
+    index.add("lib", "1.0", ["base<3"], files={"lib/data.bin": random.Random(0).randbytes(size)})
     index.files["lib-1.0-py2.py3-none-any.whl"].metadata = metadata_of(wheel_bytes("lib", "1.0", ["phantom"]))
     index.add("phantom", "1")
     result = wheelhouse.bundle(["lib"], output="out")
     assert sorted(os.listdir("out/wheels")) == ["base-2.0-py2.py3-none-any.whl", "lib-1.0-py2.py3-none-any.whl"]
-    assert "differs from the wheel's; using the wheel's metadata" in result.warnings[0]
+    warned = any("differs from the wheel's; using the wheel's metadata" in text for text in result.warnings)
+    assert warned == bool(index.asked_for("lib-1.0-py2.py3-none-any.whl.metadata")) == bool(size)
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,13 @@ class Fetcher:
         return self._snapshots[pin], pin
 
     def hub_files(self, snapshot: Snapshot, names: Sequence[str]) -> list[Fetched]:
-        return fetch_all(names, lambda name: self._hub.fetch(snapshot, name))
+        try:
+            return fetch_all(names, lambda name: self._hub.fetch(snapshot, name))
+        except FetchError:
+            if len(names) == 1:
+                raise
+        # The hub's client has its own connections, and a proxy may have refused some. What has arrived is cached.
+        return [self._hub.fetch(snapshot, name) for name in names]
 
     def download(self, url: str) -> Fetched:
         """Download the current content of something that is expected to change."""

@@ -5,7 +5,7 @@ import functools
 import sys
 import threading
 from collections.abc import Iterable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from wheelhouse.bundling.libraries import outside_libraries
 from wheelhouse.bundling.wheel_report import WheelReport, read_report, scanner_version
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import BadWheelError
-from wheelhouse.host.workers import Workers
+from wheelhouse.host.workers import Task, Workers
 from wheelhouse.model.records import Closure, Fetched, Library
 from wheelhouse.wheels.scan import WheelScan
 
@@ -29,7 +29,9 @@ _WORTH_A_PROCESS = 2**21  # bytes of wheels to scan. A smaller job is done befor
 class WheelScans:
     def __init__(self) -> None:
         self._workers = Workers(_READERS)
-        self._reports: dict[tuple[str, str], Future[WheelReport]] = {}  # by file name and hash
+        self._reports: dict[tuple[str, str], Task[WheelReport]] = {}  # by file name and hash
+        self._small: list[tuple[int, Task[WheelReport]]] = []
+        self._waiter: threading.Thread | None = None
         self._staged: dict[str, WheelScan] = {}  # by file name
         self._lock = threading.Lock()
         self._process: ScanProcess | None = None
@@ -57,11 +59,14 @@ class WheelScans:
         with self._lock:
             if (filename, wheel.sha256) not in self._reports:
                 read = functools.partial(self._report, filename, wheel, draft, cache)
-                self._reports[filename, wheel.sha256] = self._workers.submit(read, urgency=wheel.size)
+                task = self._reports[filename, wheel.sha256] = self._workers.submit(read, urgency=wheel.size)
+                if not draft and wheel.size < _WORTH_A_PROCESS:
+                    self._small.append((wheel.size, task))
 
     def reports(self, wheels: Iterable[tuple[str, str]]) -> dict[str, WheelReport]:
         """Wait for the wheels with these names and hashes. Raises BadWheelError if any is damaged."""
         futures = {filename: self._reports[filename, sha256] for filename, sha256 in sorted(wheels)}
+        self._scan_small_wheels()
         wait(futures.values())
         errors = [future.exception() for future in futures.values()]
         if len(damaged := [error for error in errors if isinstance(error, BadWheelError)]) > 1:
@@ -79,13 +84,20 @@ class WheelScans:
     def libraries(self, closure: Closure) -> tuple[tuple[Library, ...], tuple[Library, ...]]:
         return outside_libraries(closure, self.of(closure))
 
+    def _scan_small_wheels(self) -> None:
+        """Scan in this process too, which is idle now. The other one takes the largest wheels first."""
+        with self._lock:
+            small, self._small, self._waiter = self._small, [], threading.current_thread()
+        for _, task in sorted(small, key=lambda pair: pair[0]):
+            task.run()
+
     def _report(self, filename: str, wheel: Fetched, draft: Path | None, cache: Cache) -> WheelReport:
         key = f"scan {scanner_version()} {filename} {wheel.sha256}"
         if cached := cache.read_record("metadata", key, WheelReport):
             if draft:
                 self.unfollow(draft)
             return cached
-        process = self._process_for(wheel.size)
+        process = None if threading.current_thread() is self._waiter else self._process_for(wheel.size)
         if process and (encoded := process.report(wheel.path, filename, draft)):
             cache.write("metadata", key, encoded)
             return msgspec.msgpack.decode(encoded, type=WheelReport)

@@ -35,27 +35,37 @@ class MetadataReader:
         offline = self._client.options.offline
         reusable = offline or (file.hashes and not self._client.options.refresh)
         raw = self._cache.read("metadata", key) if reusable else None
+        if raw is None and not offline and self._is_worth_fetching(file):
+            raw = self._from_wheel(file)
         if raw is None:
             if not offline:
-                raw = self._sparing_requests(file) or self._from_metadata_file(file) or self._from_ranges(file)
+                raw = self._from_metadata_file(file) or self._from_ranges(file)
             raw = raw or _from_disk(self._fetch(file).path, file)
             self._cache.write("metadata", key, raw)
         return raw
 
-    def _sparing_requests(self, file: DistFile) -> bytes | None:
-        """Read the whole wheel where requests are limited. A project's first candidate is nearly always taken."""
+    def _is_worth_fetching(self, file: DistFile) -> bool:
+        """Return whether to spare a request and read the wheel itself. A project's first candidate is usually taken."""
         project = file.filename.partition("-")[0].lower()
         is_first = project not in self._projects_seen
         self._projects_seen.add(project)
-        if (
-            self._wants_wheels
-            and is_first
-            and (file.size or 0) <= _WORTH_A_REQUEST
-            and self._client.is_limited(file.url)
-        ):
-            with contextlib.suppress(FetchError, BadWheelError):  # it matters only if the solver takes this wheel
-                return _from_disk(self._fetch(file).path, file)
-        return None
+        if not (self._wants_wheels and is_first):
+            return False
+        if self._client.is_limited(file.url):
+            return (file.size or 0) <= _WORTH_A_REQUEST
+        return file.size is not None and file.size <= _SMALL_WHEEL
+
+    def _from_wheel(self, file: DistFile) -> bytes | None:
+        # Cached apart from what the index says, so that a lock does not depend on an earlier bundle.
+        key = f"inside {file.filename} {file.sha256}"
+        if file.sha256 and (raw := self._cache.read("metadata", key)):
+            return raw
+        try:
+            raw = _from_disk(self._fetch(file).path, file)
+        except (FetchError, BadWheelError):  # it matters only if the solver takes this wheel
+            return None
+        self._cache.write("metadata", key, raw)
+        return raw
 
     def _from_metadata_file(self, file: DistFile) -> bytes | None:
         if file.metadata_hashes is None:

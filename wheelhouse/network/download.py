@@ -37,6 +37,7 @@ class Download:
     ) -> None:
         self._file, self._client, self._cache, self._observer, self._echo = file, client, cache, observer, echo
         self._key = client.mask.reveal(file.url)
+        self._seen_key = f"decoded {self._key}"  # an entry under the plain URL may be for the bytes as they were sent
 
     def run(self) -> Fetched:
         if path := local_path(self._file.url):
@@ -89,7 +90,7 @@ class Download:
         return found
 
     def _cached(self) -> Fetched | None:
-        seen = None if self._file.sha256 else self._cache.read_record("urls", self._key, _Seen)
+        seen = None if self._file.sha256 else self._cache.read_record("urls", self._seen_key, _Seen)
         found = self._cache.get(seen.sha256 if seen else self._file.sha256 or "")
         if found is None or self._mismatch(digests_of(found, algorithms_for(self._file))):
             return None
@@ -112,7 +113,7 @@ class Download:
             with self._client.get(self._file.url, headers) as response:
                 if response.status == 304:
                     renewed = _Seen(seen.sha256, freshness_of(response.headers, seen.freshness))
-                    self._cache.write_record("urls", self._key, renewed)
+                    self._cache.write_record("urls", self._seen_key, renewed)
                     return True
                 if response.span != (start, found.size):
                     return False
@@ -139,7 +140,7 @@ class Download:
                 raise mismatch
             fetched = self._cache.add(partial, hashes["sha256"])
             if not self._file.sha256:
-                self._cache.write_record("urls", self._key, _Seen(hashes["sha256"], freshness))
+                self._cache.write_record("urls", self._seen_key, _Seen(hashes["sha256"], freshness))
             complete = True
             return fetched
         finally:
