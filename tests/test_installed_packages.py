@@ -12,10 +12,10 @@ import pytest
 import wheelhouse
 from tests.auditing.records import database, record
 from tests.support.manual import commands
-from tests.support.tools import python, run
+from tests.support.tools import air_gap, python, run
 from tests.support.tools import wheelhouse as command
 from tests.support.wheels import wheel_bytes
-from wheelhouse.errors import InputError, ResolutionError, UsageError
+from wheelhouse.errors import BundleError, InputError, ResolutionError, UsageError
 from wheelhouse.targets.probe_script import probe_script
 
 
@@ -152,6 +152,43 @@ def test_since_moves_as_little_as_it_can_and_breaks_nothing(index, form):
     assert versions(wheelhouse.lock(["solver"], since=since, output="a")) == {"solver": "1.11"}
     moved = wheelhouse.lock(["solver==1.17"], since=since, output="b")
     assert versions(moved) == {"solver": "1.17", "numpy": "2.0.0", "old": "2.0"} and not moved.warnings
+
+
+def test_since_keeps_the_extras_that_installed_packages_use(index):
+    web, client = ["client[fast]; extra == 'all'"], ["numpy<2; extra == 'fast'"]
+    server(("numpy", "1.24.4"), ("mine", "1.0", ["web[all]"]), ("web", "1.0", web), ("client", "1.0", client))
+    index.add("web", "1.0", web, extras=["all"])
+    index.add("client", "1.0", client, extras=["fast"])
+    with pytest.raises(ResolutionError, match="numpy<2"):
+        wheelhouse.lock(["solver==1.17"], since=["server.json"], output="out")
+    assert "client (needs numpy<2" in on_system("solver", upgrade_packages=["numpy"], output="own").warnings[0]
+    index.add("client", "2.0", ["numpy; extra == 'fast'"], extras=["fast"])
+    moved = wheelhouse.lock(["solver==1.17"], since=["server.json"], output="out")
+    assert versions(moved) == {"solver": "1.17", "numpy": "2.0.0", "client": "2.0"}
+    assert "moves as little as it can" in moved.closures[0].passed_over[0].reason
+
+
+def test_a_bundle_for_an_existing_environment_warns_in_a_new_one():
+    server(("mine", "1.0"))
+    wheelhouse.bundle(["numpy"], since=["server.json"], output="out")
+    assert "adds to an existing environment" in install("--venv", "env", "--dry-run").stderr
+    assert "warning" not in install("--venv", "base", "--dry-run").stderr
+
+
+@pytest.mark.full
+def test_capture_runs_on_an_environment_that_has_the_servers_packages(index, monkeypatch):
+    air_gap()
+    server(("acme", "1.0"))
+    index.add("app", "1.0", ["acme"])
+    job = {"verb": wheelhouse.bundle, "capture": ["python -c 'import acme' && touch ~/data"]}
+    with pytest.raises(BundleError, match=r"(?s)acme 1\.0.*activate it"):
+        on_system("app", **job)
+    put("base", "acme", "1.1")
+    put("base", "spare", "1.0")
+    monkeypatch.setenv("VIRTUAL_ENV", str(Path("base").absolute()))
+    (warning,) = on_system("app", **job).warnings
+    assert "acme 1.1 instead of 1.0" in warning and "could import spare" in warning
+    assert not index.asked_for("acme/")
 
 
 def test_an_extra_of_a_frozen_package_is_looked_up(index):

@@ -79,13 +79,18 @@ def test_a_job_s_downloads_cross_once_and_survive_an_upgrade_and_a_rollback(app)
     assert os.readlink("service/.cache/app/latest") == "weights"
     assert as_service("import app; print(*app.load())") == "w1 w1 w1 w1\n"
 
+    callers = {"TORCH_HOME": "/other", "WHEELHOUSE_SET_TORCH_HOME": "/other", "WHEELHOUSE_ENVIRONMENT": "/other"}
+    assert run("env/bin/python", "-c", "import os; print(os.getenv('TORCH_HOME'))", env=callers).stdout == "None\n"
+    moving = install("one", "--venv", "env", "--relocatable", "--dry-run").stderr
+    assert f"uses files in {Path('service').resolve()}, which is outside it" in moving
+
     os.remove("job.py")
     wheelhouse("bundle", "app==2.0", "--since", "one", "--add", "-o", "two")
     assert items("two") == items("one") and not Path("two/captured").exists()
     assert "job.py ${APP_KEY}" in wheelhouse("show", "two").stdout
     assert "home/.cache/app/weights" in wheelhouse("sbom", "one").stdout
     for options in ([], ["--rollback"]):
-        install("two", "--venv", "env", "--home", "service", "--no-compile", *options)
+        install("two", "--venv", "env", "--no-compile", *options)  # the environment has kept --home
         assert as_service("import app; print(*app.load())") == "w1 w1 w1 w1\n"
 
 

@@ -68,3 +68,32 @@ def test_a_script_is_never_looked_up(index):
         with pytest.raises(InputError, match="Pass the packages that it imports"):
             locked(name)
     assert locked("plain-py>=0") == {"plain-py": "1.0"}
+
+
+def test_an_environment_gives_the_versions_that_it_takes_from_its_base(index):
+    site = Path("env/lib/python3.11/site-packages")
+    put(site, "app", "1.0", ["lib"])
+    put("base", "lib", "1.0")
+    put("base", "unrelated", "1.0")
+    Path("env/pyvenv.cfg").touch()
+    (site / "base.pth").write_text(str(Path("base").absolute()), encoding="utf-8")
+    index.add("app", "1.0", ["lib"])
+    index.add("lib", "1.0")
+    index.add("lib", "2.0")
+    result = wheelhouse.lock(requirement_files=["env"], targets=["debian12"], output="locks")
+    assert {package.name: package.version for package in result.closures[0].packages} == {"app": "1.0", "lib": "1.0"}
+    assert "also sees unrelated" in result.warnings[0]
+
+
+def test_an_environment_or_a_notebook_in_the_wrong_place_is_not_looked_up(index):
+    for name in ("venv", "tool"):
+        index.add(name, "1.0")
+        Path(name).mkdir()
+        Path(name, "pyvenv.cfg").touch()
+    assert locked("tool") == {"tool": "1.0"}
+    for argument in ("venv", "./tool"):
+        with pytest.raises(InputError, match="pass it with -r"):
+            locked(argument)
+    Path("train.ipynb").write_text('{"cells": []}', encoding="utf-8")
+    with pytest.raises(InputError, match="this is a notebook"):
+        locked(requirement_files=["train.ipynb"])

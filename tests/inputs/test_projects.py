@@ -57,7 +57,7 @@ def test_what_the_project_does_not_have_is_named():
         ("setup.cfg", "[flake8]\n", "no install_requires"),
         ("setup.py", "", "must be run"),
         ("Pipfile", "[packages]\na = 1", "not a valid Pipfile"),
-        ("tool.py", "import a\n", "no block"),
+        ("tool.py", "import a\n", "Pass the packages that it imports"),
         ("tool.py", '# /// script\n# dependencies = ["a"]\n\n# ///\n', "not closed"),
         ("tool.py", '# /// script\n# dependences = ["a"]\n# ///\n', "the key dependences"),
         ("environment.yml", "dependencies:\n- numpy\n", "only conda packages: numpy"),

@@ -68,6 +68,13 @@ def test_target_that_pip_made_and_one_that_is_new(index):
         assert not Path(folder, "app/first.py").exists()
 
 
+def test_target_cannot_break_the_packages_of_the_python_that_installs(index):
+    index.add("pluggy", "0.1")  # too old for this pytest
+    wheelhouse.bundle(["pluggy"], output="out")
+    Path("layer").mkdir()
+    assert "warning" not in run(sys.executable, "out/install.py", "--target", "layer", "--dry-run").stderr
+
+
 def move(old, new):
     shutil.copytree(old, new, symlinks=True)
     shutil.rmtree(old)

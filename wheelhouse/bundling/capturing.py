@@ -15,6 +15,14 @@ from wheelhouse.assets.capture.binaries import is_binary
 from wheelhouse.assets.capture.downloads import FOLDERS, DownloadCollector, Downloads, list_run
 from wheelhouse.assets.capture.options import URL, Command
 from wheelhouse.assets.capture.settings import read_settings
+from wheelhouse.bundling.capture_base import (
+    BASE_HINT,
+    base_warning,
+    require_base,
+    unseen_exclusions,
+    uses_base,
+    with_environments,
+)
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.paths import open_bundle
@@ -60,14 +68,20 @@ class Capture:
         self._settings = read_settings(job.options)
         self._unplaced: list[str] = []
         self.by_target: dict[Target, Downloads] = {}
+        self._environments = [present.folder.resolve() for present in job.preinstalled.values() if present.folder]
         with open_bundle(folder, thorough=False) as contents:
-            self._stand_in: StandIn = job.stand_in or host_for(contents, cache)
+            closures = [bundled.closure for bundled in contents.targets]
+            self._stand_in: StandIn = job.stand_in or with_environments(
+                host_for(contents, cache), closures, self._environments
+            )
             try:
                 self._fits = fits(contents, self._stand_in)
             except SandboxError as error:
                 raise SandboxError(
                     "--capture cannot run the command", [error.summary, *error.problems], error.hint
                 ) from None
+        for fit in self._fits:
+            require_base(fit, self._stand_in.name)
 
     def run_online(self, assets: Assets) -> None:
         """Fill `by_target` with what the commands download. A target that cannot run here gets the first one's."""
@@ -86,6 +100,9 @@ class Capture:
                 f"these captured programs may need libraries that this machine has and the server lacks:"
                 f" {some_of(programs)}. To check that, add --like IMAGE"
             )
+        for fit in self._fits:
+            if self._has_other_base(fit):
+                self._observer.warn(base_warning(fit))
         self.by_target = {target: found.get(target.name, first) for target in self._job.targets}
 
     def prove(self, assets: Assets) -> None:
@@ -112,6 +129,12 @@ class Capture:
         commands = tuple(map(self._settings.hide, entries_of(record.options["capture"])))
         return msgspec.structs.replace(record, options={**record.options, "capture": commands})
 
+    def _has_other_base(self, fit: Fit) -> bool:
+        """Whether the command sees packages of this machine that are not those of the --since environment."""
+        if not (isinstance(self._stand_in, Host) and fit.python and uses_base(fit)):
+            return False
+        return self._stand_in.pythons[fit.python] not in self._environments
+
     def _download(self, fit: Fit, assets: Assets) -> Downloads:
         certificates = {name: f"{TOP}/certificates/{name}" for name in self._settings.certificates}
         binds = [Bind(self._settings.certificates[name], at) for name, at in certificates.items()]
@@ -124,8 +147,7 @@ class Capture:
                 for command in self._job.options.capture:
                     self._observer.stage(f"Running with the network: {self._shown(command)}")
                     if (done := self._run(run, command, online)).status:
-                        hint = "It runs with an empty home folder. If it needs a variable, add --capture-env NAME."
-                        raise self._failure(command, done, "with the network", [], hint)
+                        raise self._failure(command, done, "with the network", [], _online_hint(fit))
             downloads = DownloadCollector(scratch, folder, self._settings, self._cache, self._observer).collect(before)
         self._unplaced += downloads.unplaced
         return downloads
@@ -149,9 +171,12 @@ class Capture:
             scripts = sandbox.place(f"{at}/env/{'Scripts' if fit.system.system == 'windows' else 'bin'}")
             env = _clean_environment(sandbox, at, fit.system.system == "windows")
             command = install_command(fit, own, sandbox, f"{at}/env", f"{at}/files", on_host=on_host, with_venv=True)
+            if uses_base(fit):
+                command.append("--system-site-packages")
             if (done := sandbox.run([*command, "--quiet", "--no-compile"], env=env)).status:
                 lines = done.output.splitlines()[-_SHOWN_LINES:]
-                raise BundleError(f"--capture could not install the bundle on {self._stand_in.name}", lines)
+                hint = BASE_HINT if fit.bundled.closure.relies_on else ""
+                raise BundleError(f"--capture could not install the bundle on {self._stand_in.name}", lines, hint)
             if (folder / "files").exists() and not os.path.lexists("files"):  # as in a rehearsal
                 sandbox.run(["ln", "-s", sandbox.place(f"{at}/files"), "files"], cwd=work)
             separator = ";" if fit.system.system == "windows" else ":"
@@ -199,6 +224,15 @@ class Capture:
 
     def _shown(self, command: Command) -> str:
         return self._settings.hide(str(command))
+
+
+def _online_hint(fit: Fit) -> str:
+    hint = "It runs with an empty home folder. If it needs a variable, add --capture-env NAME."
+    if excluded := unseen_exclusions(fit):
+        return f"{hint} It also ran without the excluded {some_of(excluded)}. {BASE_HINT}"
+    if fit.bundled.closure.server_state.kind:
+        return f"{hint} It may also need packages that only the server has. {BASE_HINT}"
+    return hint
 
 
 def _clean_environment(sandbox: Sandbox, at: str, on_windows: bool) -> dict[str, str]:

@@ -50,6 +50,8 @@ def reliance_lines(closure: Closure) -> Iterator[str]:
         yield f"uses these packages on the server: {', '.join(seen)}"
     if unseen := sorted({text for one in closure.relies_on if not one.version for text in one.needed_by.values()}):
         yield f"needs these excluded packages: {'; '.join(unseen)}"
+        if not closure.base_packages:
+            yield "if the server's Python has them, add --system-site-packages to install.py"
     installed = closure.base_packages
     own = [package for package in closure.packages if package.name in installed]
     if changes := [f"{one.name} {one.version} instead of {installed[one.name].version}" for one in own]:

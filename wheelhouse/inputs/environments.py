@@ -18,7 +18,13 @@ from wheelhouse.inputs.statements import Statement
 from wheelhouse.model.graph import discoverers
 from wheelhouse.model.specifiers import installed_version
 from wheelhouse.model.url import scheme_of
-from wheelhouse.targets.installed import InstalledPackage, python_version_of, read_installed, site_folders
+from wheelhouse.targets.installed import (
+    InstalledPackage,
+    python_version_of,
+    read_installed,
+    site_folders,
+    visible_folders,
+)
 from wheelhouse.targets.names import parse_target
 from wheelhouse.wheels.metadata import Metadata, dependencies, extras_named, names_needed
 
@@ -31,9 +37,8 @@ def add_environment(gathering: Gathering, folder: Path) -> None:
 
     So each target gets the dependencies that it needs itself, and not those of the environment's own system.
     """
-    packages = read_installed(site_folders(folder))
-    graph = _Graph(packages, _markers_of(folder))
-    roots = graph.roots()
+    packages = _read_packages(gathering, folder)
+    roots = _Graph(packages, _markers_of(folder)).roots()
     systems = {target.system for target in gathering.targets}
     if dropped := [name for name in roots if _is_for_another_system(name, systems)]:
         gathering.reader.warn(
@@ -59,6 +64,20 @@ def add_environment(gathering: Gathering, folder: Path) -> None:
             gathering.stated.constraints.append(Statement(pin, origin, (), is_constraint=True))
 
 
+def _read_packages(gathering: Gathering, folder: Path) -> dict[str, InstalledPackage]:
+    """Read its own packages, and those that they need of the Python that it was made from."""
+    own, visible = read_installed(site_folders(folder)), read_installed(visible_folders(folder))
+    if visible.keys() == own.keys():
+        return own
+    needed = discoverers(_Graph(visible, _markers_of(folder)).edges(), own)
+    if unused := sorted(visible.keys() - needed.keys() - set(_SEEDED)):
+        text = (
+            f"it also sees {some_of(unused)}, outside the environment. If your code imports one, add it to the command"
+        )
+        gathering.reader.warn(str(folder), text)
+    return {name: package for name, package in visible.items() if name in needed}
+
+
 def _is_for_another_system(name: str, systems: Collection[str]) -> bool:
     is_of_a_target = all(name.startswith(_OWN_SYSTEM.get(system, ())) for system in systems)
     return bool(LAPTOP_ONLY.fullmatch(name)) and not is_of_a_target
@@ -82,10 +101,13 @@ class _Graph:
             for name, package in packages.items()
         }
 
+    def edges(self) -> dict[str, set[str]]:
+        return {name: self._needed_by(name) for name in self._packages}
+
     def roots(self) -> dict[str, list[str]]:
         """Name the packages that the user seems to have asked for, each with its extras."""
         own = {name: package for name, package in self._packages.items() if name not in _SEEDED}
-        edges = {name: self._needed_by(name) for name in self._packages}
+        edges = self.edges()
         needed = {other for name in own for other in edges[name]}
         needed_elsewhere = {other for name in own for other in names_needed(self._metadata[name])} - needed
         # uv, conda and `pip install -r FREEZE` mark every package as requested.

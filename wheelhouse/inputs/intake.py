@@ -11,7 +11,7 @@ from wheelhouse.inputs.locks import FORMATS
 from wheelhouse.inputs.reader import BadInputError, quoted
 from wheelhouse.inputs.requirements.file import RequirementsFile
 from wheelhouse.inputs.requirements.line import MAX_LENGTH, Place, name_in, place_in
-from wheelhouse.inputs.scripts import declaring_script, script_named
+from wheelhouse.inputs.scripts import declaring_script, is_python_code, script_named
 from wheelhouse.inputs.statements import Statement
 from wheelhouse.model.records import DISTRIBUTION_SUFFIXES
 from wheelhouse.targets.installed import is_environment
@@ -19,6 +19,8 @@ from wheelhouse.targets.installed import is_environment
 if TYPE_CHECKING:
     from wheelhouse.inputs.projects.folders import ProjectFolder
 
+_ENVIRONMENT_NAMES = ("env", "venv", ".env", ".venv")
+_PROJECT_FILES = ("pyproject.toml", "setup.py")
 _RUN_IT = (
     "setup.py must be run to find its dependencies; pass its folder without -r, and add --deps-only to omit the "
     "project itself"
@@ -29,6 +31,7 @@ def add_requirements(
     gathering: Gathering, given: Sequence[Statement], files: Iterable[str], *, no_lock: bool, deps_only: bool
 ) -> None:
     """Add the requirements on the command line and in the files of -r."""
+    given = [statement for statement in given if not _refuse_environment(gathering, statement)]
     found = [(statement, _folder(gathering, statement)) for statement in given if not _add_script(gathering, statement)]
     folders = [folder for _, folder in found if folder]
     gathering.stated.roots += [statement for statement, folder in found if not folder]
@@ -39,7 +42,10 @@ def add_requirements(
 
                 add_environment(gathering, path)
                 continue
-            document = open_document(written, gathering.reader)
+            if path and is_python_code(path):
+                document = declaring_script(path, gathering.reader)
+            else:
+                document = open_document(written, gathering.reader)
             with parsing(document.kind):
                 _add_document(gathering, document, folders)
     lines = (statement for statement in gathering.stated.roots if not statement.is_placed and not gathering.locks.names)
@@ -113,6 +119,21 @@ def _add_document(gathering: Gathering, document: Document, folders: Sequence["P
         from wheelhouse.inputs.from_locks import add_named_lock
 
         add_named_lock(gathering, document)
+
+
+def _refuse_environment(gathering: Gathering, statement: Statement) -> bool:
+    """Record a fault if an argument names an environment. On an index, `venv` would be a stranger's package.
+
+    Any other plain name stays a package, as people name an environment after the tool in it.
+    """
+    text = statement.text.strip()
+    is_meant_as_folder = text in _ENVIRONMENT_NAMES or "/" in text or "\\" in text
+    path = paths.find(text, statement.folders or [Path()]) if is_meant_as_folder else None
+    if path is None or not is_environment(path) or any((path / name).exists() for name in _PROJECT_FILES):
+        return False
+    cause = f"{quoted(text)} is an environment, and not a package. To take its packages, pass it with -r"
+    gathering.reader.fault(statement.origin, cause)
+    return True
 
 
 def _add_script(gathering: Gathering, statement: Statement) -> bool:

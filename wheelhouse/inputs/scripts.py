@@ -18,6 +18,11 @@ _SCRIPTS = (".py", ".pyw", ".sh", ".bash", ".sbatch", ".slurm", ".bat", ".ps1", 
 _INSTEAD = "Pass the packages that it imports, or -r with a requirements file, or -r with the environment where it runs"
 
 
+def is_python_code(path: Path) -> bool:
+    """Whether -r names a Python script or a notebook. A shell script may be a list of `pip install` lines."""
+    return path.suffix.lower() in (*_NOTEBOOKS, ".py", ".pyw") and path.name != "setup.py" and os.path.isfile(path)
+
+
 def script_named(statement: Statement) -> Path | None:
     path = paths.find(statement.text.strip(), statement.folders or [Path()]) if statement.text.strip() else None
     if path is None or not os.path.isfile(path):

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import msgspec
 from packaging.requirements import Requirement
@@ -34,6 +35,7 @@ class Preinstalled:
     server_state: ServerState = field(default_factory=ServerState)
     supplied: Mapping[str, InstalledPackage] = field(default_factory=dict)  # by the bundle's own assets
     replaced: frozenset[str] = frozenset()  # of which the bundle may carry its own copy, as with -P
+    folder: Path | None = None  # the environment that --since names, if it is on this machine
 
 
 def seen(package: InstalledPackage) -> SeenPackage:
@@ -75,7 +77,10 @@ class InstalledFacts:
         installed = {name: self._fact(name, held) for name in held}
         roots: list[Line] = []
         if self._kind == "environment":
-            roots = [Line(Requirement(name), "the environment", is_derived=True) for name in sorted(own)]
+            extras = self._extras_asked(held)
+            for name in sorted(own):  # a package that moves must keep the extras that others use
+                used = ",".join(sorted(extras.get(name, ())))
+                roots.append(Line(Requirement(f"{name}[{used}]"), "the environment", is_derived=True))
         constraints = self._constraints(self._guarded(held, request), request)
         return dataclasses.replace(
             request,
@@ -187,8 +192,10 @@ class InstalledFacts:
         if not copies:
             return
         broken: dict[str, list[str]] = {}
-        for name in sorted(self._packages.keys() - versions.keys()):
-            for requirement in self._requirements(name):
+        staying = sorted(self._packages.keys() - versions.keys())
+        extras = self._extras_asked(staying)
+        for name in staying:
+            for requirement in dict.fromkeys(self._requirements(name, sorted(extras.get(name, ())))):
                 other = canonicalize_name(requirement.name)
                 if other in copies and not requirement.specifier.contains(copies[other], True):
                     broken.setdefault(other, []).append(f"{name} (needs {requirement})")
@@ -225,10 +232,22 @@ class InstalledFacts:
             found += sorted(self._packages.keys() & needed - {*found, *self._preinstalled.replaced})
         return found
 
-    def _constraints(self, guarded: Collection[str], request: Request) -> Iterator[Line]:
+    def _extras_asked(self, askers: Collection[str]) -> dict[str, set[str]]:
+        """Find the extras that these packages ask of each project, also through one another's extras."""
         extras: dict[str, set[str]] = {}
-        for requirement in (one for name in guarded for one in self._requirements(name)):
-            extras.setdefault(canonicalize_name(requirement.name), set()).update(requirement.extras)
+        waiting = list(askers)
+        while waiting:
+            name = waiting.pop()
+            for requirement in self._requirements(name, sorted(extras.get(name, ()))):
+                other = canonicalize_name(requirement.name)
+                if not requirement.extras <= extras.setdefault(other, set()):
+                    extras[other] |= requirement.extras
+                    if other in askers:
+                        waiting.append(other)
+        return extras
+
+    def _constraints(self, guarded: Collection[str], request: Request) -> Iterator[Line]:
+        extras = self._extras_asked(guarded)
         overridden = {line.name for line in request.overrides}
         locked = {line.name for line in (*request.roots, *request.constraints)}
 

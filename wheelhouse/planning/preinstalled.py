@@ -51,9 +51,8 @@ def preinstalled_on(
         bases = earlier_targets([*latest(history), *locks] if options.add else locks, target)
         base = bases[-1].closure if bases else Closure(target, (), ())
         probed = None if has_own_python else _probed(target, stand_in)
-        server_state = _server_state(
-            options, target, [one for one in snapshots if one.describes(target)], probed, base.server_state
-        )
+        described = [one for one in snapshots if one.describes(target)]
+        server_state = _server_state(options, target, described, probed, base.server_state)
         replaced = {name_in(text) for text in options.upgrade_packages}
         if options.upgrade and server_state.kind == "environment":
             replaced |= {line.name for line in request.roots}
@@ -63,7 +62,8 @@ def preinstalled_on(
                 server_state.kind == "environment" and same_version(installed.version, package.version)
             ):
                 replaced.add(package.name)
-        preinstalled[target.name] = Preinstalled(server_state, replaced=frozenset(replaced))
+        folder = next((one.path for one in described if one.path.is_dir()), None)
+        preinstalled[target.name] = Preinstalled(server_state, replaced=frozenset(replaced), folder=folder)
     return preinstalled
 
 

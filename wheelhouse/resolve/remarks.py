@@ -82,6 +82,8 @@ def _reason(catalog: Catalog, taken: Release, version: Version, tried: Collectio
         if newer and (lacking := _unlisted_python(catalog, newer)):
             return "python", lacking
         return "kept", "is available; --upgrade moves the existing pin"
+    if catalog.policy.nearest and taken.name in catalog.policy.kept:
+        return "kept", "is available; an installed package moves as little as it can"
     if newer and newer in tried and (flaw := catalog.flaw(newer)):
         return "wheel" if runs_on(catalog.metadata(newer).requires_python, catalog.rules.target) else "python", flaw
     return "dependency", ""

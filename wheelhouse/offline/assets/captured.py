@@ -5,10 +5,11 @@ import re
 
 from ..bundle.assets import is_captured
 from ..bundle.names import place_in
-from ..placing.entry import carried_entry
+from ..placing.entry import carried_entry, text_entry
 from ..system.failure import Failure
-from ..system.filenames import is_within
+from ..system.filenames import is_within, path_expression
 from ..system.trees import nearest_existing
+from .hooks import HOME_VARIABLE, hook_path, hook_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,20 @@ def want_captured(items, places, wanted):
             for_home.append(entry)
     if for_home:
         _check_home(for_home[0].area.root, for_home, wanted)
+    if any(map(is_captured, items)):
+        wanted.entries.append(_home_hook(places))
+
+
+def _home_hook(places):
+    # type: (Places) -> Entry
+    """Return the hook that records --home for later installs.
+
+    Like any hook, it drops the variables that another environment has set, which would hide the captured files.
+    """
+    assert places.destination and places.environment
+    path = hook_path(HOME_VARIABLE, places.destination)
+    text = hook_text(HOME_VARIABLE, path_expression(places.named_home))
+    return text_entry(places.environment, path, "variable", HOME_VARIABLE, text)
 
 
 def _place(destination, places):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # With any of these, the user has chosen a cache of their own, or a hub that can be reached.
 CACHES = ["HF_HOME", "HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_CACHE"]
 YIELDS_TO = {"HF_HUB_CACHE": CACHES, "HF_HUB_OFFLINE": ["HF_ENDPOINT", "TRANSFORMERS_OFFLINE"]}
+HOME_VARIABLE = "WHEELHOUSE_CAPTURED_HOME"  # the folder that --home named, or empty
 _SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts")
 _SPELT = re.compile(r"(os\.path\.join\(sys\.prefix, )?getattr\(os, 'fsdecode', str\)\(b'([^']*)'\)")
 

@@ -5,7 +5,7 @@ import os
 from ..bundle.assets import CAPTURED, is_captured
 from ..placing.entry import Area, folder_area
 from ..system.failure import Failure
-from .hooks import folder_of_models
+from .hooks import HOME_VARIABLE, folder_of, folder_of_models
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Places(object):
         # type: (Destination | None, argparse.Namespace, list[dict[str, Any]]) -> None
         self.destination, self.files_to, self.sync = destination, options.files_to, options.sync
         self.environment = self.data = self.folder = self.models = self.home = None  # type: Area | None
-        self.data_folder = self.models_folder = self._user = ""
+        self.data_folder = self.models_folder = self.named_home = self._user = ""
         self._areas = []  # type: list[Area]
         if destination:
             self._add_environment(destination)
@@ -30,7 +30,7 @@ class Places(object):
         if destination:
             self._add_models(destination, options.models_to)
         if destination and (options.home or options.sync or any(map(is_captured, items))):
-            self._add_home(options.home)
+            self._add_home(destination, options.home)
 
     def areas(self):
         # type: () -> list[Area]
@@ -61,15 +61,19 @@ class Places(object):
             self.models = self._folder_area(folder, "model")
             self.models_folder = self.models.root
 
-    def _add_home(self, home):
-        # type: (str | None) -> None
-        """Add the home folder.
+    def _add_home(self, destination, home):
+        # type: (Destination, str | None) -> None
+        """Add the home folder. An environment keeps it until --home names another.
 
         The installing user's may not exist, which matters only to a bundle that has files for it.
         """
         if home and not os.path.isdir(home):
             hint = "Use --home with the home folder of the account that runs the job. Create that account first."
             raise Failure("the home folder %s does not exist; nothing was changed" % home, hint=hint)
+        earlier = folder_of(HOME_VARIABLE, destination)
+        if not home and os.path.isdir(earlier):  # a copy of the environment may be on a machine without it
+            home = earlier
+        self.named_home = os.path.realpath(home) if home else ""
         home = home or os.path.expanduser("~")
         if os.path.isdir(home):
             self.home = self._folder_area(home, CAPTURED)

@@ -17,6 +17,7 @@ from ..system.space import require_room
 from ..transaction.applying import INSTALL, REPAIR, transact
 from ..transaction.journal import Journal
 from ..transaction.previous import write_note
+from .relocatable import is_relocatable, outside_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,12 +62,15 @@ class AssetInstall(object):
         if wanted.entries:
             self._report.say("Checking the models and files")
         if reliance and destination and places.environment:
+            wanted.warnings += reliance.warnings()
             for entry in reliance.entries(places.environment, destination):
                 wanted.entries.append(entry)
                 wanted.notes.append("The environment also uses the packages of its base Python.")
         if destination and destination.is_flat and wanted.variables:
             text = "Python sets %s only in a program that calls site.addsitedir() on the --target folder"
             wanted.warnings.append(text % " and ".join(sorted(wanted.variables)))
+        if destination and (options.relocatable or is_relocatable(destination.state)):
+            wanted.warnings += outside_warnings(destination, wanted)
         self._placements.plans = plans = [
             plan_area(area, [entry for entry in wanted.entries if entry.area is area], options.sync)
             for area in places.areas()

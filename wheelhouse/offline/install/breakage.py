@@ -34,7 +34,8 @@ def breakage(
     `proved` names those that are known to agree. `returning` last ran beside `superseded`, which do not return.
     """
     visible = {}  # type: dict[str, Distribution]
-    for dist in distributions(destination.path):
+    # The Python that runs the installer does not use a --target folder, so its own packages cannot break.
+    for dist in distributions(destination.sites if destination.is_flat else destination.path):
         visible.setdefault(dist.name, dist)
     after = {dist.name: None for dist in outgoing}  # type: dict[str, str | None]
     after.update(incoming)

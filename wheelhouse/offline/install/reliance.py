@@ -49,6 +49,7 @@ class Reliance(object):
         if base and (is_asked or is_needed):
             self._folders = _package_folders(base, destination.root)
             self._visible = _by_name(own + self._folders)
+        self._lacks_environment = is_new and kind == "environment" and not self._folders
 
     def check(self, python, pips, warn):
         # type: (str, Pips, Callable[[str], None]) -> None
@@ -78,6 +79,15 @@ class Reliance(object):
                 "this bundle relies on installed packages, and the versions here do not match; nothing was changed"
             )
             raise Failure(summary, problems, _HINT)
+
+    def warnings(self):
+        # type: () -> list[str]
+        if not self._lacks_environment:
+            return []
+        return [
+            "this bundle adds to an existing environment, and %s is a new one, without that environment's packages. "
+            "To add to the existing one, pass its folder to --venv" % self._destination.root
+        ]
 
     def entries(self, area, destination):
         # type: (Area, Destination) -> list[Entry]

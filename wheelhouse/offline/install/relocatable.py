@@ -6,6 +6,7 @@ The mark stays in the environment, and every later install and rollback ends wit
 import os
 import re
 
+from ..bundle.assets import CAPTURED
 from ..environment.inventory import distributions
 from ..system import trees
 from ..system.filenames import is_within, real_path, to_bytes
@@ -15,6 +16,7 @@ from .shebangs import interpreter_of, started_beside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..assets.places import Wanted
     from ..environment.destination import Destination
     from .report import Report
 
@@ -29,6 +31,20 @@ _OTHER_SHELLS = b"echo 'This environment is relocatable, and this shell cannot a
 def is_relocatable(state):
     # type: (str) -> bool
     return os.path.exists(os.path.join(state, MARK))
+
+
+def outside_warnings(destination, wanted):
+    # type: (Destination, Wanted) -> list[str]
+    """Name the models and data that the environment uses, and that a copy of it would not have."""
+    folders = set(wanted.variables.values())
+    folders.update(entry.area.root for entry in wanted.entries if entry.kind == CAPTURED)
+    root = os.path.realpath(destination.root)
+    outside = sorted(folder for folder in folders if not is_within(os.path.realpath(folder), root))
+    text = (
+        "this relocatable environment uses files in %s, which is outside it. They do not move with it, so install "
+        "them on each machine that runs it"
+    )
+    return [text % folder for folder in outside]
 
 
 def make_relocatable(destination, report, dry_run):
