@@ -1,5 +1,6 @@
 """`--capture`, with real runs in the sandbox and downloads from loopback."""
 
+import base64
 import importlib.util
 import os
 from pathlib import Path
@@ -13,6 +14,7 @@ from tests.support.tools import air_gap, run, wheelhouse
 from wheelhouse.assets.capture.binaries import misfit
 from wheelhouse.assets.capture.options import Command
 from wheelhouse.assets.capture.screening import secret_in
+from wheelhouse.assets.capture.settings import Settings
 from wheelhouse.targets.reading import read_targets
 
 LIBRARY = """
@@ -31,7 +33,8 @@ def load():
     return [get(place, "weights") for place in places]
 """
 JOB = """
-import app, os
+import app, os, pwd
+assert pwd.getpwuid(os.getuid()).pw_dir == os.environ["HOME"]
 print(*app.load())
 os.chdir(os.path.expanduser("~/.cache/app"))
 if not os.path.lexists("latest"):
@@ -116,8 +119,10 @@ def test_a_new_version_that_includes_the_download_owns_its_path(app):
 
 @pytest.mark.full
 def test_a_job_that_needs_the_network_every_time_gives_no_bundle(app):
-    command = "python -c \"import app; app.get('./here', 'weights')\""
-    said = wheelhouse("bundle", "app", "--capture", command, "-o", "b", status=1).stderr
+    job = ["--capture", "python -c \"import app; app.get('~/m.part', 'weights'); app.get('./here', 'weights')\""]
+    job += ["--capture-env", "TORCH_HOME"]
+    said = wheelhouse("bundle", "app", *job, "-o", "b", status=1, env={"TORCH_HOME": os.getcwd()}).stderr
+    assert "not included: ~/m.part" in said and "TORCH_HOME names a folder of this machine" in said
     assert f"tried to reach {app.root.removeprefix('http://')}" in said and not Path("b").exists()
 
 
@@ -131,7 +136,7 @@ def test_a_program_for_another_system_is_refused(app):
 
 @pytest.mark.full
 def test_a_test_system_runs_the_job_and_its_program_is_not_given_to_another_cpu(app):
-    job = ["--capture", "python -c 'import app; app.load()'", "--capture", "test -x ~/tool || cp /bin/true ~/tool"]
+    job = ["--capture", "python -c 'import app; app.load()'", "--capture", "test -x ~/tool || cp /bin/true ~root/tool"]
     wheelhouse("bundle", "app", "--like", root("debian12"), *job, "-o", "one")
     assert "w1" in on_server(
         "debian12", "python3 one/install.py --venv env --no-compile; ~/tool; cat ~/.cache/app/weights"
@@ -173,6 +178,16 @@ def test_bad_variables_are_refused_before_anything_runs():
 def test_the_record_of_a_command_has_no_login_and_no_local_folder():
     command = Command("python /home/me/job.py --url=https://me:pw@example.com/a?key=1 data/x")
     assert str(command) == "python <local>/job.py --url=https://example.com/a?${QUERY} data/x"
+
+
+@pytest.mark.parametrize("user", ["", "a", "ab", "abc"])
+def test_a_secret_is_found_in_a_saved_login(user):
+    spellings = Settings({}, {}, {}, {"KEY": "dummy-value"}).spellings()
+    for content in (base64.b64encode(f"{user}:dummy-value!".encode()), f"{user}:dummy-value".encode("utf-16")):
+        Path("login").write_bytes(content)
+        assert secret_in("login", Path("login"), spellings) == "KEY"
+    Path("login").write_bytes(base64.b64encode(f"{user}:dummy-other".encode()))
+    assert not secret_in("login", Path("login"), spellings)
 
 
 def test_a_secret_is_found_across_two_reads():

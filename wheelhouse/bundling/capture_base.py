@@ -27,7 +27,7 @@ def with_environments(host: Host, closures: Sequence[Closure], named: Iterable[P
     The packages are never taken from an index: it may have a stranger's package with a private one's name.
     """
     activated = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    pythons = {}
+    pythons: dict[str, Path] = {}
     for folder in (path.resolve() for path in (*named, *activated, Path(sys.prefix))):
         if is_environment(folder) and any(_can_be_base(folder, closure) for closure in closures):
             places = (folder / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))

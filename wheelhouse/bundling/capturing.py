@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,7 @@ from wheelhouse.targets.target import Target
 # The two runs have different paths, as the server will. So a file that works only at its first path is found out.
 ONLINE, OFFLINE = f"{TOP}/online", f"{TOP}/offline/server"
 _SHOWN_LINES = 15
+_ACCOUNTS = "/etc/passwd"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,7 @@ class Capture:
         self._job, self._folder, self._cache, self._observer = job, folder, cache, observer
         self._settings = read_settings(job.options)
         self._unplaced: list[str] = []
+        self._by_products: list[str] = []
         self.by_target: dict[Target, Downloads] = {}
         self._environments = [present.folder.resolve() for present in job.preinstalled.values() if present.folder]
         with open_bundle(folder, thorough=False) as contents:
@@ -150,6 +153,7 @@ class Capture:
                         raise self._failure(command, done, "with the network", [], _online_hint(fit))
             downloads = DownloadCollector(scratch, folder, self._settings, self._cache, self._observer).collect(before)
         self._unplaced += downloads.unplaced
+        self._by_products += downloads.by_products
         return downloads
 
     @contextlib.contextmanager
@@ -160,6 +164,8 @@ class Capture:
         work, shown = WORK, []
         if on_host and sys.platform == "linux":
             shown = _hidden_paths(self._job.options.capture)
+            if os.path.isfile(_ACCOUNTS):
+                shown.append(Bind(Path(shutil.copy(_ACCOUNTS, scratch)), _ACCOUNTS, "write"))
             if os.getcwd() not in ("/", "/tmp"):
                 work = os.getcwd()  # so that absolute paths, and those that begin with .., lead where they do now
         binds = [*shown, Bind(Path.cwd(), work, "view"), Bind(self._folder, BUNDLE), Bind(folder, at, "write"), *binds]
@@ -177,6 +183,8 @@ class Capture:
                 lines = done.output.splitlines()[-_SHOWN_LINES:]
                 hint = BASE_HINT if fit.bundled.closure.relies_on else ""
                 raise BundleError(f"--capture could not install the bundle on {self._stand_in.name}", lines, hint)
+            if sandbox.is_confined and fit.system.system != "windows":
+                _set_home_of_account(sandbox, env["HOME"])
             if (folder / "files").exists() and not os.path.lexists("files"):  # as in a rehearsal
                 sandbox.run(["ln", "-s", sandbox.place(f"{at}/files"), "files"], cwd=work)
             separator = ";" if fit.system.system == "windows" else ":"
@@ -208,6 +216,10 @@ class Capture:
         facts = [f"it tried to reach {some_of(list(dict.fromkeys(hosts)))}"] if hosts else []
         if self._unplaced:
             facts.append(f"these were in the temporary folder, and are not included: {some_of(self._unplaced)}")
+        if self._by_products:
+            facts.append(
+                f"these look like locks, logs or partial files, and are not included: {some_of(self._by_products)}"
+            )
         hint = (
             "The job must keep its downloads in its home folder, not in the working or the temporary folder,"
             " and use them without asking the network. Many libraries have an offline setting for that."
@@ -243,6 +255,17 @@ def _clean_environment(sandbox: Sandbox, at: str, on_windows: bool) -> dict[str,
     env = {name: sandbox.place(f"{at}/{folder}") for name, folder in folders.items()}
     env |= {"LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
     return env if sandbox.is_confined else {**env, "WHEELHOUSE_UNCONFINED": "1"}
+
+
+def _set_home_of_account(sandbox: Sandbox, home: str) -> None:
+    """Give the home folder also to the programs that ignore HOME, such as Java. Only the sandbox's own file changes."""
+    user = sandbox.run(["id", "-u"]).output.strip()
+    rows = [line.split(":") for line in sandbox.read(_ACCOUNTS).splitlines()]
+    own = [row for row in rows if len(row) == 7 and row[2] == user]
+    for row in own:
+        row[5] = home
+    if own:
+        sandbox.write(_ACCOUNTS, "".join(":".join(row) + "\n" for row in rows))
 
 
 def _hidden_paths(commands: Sequence[Command]) -> list[Bind]:

@@ -47,6 +47,7 @@ class Downloads:
     files: dict[str, CapturedFile] = field(default_factory=dict)  # by destination
     models: dict[Repo, tuple[str, dict[str, Fetched]]] = field(default_factory=dict)  # the commit, and its files
     unplaced: list[str] = field(default_factory=list)  # what the run left in the temporary folder
+    by_products: list[str] = field(default_factory=list)  # left out for their names, although they have content
 
 
 def list_run(folder: Path) -> Listing:
@@ -76,6 +77,8 @@ class DownloadCollector:
         added = [name for name in names if name not in before]
         _refuse_packages(added)
         found.unplaced = [name.removeprefix("tmp/") for name in added if not _destination(name)]
+        unwanted = (name for name in sorted(after.keys() - before.keys()) if is_by_product(name) and after[name][0])
+        found.by_products = [_shown(name) for name in unwanted if _destination(name) and "/__pycache__/" not in name]
         ends = self._screened(dict(self._ends([name for name in added if _destination(name)])))
         modes = {end: (self._folder / end).stat().st_mode for end in ends.values()}
         contents = {end: self._cache.add(self._folder / end) for end in modes}
@@ -134,8 +137,12 @@ class DownloadCollector:
         return [Repo(spelt.replace("--", "/"), revision) for revision in names or [commit]]
 
     def _warn(self, text: str, names: list[str]) -> None:
-        shown = [re.sub("^home/", "~/", _destination(name) or name) for name in names]
+        shown = [_shown(name) for name in names]
         self._observer.warn(self._settings.hide(f"{text}: {some_of(shown)}"))
+
+
+def _shown(name: str) -> str:
+    return re.sub("^home/", "~/", _destination(name) or name)
 
 
 def _destination(name: str) -> str:

@@ -4,6 +4,7 @@ The first part of a destination is "home", "site-packages", "environment" or "ca
 """
 
 import dataclasses
+import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from wheelhouse.assets.kind import AssetComponent, AssetJob, Fetch, Kind, Provided
@@ -35,7 +36,12 @@ class CaptureKind(Kind):
             raise UsageError("--capture needs the network", hint="Leave out --offline.")
         from wheelhouse.assets.capture.settings import read_settings
 
-        read_settings(options)
+        for name, value in read_settings(options).named.items():
+            if os.path.isabs(value) and os.path.isdir(value):
+                job.observer.warn(
+                    f"{name} names a folder of this machine, and the files in it are not included. If it is a cache,"
+                    f" remove --capture-env {name}. If it is data, include it with --file"
+                )
         return None
 
     def preview(self, job: AssetJob) -> Iterable[str]:

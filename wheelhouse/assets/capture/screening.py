@@ -9,7 +9,7 @@ _BY_PRODUCT = re.compile(
     r"""
     (.*/)?(__pycache__|\.locks)/.*
     | .*(\.py[co]|\.lock|\.lck|\.pid|\.log(\.\d+)?|\.tmp|\.temp|\.part|\.partial|\.incomplete|\.crdownload|\.swp)
-    | (.*/)?(tmp[a-z0-9_]{8}|CACHEDIR\.TAG|\.nfs[0-9a-f]+)
+    | (.*/)?(tmp[a-z0-9_]{8}|LOCK|CACHEDIR\.TAG|\.nfs[0-9a-f]+)
     | home/(\.wget-hsts|\.\w+_history|\.cache/(pip|uv|huggingface/xet)/.*|\.cache/huggingface/\.[^/]*)
     """,
     re.VERBOSE | re.DOTALL,

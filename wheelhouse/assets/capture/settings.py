@@ -1,10 +1,11 @@
 """The variables that a captured command gets, and which of their values are secrets."""
 
+import base64
 import contextlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
@@ -34,12 +35,7 @@ class Settings:
 
     def spellings(self) -> dict[bytes, str]:
         """Return the ways in which a file may hold a secret, each with the name of its variable."""
-        return {
-            spelling: name
-            for name, value in self.secrets.items()
-            for raw in [os.fsencode(value)]
-            for spelling in (raw, quote(raw, safe="").encode(), quote_plus(raw).encode(), _in_json(value))
-        }
+        return {spelling: name for name, value in self.secrets.items() for spelling in _spellings(value)}
 
 
 def read_settings(options: BundleOptions) -> Settings:
@@ -89,5 +85,13 @@ def _hub_token() -> str:
     return ""
 
 
-def _in_json(value: str) -> bytes:
-    return json.dumps(value)[1:-1].encode()
+def _spellings(value: str) -> Iterator[bytes]:
+    raw = os.fsencode(value)
+    yield from (raw, quote(raw, safe="").encode(), quote_plus(raw).encode())
+    yield json.dumps(value)[1:-1].encode()
+    yield value.encode("utf-16-le", "surrogatepass")
+    # A saved login is often base64 of "user:secret", where the secret can start at three places in a group of bytes.
+    for before in range(3):
+        # These letters depend on the secret alone, and not on the bytes around it.
+        start, end = (before * 8 + 5) // 6, (before + len(raw)) * 8 // 6
+        yield base64.b64encode(bytes(before) + raw)[start:end]
