@@ -13,6 +13,8 @@ NATIVE = "cp311-cp311-manylinux_2_17_x86_64"
 NUMPY_1 = b"numpy.core._multiarray_umath\0_ARRAY_API not found\0numpy.core.multiarray failed to import\0"
 PYBIND = b"numpy.core.multiarray\0_ARRAY_API\0"
 NUMPY_2 = NUMPY_1 + b"numpy._core._multiarray_umath\0"
+BY_VERSION = "import sys\nif sys.version_info >= (3, 11):\n    import tomllib\nelse:\n    import tomli as tomllib\n"
+FALLBACK = "import sys\ntry:\n    import tomllib\nexcept ImportError:\n    import tomli as tomllib\n"
 
 
 def assert_told(found, *words):
@@ -29,6 +31,9 @@ def assert_told(found, *words):
         ("rhel9", {INIT: "from google import protobuf, auth"}, ["google.protobuf", "Add protobuf"]),
         ("rhel9", {INIT: None, "app.cpython-39-x86_64-linux-gnu.so": NUMPY_2}, ["imports numpy"]),
         ("rhel9", {INIT: "import tomllib"}, ["Python 3.9 does not have"]),
+        ("rhel9", {INIT: BY_VERSION}, ["imports tomli "]),
+        ("rhel9", {INIT: FALLBACK}, ["imports tomli "]),
+        ("debian12", {INIT: BY_VERSION + FALLBACK}, []),
         ("rhel9", {INIT: "import ConfigParser"}, ["only Python 2"]),
         ("rhel9", {INIT: "import needy"}, ["needy imports requests"]),
         ("windows-py3.12", {INIT: "import fcntl"}, ["fcntl", "on this system"]),

@@ -3,7 +3,7 @@
 import pytest
 
 from wheelhouse.wheels.imports import ImportGraph
-from wheelhouse.wheels.statements import statements
+from wheelhouse.wheels.statements import find_starts, statements
 
 TRY = "try:\n    import gone\n"
 NEEDED = [
@@ -26,7 +26,7 @@ OPTIONAL = [
 
 
 def needs_it(code):
-    graph = ImportGraph(["app.py"], lambda path: statements(code.encode()))
+    graph = ImportGraph(["app.py"], lambda path: statements(find_starts(code.encode())))
     return "gone" in dict(graph.run_by(["app"]))["app.py"]
 
 

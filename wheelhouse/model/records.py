@@ -224,7 +224,7 @@ class PassedOver:
     name: str
     chosen: str
     newest: str
-    kind: str  # "python", "wheel", "dependency" or "kept"
+    kind: str  # "python", "wheel", "dependency", "kept", or "scan" if its files show that it would not import
     reason: str
 
 

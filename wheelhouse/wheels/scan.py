@@ -12,13 +12,14 @@ from msgspec import Struct
 from packaging.utils import canonicalize_name
 
 from wheelhouse.wheels import imports, syntax
+from wheelhouse.wheels.conditional_imports import ConditionalImport, conditional_imports
 from wheelhouse.wheels.entry_points import commands
 from wheelhouse.wheels.members import DAMAGE, Member, Seekable, local_entries
 from wheelhouse.wheels.native.linkage import ELF_MAGIC, Linkage
 from wheelhouse.wheels.native.numpy_abi import NumpyWatch
 from wheelhouse.wheels.native.opened import may_open_libraries, opened_libraries
 from wheelhouse.wheels.reader import destination, readable
-from wheelhouse.wheels.statements import NOT_PARSED, Statements, statements
+from wheelhouse.wheels.statements import NOT_PARSED, Statements, find_starts, statements
 
 _SHARED_OBJECT = re.compile(r"\.so(\.\d[\w.]*)?$")
 _PYTHON_BINDING = re.compile(r"_python[\w.]*\.(?:so|dll|dylib)[\d.]*$")  # the bulk of torch's and pyarrow's modules
@@ -42,6 +43,7 @@ class WheelScan(Struct, frozen=True):
     main_modules: list[str]  # "importing it" means importing these
     imports: dict[str, str]  # the modules from elsewhere that importing it needs, each with a file that imports it
     command_imports: dict[str, str]  # the same for its command
+    conditional_imports: dict[str, list[ConditionalImport]]  # by the path of the file that has them
     compiled_imports: list[str]  # its own compiled modules that importing it needs, by path
     changes_search: bool  # importing it changes where Python finds modules
     opens: dict[str, bool]  # the libraries that it opens, each with whether importing it needs that
@@ -54,6 +56,7 @@ class WheelScan(Struct, frozen=True):
 @dataclass(frozen=True, slots=True)
 class _Source:
     statements: Statements
+    conditional_imports: list[ConditionalImport]
     may_open_libraries: bool
     changes_search: bool
 
@@ -104,6 +107,7 @@ def scan_wheel(path: Path, filename: str, entries: Sequence[zipfile.ZipInfo], ea
             main_modules=main,
             imports=_importers(at_import, modules),
             command_imports=_importers(for_command, modules),
+            conditional_imports={name: own for name in sources if (own := modules.read(name).conditional_imports)},
             compiled_imports=[name for name in at_import if name not in modules.entries],
             changes_search=any(modules.read(name).changes_search for name in sources),
             opens=_opened(sources, modules),
@@ -151,7 +155,7 @@ class _Modules:
 
     def statements_for_syntax(self, path: str) -> Statements:
         """`except ImportError` does not catch a SyntaxError, so more statements count for the syntax."""
-        return statements(self.content(path), NOT_PARSED) if path in self.entries else []
+        return statements(find_starts(self.content(path)), NOT_PARSED) if path in self.entries else []
 
 
 def _info_file(file: Seekable, entries: Sequence[zipfile.ZipInfo], name: str) -> bytes:
@@ -228,7 +232,13 @@ def _is_source(entry: zipfile.ZipInfo) -> bool:
 
 
 def _source(content: bytes) -> _Source:
-    return _Source(statements(content), may_open_libraries(content), bool(_CHANGES_SEARCH.search(content)))
+    starts = find_starts(content)
+    return _Source(
+        statements(starts),
+        conditional_imports(starts),
+        may_open_libraries(content),
+        bool(_CHANGES_SEARCH.search(content)),
+    )
 
 
 def _binary(member: Member) -> _Binary | None:

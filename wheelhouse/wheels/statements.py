@@ -13,18 +13,19 @@ from collections.abc import Iterator, Sequence
 
 Statement = tuple[bytes, ...]  # (A, B, C), of `import A`, or `from B import C`
 Statements = list[Statement]
+Starts = list[re.Match[bytes]]  # where an import begins, or a block that may hold one
 
 _START = re.compile(
-    rb"\n(?:import[ \t]+([\w., \t]{1,500})|from[ \t]+([\w.]{1,500})[ \t]+import[ \t]*(\([^()]{0,9999}|[^\n#;]{0,999})"
-    rb"|from [\w.]{1,500} *(?=\\)|try:|with (?:warnings\.)?catch_warnings\()"
+    rb"\n(?:import[ \t]+([\w., \t]{1,500})|from[ \t]+([\w.]{1,500})[ \t]+import[ \t]*(\([^()]{0,9999}|[^\n#;\\]{0,999})"
+    rb"|from [\w.]{1,500} *(?=\\)|try:|if sys\.version_info|with (?:warnings\.)?catch_warnings\()(?P<goes_on>[;\\])?"
 )
 # Up to the next line at the left margin that does not continue it.
 _BLOCK = re.compile(rb"\n.*(?:\n(?:[ \t#)].*|\r?(?=\n)|(?:except|else|finally)\b.*)){1,200}")
 _LINE = re.compile(rb"\n(?:.*\\\r?\n){0,200}.*")
-_STRING_OR_COMMENT = re.compile(
-    rb'#.*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"""|\'\'\'(?:[^\'\\]++|\\[\s\S]|\'(?!\'\'))*+\'\'\''
-    rb'|"(?:[^"\\\n]++|\\[\s\S])*+"|\'(?:[^\'\\\n]++|\\[\s\S])*+\''
-)
+# The closing quotes are optional, so that a damaged file is not searched again from each quote.
+_LONG_STRING, _SHORT_STRING = rb"Q{3}(?:[^Q\\]++|\\[\s\S]|Q(?!QQ))*+Q{0,3}", rb"Q(?:[^Q\\\n]++|\\[\s\S])*+Q?"
+_STRINGS = [form.replace(b"Q", quote) for form in (_LONG_STRING, _SHORT_STRING) for quote in (b'"', b"'")]
+_STRING_OR_COMMENT = re.compile(b"|".join([rb"#.*", *_STRINGS]))
 _CATCHES_IMPORTS = re.compile(rb"\nexcept(?::|.*(?:Import|ModuleNotFound)Error| Exception)")
 _GIVES_UP = re.compile(rb"\braise\b|exit\(")
 _MOST_STATEMENTS = 1000  # of one file
@@ -34,24 +35,25 @@ NOT_FOUND = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseE
 NOT_PARSED = frozenset({"SyntaxError", "Exception", "BaseException"})
 
 
-def statements(source: bytes, failure: frozenset[str] = NOT_FOUND) -> Statements:
-    """Return the file's imports, without those that a docstring shows as an example."""
-    source = b"\n" + source.removeprefix(b"\xef\xbb\xbf")
+def statements(starts: Starts, failure: frozenset[str] = NOT_FOUND) -> Statements:
+    """Return the imports that always run, and that nothing guards against this failure."""
     found: Statements = []
-    for match in _outside_strings(source):
-        if match[0].startswith((b"\ntry", b"\nwith")):
-            block = _BLOCK.match(source, match.start())
+    for match in starts:
+        if match.lastgroup == "goes_on":
+            line = _LINE.match(match.string, match.start())
+            found += _needed(_parse(line[0]), failure) if line else []
+        elif match.lastindex:
+            found.append(match.groups(b"")[:3])
+        elif not match[0].startswith(b"\nif"):
+            block = _BLOCK.match(match.string, match.start())
             if block and _may_need_imports(block[0], failure):
-                found += _parsed(block[0], failure)
-        elif match[0].endswith((b"\\", b"\\\r")) or source.startswith((b";", b"\\"), match.end()):
-            line = _LINE.match(source, match.start())
-            found += _parsed(line[0], failure) if line else []
-        else:
-            found.append(match.groups(b""))
+                found += _needed(_parse(block[0]), failure)
     return list(dict.fromkeys(found))
 
 
-def _outside_strings(source: bytes) -> list[re.Match[bytes]]:
+def find_starts(source: bytes) -> Starts:
+    """Search a file once for all the checks. What a docstring shows as an example is left out."""
+    source = b"\n" + source.removeprefix(b"\xef\xbb\xbf")
     matches = list(itertools.islice(_START.finditer(source), _MOST_STATEMENTS))
     position = 0
     for match in matches:
@@ -69,10 +71,16 @@ def _may_need_imports(block: bytes, failure: frozenset[str]) -> bool:
     return failure != NOT_FOUND or not _CATCHES_IMPORTS.search(block) or bool(_GIVES_UP.search(block))
 
 
-def _parsed(code: bytes, failure: frozenset[str]) -> Statements:
+def parse_block(start: re.Match[bytes]) -> list[ast.stmt]:
+    """Parse the block that begins here, if it has an import."""
+    block = _BLOCK.match(start.string, start.start())
+    return _parse(block[0]) if block and b"import" in block[0] else []
+
+
+def _parse(code: bytes) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return list(_needed(ast.parse(code).body, failure))
+            return ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
 

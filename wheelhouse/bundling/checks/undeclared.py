@@ -15,7 +15,7 @@ from wheelhouse.model.records import Closure, Package
 from wheelhouse.rehearsal.providers import extra_for, listed_provider, project_of
 from wheelhouse.targets.facts import dotted
 from wheelhouse.targets.target import Target
-from wheelhouse.wheels.imports import is_compiled, module_name
+from wheelhouse.wheels.imports import first_two, is_compiled, module_name
 from wheelhouse.wheels.modules import ADDED_IN, FROM_SETUPTOOLS, is_for_another_system, is_standard
 from wheelhouse.wheels.scan import WheelScan
 
@@ -31,9 +31,8 @@ def undeclared_warnings(
     target, supply = closure.target, _Supply(closure.target, scans, wheels, others)
     for package in _always_imported(closure, scans):
         missing: dict[str, str] = {}
-        for module, path in scans[package.name].imports.items():
-            name = _lacking_in_python(module, target) or supply.lacking(module, package, path)
-            if name and not supply.has(name):
+        for module, path in _imports_on(target, package, scans[package.name], supply):
+            if name := supply.missing(module, package, path):
                 missing.setdefault(name, path)
         for module, path in missing.items():
             why = _explain(module, package, wheels[package.name], target)
@@ -52,6 +51,16 @@ def _always_imported(closure: Closure, scans: Mapping[str, WheelScan]) -> list[P
             waiting.remove(other)
             reached.append(other)
     return reached
+
+
+def _imports_on(target: Target, package: Package, scan: WheelScan, supply: "_Supply") -> Iterator[tuple[str, str]]:
+    """Yield each module that the package imports on this target, with the file that imports it."""
+    yield from scan.imports.items()
+    for path, conditional in scan.conditional_imports.items():
+        for each in conditional:
+            is_reached = not each.in_place_of or supply.missing(first_two(each.in_place_of), package, path)
+            if is_reached and each.since <= target.python < each.before:
+                yield first_two(each.module), path
 
 
 def _lacking_in_python(module: str, target: Target) -> str | None:
@@ -86,10 +95,15 @@ class _Supply:
             self._names.update(found := _names_at_any_depth(paths))
             self._regular.update(found - {path.partition("/")[0] for path in paths})
 
-    def has(self, name: str) -> bool:
+    def missing(self, module: str, importer: Package, path: str) -> str | None:
+        """Return the name to report, if nothing supplies the module."""
+        name = _lacking_in_python(module, self._target) or self._lacking(module, importer, path)
+        return name if name and not self._has(name) else None
+
+    def _has(self, name: str) -> bool:
         return name in self._names or any(_may_supply(project, name) for project in self._unread)
 
-    def lacking(self, module: str, importer: Package, path: str) -> str | None:
+    def _lacking(self, module: str, importer: Package, path: str) -> str | None:
         """Return the name that would not be found: the top level, or the part of a namespace package."""
         top = module.partition(".")[0]
         if is_standard(top) or top in FROM_SETUPTOOLS or top in self._regular or module in self._names:
