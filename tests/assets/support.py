@@ -161,7 +161,7 @@ class AptArchive:
         measures = f"Filename: pool/{deb.name}\nSize: {deb.stat().st_size}\nSHA256: {sha256(deb.read_bytes())}\n"
         self._stanzas.setdefault(architecture, []).append(control + measures)
 
-    def publish(self, suite="bookworm"):
+    def publish(self, suite="bookworm", origin=""):
         indexes = {
             f"main/binary-{each}/Packages": "\n".join(
                 [*self._stanzas.get("all", ()), *self._stanzas.get(each, ())]
@@ -169,6 +169,8 @@ class AptArchive:
             for each in ("amd64", "arm64")
         }
         release = f"Suite: {suite}\nCodename: {suite}\nDate: Mon, 01 Jan 2024 00:00:00 UTC\n"
+        if origin:
+            release += f"Origin: {origin}\n"
         release += "Architectures: amd64 arm64\nComponents: main\nSHA256:\n"
         release += "".join(f" {sha256(content)} {len(content)} {name}\n" for name, content in indexes.items())
         folder = write({**indexes, "Release": release}, self.folder / "dists" / suite)

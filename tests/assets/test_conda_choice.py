@@ -9,6 +9,7 @@ import pytest
 import wheelhouse
 from tests.assets.conda_channel import add_conda, python_package
 from tests.assets.support import contents, sha256, write
+from tests.auditing.records import database, found, record
 from tests.support.tools import wheelhouse as command
 from tests.support.wheels import write_wheel
 from wheelhouse.errors import FetchError, InputError, ResolutionError, UsageError
@@ -198,3 +199,41 @@ def test_a_row_of_conda_list_keeps_its_channel():
     write({"condarc": "mirrored_channels: {conda-forge: [channel], company: [ours]}"})
     write({"list.txt": "# Name  Version  Build  Channel\ntool  1  h0_0  company\nzstd  1.5  h0_0  conda-forge\n"})
     assert sha256(own.read_bytes()) in {item.sha256 for item in bundle("list.txt").cargo.of("conda")}
+
+
+@pytest.mark.parametrize("upgrade", ["py_grid==2", "grid<3"])
+def test_fix_names_a_vulnerable_conda_package_and_an_upgrade_takes_its_range(upgrade):
+    add_conda("py_grid", "1", ["python"], python_package("grid", "1"), noarch=True)
+    bundle("py_grid")
+    for version in "23":
+        add_conda("py_grid", version, ["python"], python_package("grid", version), noarch=True)
+    options = {"since": ["b"], "add": True, "output": "next", "channels": ["conda-forge"], "fix": True}
+    options["advisories"] = database(record("A", "grid", "introduced=0 fixed=2"), record("P", "x", ecosystem="Bitnami"))
+    assert "are vulnerable: grid 1." in "".join(bundle(**options).warnings)
+    result = bundle(upgrade_packages=[upgrade], **options)
+    assert (chosen(result), result.warnings) == ("py_grid-2 python-3.12.1", ())
+
+
+def test_an_exclusion_does_not_seem_to_leave_a_conda_package_out():
+    assert "still has tool" in bundle("tool", exclude=["tool"]).warnings[0]
+
+
+def test_an_audit_compares_the_conda_packages_of_an_environment():
+    bundle("tool")
+    hashes = {"tool": sha256(Path("channel/linux-64/tool-1-h0_0.conda").read_bytes())}
+
+    def audit(content="1", **changes):
+        paths = {"paths": [{"_path": "share/tool", "sha256_in_prefix": sha256(b"1")}]}
+        known = {"name": "tool", "version": "1", "build": "h0_0", "sha256": hashes["tool"], "paths_data": paths}
+        write({"env/conda-meta/tool.json": json.dumps(known | changes), "env/share/tool": content})
+        return found(wheelhouse.audit("b", python="env", advisories=database()))
+
+    assert audit() == []
+    assert audit("edited") == [("changed-file", "tool")]
+    assert audit(sha256="0" * 64) == audit(version="2") == [("drift", "tool")]
+    assert sorted(audit(name="other")) == [("drift", "other"), ("drift", "tool")]
+
+
+def test_an_audit_of_a_channel_looks_inside_its_packages():
+    report = wheelhouse.audit("channel", advisories=database(record("A", "matrix", "introduced=0 fixed=2")))
+    assert [finding.release for finding in report.findings if finding.fails] == ["matrix 1.26.4"]

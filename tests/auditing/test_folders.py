@@ -44,6 +44,8 @@ def test_a_project_is_audited_by_its_lock_or_refused():
     write(LOCK, "all/shop/uv.lock")
     assert found(audit("all/shop", record("A", "lib"))) == [("A", "lib")]
     assert audit("all/shop").status == "passed"
+    write("", "all/shop/pixi.lock")
+    assert audit("all/shop").status == "partial"
     assert audit("all").status == "partial" and "shop" in audit("all").verdict
     write('[project]\nname = "shop"\nversion = "1.0"\ndependencies = ["lib", "new"]\n', "all/shop/pyproject.toml")
     assert audit("all/shop").status == "incomplete"
@@ -65,6 +67,7 @@ def test_a_conda_prefix_has_python_packages_and_others():
     report = audit("ml")
     assert (report.status, report.exit_status, report.unchecked) == ("partial", 0, ("zlib 2.0 (conda)",))
     assert found(audit("ml", record("A", "torch"))) == [("A", "torch")]
+    assert found(audit("ml", deny_packages=["pytorch"])) == [("package", "pytorch")]
 
 
 def test_the_dependencies_of_top_level_pins(index):

@@ -34,9 +34,10 @@ def debs(tmp_path_factory):
     try:
         write("The terms of draw", folder / "libdraw++2-1:2.0-1+b1-all/usr/share/doc/libdraw++2/copyright")
         archive.add("libdraw++2", "1:2.0-1+b1", Source="draw (2.0-1)")
-        archive.publish()
         options = {"apt_sources": [archive.folder], "apt_keyrings": [archive.keyring], "cache_dir": out / "cache"}
-        wheelhouse.bundle(apt=["libdraw++2"], targets=["debian12"], output=out / "b", no_index=True, **options)
+        for name, origin in (("b", "Debian"), ("vendor", "Example, Inc.")):
+            archive.publish(origin=origin)
+            wheelhouse.bundle(apt=["libdraw++2"], targets=["debian12"], output=out / name, no_index=True, **options)
     finally:
         archive.close()
         shutil.rmtree(folder, ignore_errors=True)
@@ -54,6 +55,16 @@ def test_a_deb_is_looked_up_by_its_source_package_and_release(debs):
     assert found(report) == [("A", "libdraw++2")] and report.findings[0].fix == "2.0-1+deb12u1"
     report = wheelhouse.audit(debs, advisories=database(PYTHON, records[1]))
     assert (report.status, counts(report)["deb"]) == ("passed", (1, 0))
+
+
+@pytest.mark.full
+def test_a_deb_that_may_not_be_the_distributions_does_not_pass(debs):
+    fixed, unrelated = debian("A", "1"), debian("B", "1", name="other")
+    report = wheelhouse.audit(debs.with_name("vendor"), advisories=database(PYTHON, fixed))
+    assert report.status == "partial" and "it is from example," in report.omissions[0].reason
+    advisories = database(PYTHON, unrelated)
+    assert wheelhouse.audit(debs, advisories=advisories).status == "passed"
+    assert wheelhouse.audit(debs / "debs", advisories=advisories, targets=["debian12"]).status == "partial"
 
 
 @pytest.mark.full

@@ -40,6 +40,7 @@ LIB = "pkg:pypi/my-lib@1.0"
         (openvex(statement(LIB, "affected", timestamp="2030-02-01T00:00:00Z"), statement(LIB)), False),
         (openvex(statement("pkg:pypi/app@2", parts=[LIB])), True),
         (openvex(statement("pkg:pypi/another@2", parts=[LIB])), False),
+        (openvex(statement("pkg:npm/app@2", parts=[LIB])), False),
         (openvex({"vulnerability": "A-1", "products": [LIB], "status": "not_affected"}), True),
         (cyclonedx("x"), True),
         (cyclonedx("urn:cdx:1234/1#pkg%3Apypi%2Fmy-lib%401.0", "false_positive"), True),

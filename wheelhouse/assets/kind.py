@@ -111,6 +111,7 @@ class AssetComponent:
     sources: tuple[str, ...] = ()
     parts: tuple["AssetComponent", ...] = ()
     size: int | None = None
+    vendor: str = ""  # of a deb, if its repository said so
 
 
 class MirroredFile(Protocol):

@@ -40,3 +40,7 @@ class Binding:
     def advisories_on(self, name: str, version: str) -> list["Finding"]:
         """Return the vulnerabilities and reports of malice for one version, without those that are waived."""
         return []
+
+    def vulnerable_assets(self, assets: Assets) -> list[str]:
+        """Name the components that are not wheels, and have an advisory that is not waived."""
+        return []

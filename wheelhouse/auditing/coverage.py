@@ -10,6 +10,7 @@ from wheelhouse.auditing.advisories.queries import (
     holds_python_packages,
     is_inner,
     lacks_release,
+    lacks_vendor,
     queries_for,
 )
 from wheelhouse.auditing.advisories.vulnerabilities import FixFinder, vulnerabilities
@@ -133,4 +134,6 @@ def _missing_answer(component: Component, database: Database | None, lacking: se
     if query.ecosystem not in database.ecosystems:
         lacking.add(query.ecosystem)
         return f"the database has no records for {query.ecosystem}", Weight.REQUIRED
+    if lacks_vendor(component) and not database.by_project.get(query.key):
+        return f"nothing says that it is a package of {query.ecosystem}, which has no records for it", Weight.PARTIAL
     return doubt_about(component), Weight.PARTIAL

@@ -81,6 +81,12 @@ class PolicyBinding(Binding):
         judged = self.policy.judge(findings, self._today) if findings else ()
         return [finding for finding in judged if finding.is_advisory and finding.waiver is None]
 
+    def vulnerable_assets(self, assets: Assets) -> list[str]:
+        parts = [part for asset in components_of(assets) for part in Component.of(asset, "").with_parts()]
+        found = (one for database in self.databases for part in parts for one in vulnerabilities(part, database))
+        judged = self.policy.judge(found, self._today, parts)
+        return sorted({finding.release for finding in judged if finding.is_advisory and finding.waiver is None})
+
     def _failures(self, components: Sequence[Component]) -> Iterator[Finding]:
         malicious = (finding for finding in self._advisories(components) if finding.rule == "malicious")
         findings = [*self.policy.breaches(components), *malicious]

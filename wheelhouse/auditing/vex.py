@@ -22,7 +22,8 @@ from wheelhouse.model.specifiers import parse_version, same_version
 _MAX_BYTES = 64 * 2**20
 _OPENVEX_STATES = {"not_affected": True, "fixed": True, "affected": False, "under_investigation": False}
 _CYCLONEDX_WAIVES = ("not_affected", "false_positive", "resolved", "resolved_with_pedigree")
-_PACKAGE_TYPES = ("pypi", "conda", "deb", "rpm", "cargo")
+_PACKAGE_TYPES = ("pypi", "conda", "deb", "rpm", "cargo", "npm", "golang", "maven", "gem", "nuget")
+_OF_THE_BUILD = ("arch", "epoch", "build", "subdir")
 _NO_DATE = datetime.min.replace(tzinfo=UTC)
 
 
@@ -222,7 +223,11 @@ def _is_same(written: str, purl: Purl | None) -> bool:
     stated = Purl.parse(written)
     if stated is None or purl is None or (stated.type, stated.namespace) != (purl.type, purl.namespace):
         return False
-    if any(purl.qualifier(key) not in ("", value) for key, value in stated.qualifiers if key in ("arch", "epoch")):
+    if any(purl.qualifier(key) not in ("", value) for key, value in stated.qualifiers if key in _OF_THE_BUILD):
+        return False
+    # Tools write debian-12, debian-12.5 or bookworm. A code name is not compared.
+    releases = {number[0] for one in (stated, purl) if (number := re.search(r"\d+", one.qualifier("distro")))}
+    if len(releases) > 1:
         return False
     if purl.type == "pypi":
         is_same_version = not stated.version or same_version(stated.version, purl.version)

@@ -3,10 +3,11 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -29,6 +30,7 @@ from wheelhouse.model.records import DistFile
 from wheelhouse.observer import Observer
 from wheelhouse.planning.job import Job
 from wheelhouse.planning.preinstalled import with_supplied
+from wheelhouse.targets.installed import InstalledPackage
 from wheelhouse.targets.target import Target
 
 if TYPE_CHECKING:
@@ -87,8 +89,11 @@ class AssetStaging:
             target.at_patch(Version(pythons[target.name].version).micro) if target.name in pythons else target
             for target in job.targets
         )
-        taken = {canonicalize_name(name) for one in provided.values() for name in one.upgradable}
-        upgrades = tuple(name for name in job.options.upgrade_packages if canonicalize_name(name) not in taken)
+        taken: set[str] = {canonicalize_name(name) for one in provided.values() for name in one.upgradable}
+        if any(one.is_starter for one in provided.values()):  # conda's solver has applied their ranges too
+            held = [package for packages in supplied.values() for package in packages]
+            taken |= {text for text in job.options.upgrade_packages if _is_met(Requirement(text), taken, held)}
+        upgrades = tuple(text for text in job.options.upgrade_packages if text not in taken)
         options = dataclasses.replace(job.options, upgrade_packages=upgrades)
         present = {name: python for name, python in packed.items() if python.path.exists()}
         return dataclasses.replace(job, options=options, targets=targets, pythons=present)
@@ -164,6 +169,12 @@ class AssetStaging:
         if fetched and fetched.sha256 == python.sha256:
             return PackedPython(python, fetched.path)
         return PackedPython(python, self._job.scratch / python.path)
+
+
+def _is_met(upgrade: Requirement, names: Collection[str], held: Sequence[InstalledPackage]) -> bool:
+    """Tell whether a -P with a range is about one of these conda packages, and leaves nothing for the resolver."""
+    versions = [package.version for package in held if package.name == upgrade.name]
+    return upgrade.name in names and all(upgrade.specifier.contains(one, prereleases=True) for one in versions)
 
 
 def _carried_by(path: Path) -> Assets:

@@ -12,7 +12,12 @@ from wheelhouse.bundling.incoming import IncomingWheels
 from wheelhouse.bundling.output.publishing import Publisher
 from wheelhouse.bundling.packing import Packer
 from wheelhouse.bundling.rehearsing import complete_and_rehearse
-from wheelhouse.bundling.restrictions import restrict, staged_candidates, warn_of_vulnerable_inside
+from wheelhouse.bundling.restrictions import (
+    restrict,
+    staged_candidates,
+    warn_of_vulnerable_assets,
+    warn_of_vulnerable_inside,
+)
 from wheelhouse.bundling.result import BundleResult
 from wheelhouse.bundling.revising import revise
 from wheelhouse.bundling.wheel_scans import WheelScans
@@ -53,6 +58,8 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
         record = record_job(job, resolution.catalogs, closures, recorder)
         assets, rehearsals = complete_and_rehearse(job, carrier, repository, staging, targets, record, recorder)
         binding.insist(staged_candidates(targets, staging.folder), [assets], "the bundle was not written")
+        if job.options.fix:
+            warn_of_vulnerable_assets(assets, binding, recorder)
         doubts = warn_of_risks(job, targets, assets, packer, scans, recorder)
         _insist_on_rehearsals(rehearsals, recorder)
         carrier.stage_advisories(staging)

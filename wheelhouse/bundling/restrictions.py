@@ -9,9 +9,11 @@ from packaging.version import Version
 
 from wheelhouse.auditing.binding import Binding, Candidate
 from wheelhouse.auditing.policy_search import has_policy
+from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.contents.mirrors import Release
+from wheelhouse.host.text import some_of
 from wheelhouse.job.options import BundleOptions, LockOptions
 from wheelhouse.model.specifiers import parse_version
 from wheelhouse.observer import Observer
@@ -63,6 +65,15 @@ def warn_of_vulnerable_inside(job: Job[LockOptions], binding: Binding, observer:
                 f"this bundle leaves these vulnerable versions in {base.path}: {', '.join(names)}."
                 f" To replace each of them, run:\n{command}"
             )
+
+
+def warn_of_vulnerable_assets(assets: Assets, binding: Binding, observer: Observer) -> None:
+    if names := binding.vulnerable_assets(assets):
+        observer.warn(
+            f"--fix upgrades only packages from pip, and these others are vulnerable: {some_of(names, 20)}. "
+            "`wheelhouse audit` shows their fixed versions. To upgrade a conda package or Python, add -P NAME. For "
+            "system packages, bundle again without --add"
+        )
 
 
 def staged_candidates(targets: Iterable[BundledTarget], folder: Path) -> Iterator[Candidate]:

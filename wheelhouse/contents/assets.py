@@ -69,7 +69,7 @@ class Asset:
     revision: str = ""  # a model's branch or tag, as it was asked for
     licence: str = ""  # of a model, as the hub names it, of a Python or of an rpm
     source_package: str = ""  # of a deb or an rpm, as "openssl" or, with a version of its own, "openssl@3.0.7-2"
-    vendor: str = ""  # of an rpm
+    vendor: str = ""  # of an rpm, or the Origin of a deb's repository
     conda: CondaFacts | None = None
     parts: tuple[Part, ...] = ()  # of a Python
     libraries: tuple[str, ...] = ()  # those that a Python brings, which wheels find before the server's

@@ -68,6 +68,7 @@ def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, as
         apt.update(what)
         stanzas = _choose(apt, apt_target, wanted, what)
         debs = _download(apt, stanzas, fetcher)
+        vendors = _vendors(apt, [fields_in(stanza)["package"] for stanza in stanzas], release.distribution)
     listed = []
     for stanza, fetched in zip(stanzas, debs, strict=True):
         fields = fields_in(stanza)
@@ -85,6 +86,7 @@ def _load_for(apt_target: AptTarget, wanted: Sequence[str], fetcher: Fetcher, as
                 version=version,
                 architecture=architecture,
                 source_package=source_package_in(fields),
+                vendor=vendors.get((name, version), ""),
             )
         )
         listed.append(re.sub(r"(?m)^Filename:.*", f"Filename: {member}", stanza) + "\n\n")
@@ -140,6 +142,23 @@ def _records(apt: PrivateApt, names: Sequence[str]) -> list[tuple[str, dict[str,
         else ""
     )
     return [(stanza.strip("\n"), fields_in(stanza)) for stanza in shown.split("\n\n") if stanza.strip()]
+
+
+def _vendors(apt: PrivateApt, names: Sequence[str], distribution: str) -> dict[tuple[str, str], str]:
+    """Return who publishes each version of these packages, as the signed Release file of its repository says."""
+    if not names:
+        return {}
+    failure, by_list = "cannot read the package lists of the apt repository", {}
+    for place, facts in re.findall(r"(?m)^ *-?\d+ (.*)\n +release (.*)", apt.run(failure, "apt-cache", "policy")):
+        stated = dict(re.findall(r"(?:^|,)(\w)=([^,]*)", facts))
+        by_list[place.strip()] = "-".join(re.findall(r"[a-z0-9]+", (stated.get("o") or stated.get("l", "")).lower()))
+    vendors: dict[tuple[str, str], str] = {}
+    versions = apt.run(failure, "apt-cache", "madison", "--", *names)
+    for name, version, place in re.findall(r"(?m)^ *(\S+) \| +(\S+) \| (.*)", versions):
+        # A company's repository may have copies of the distribution's packages.
+        if not vendors.get((name, version)) or by_list.get(place.strip()) == distribution:
+            vendors[name, version] = by_list.get(place.strip(), "")
+    return vendors
 
 
 def _status(apt: PrivateApt, installed: Sequence[SystemPackage], architecture: str) -> Iterator[str]:

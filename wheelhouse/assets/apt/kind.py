@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from wheelhouse.assets.apt.options import apt_words
-from wheelhouse.assets.kind import AssetJob, Fetch, Promised
+from wheelhouse.assets.kind import AssetComponent, AssetJob, Fetch, Promised, Purl
 from wheelhouse.assets.system_packages import SystemPackageKind
 from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.errors import UsageError
@@ -47,6 +47,14 @@ class AptKind(SystemPackageKind):
         if problems:
             raise UsageError("the Debian packages to include are not valid", problems)
         return functools.partial(load_packages, apt_targets(job), wanted)
+
+    def component(self, item: Asset, assets: Assets) -> AssetComponent:
+        return dataclasses.replace(super().component(item, assets), vendor=item.vendor)
+
+    def purl(self, item: Asset, distro: str) -> Purl:
+        plain = super().purl(item, distro)
+        # A derivative's release number means nothing in the advisories of the system that it derives from.
+        return plain if item.vendor in ("", "debian", "ubuntu") else plain._replace(namespace=item.vendor)
 
     def with_details(self, assets: Assets, lists: Mapping[str, Path]) -> Sequence[Asset]:
         if all(item.source_package for item in assets.items):

@@ -19,6 +19,7 @@ from wheelhouse.contents.assets import Asset, Part
 from wheelhouse.contents.history import fetch_kept
 from wheelhouse.errors import ResolutionError, UsageError
 from wheelhouse.inputs.conda.environment import Spec, spec_name
+from wheelhouse.inputs.markers import names
 from wheelhouse.model.graph import discoverers, install_layers
 from wheelhouse.targets.target import Target
 from wheelhouse.targets.with_python import with_python
@@ -54,7 +55,7 @@ class _Group:
         starter = self._starter(oldest, first)
         version = python_of(starter)
         has_python = any(one.asset.name == "python" for one in first)
-        names = []
+        served = []
         for target in targets:
             moved = self._assets.moved[target.name] = _with_python(target, version)
             chosen = first
@@ -62,10 +63,10 @@ class _Group:
                 chosen = self._chooser(target).environment(
                     python_spec(dataclasses.replace(moved, patch=None)) if has_python else None
                 )
-            if moved.name not in names:
-                names.append(moved.name)
+            if moved.name not in served:
+                served.append(moved.name)
                 self._add(chosen, moved)
-        self._assets.items.append(dataclasses.replace(starter, targets=tuple(names)))
+        self._assets.items.append(dataclasses.replace(starter, targets=tuple(served)))
         self._warn_of_another_python(oldest, version, has_python=has_python)
 
     def _python_spec(self, target: Target) -> str | None:
@@ -97,6 +98,11 @@ class _Group:
                     f"will fail, and the install will be undone. Leave {name} out, or test the bundle with --like"
                 )
         options = self._job.options
+        if excluded := ", ".join(sorted(names(options.exclude) & names(by_name))):
+            self._job.observer.warn(
+                f"{target.name}: --exclude does not apply to conda packages, so the bundle still has {excluded}. To "
+                "leave a conda package out, pass a lock or an @EXPLICIT file without it"
+            )
         may_build = self._job.has_packages and (options.like or options.build_in)
         if may_build and "python" in by_name:  # a source is built with the server's Python
             packages = self._files([by_name[name] for name in discoverers(_graph(chosen), ["python"])])
@@ -201,11 +207,11 @@ def _with_python(target: Target, version: str) -> Target:
 
 
 def _graph(chosen: Sequence[Chosen]) -> dict[str, list[str]]:
-    names = {one.asset.name for one in chosen}
+    present = {one.asset.name for one in chosen}
     graph = {}
     for item in (one.asset for one in chosen):
         needs = set(map(spec_name, item.conda.depends if item.conda else ()))
-        graph[item.name] = sorted(needs & names - ({"pip"} if item.name == "python" else set()))
+        graph[item.name] = sorted(needs & present - ({"pip"} if item.name == "python" else set()))
     return graph
 
 

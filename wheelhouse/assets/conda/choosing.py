@@ -4,12 +4,16 @@ import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 
+import rattler
+from packaging.utils import canonicalize_name
+
 from wheelhouse.assets.conda.channels import Channel, Listings
 from wheelhouse.assets.conda.cutoffs import Cutoffs
 from wheelhouse.assets.conda.options import is_channel_name
 from wheelhouse.assets.conda.records import Chosen, fetch_locked, fetch_solved, solver_record, with_request
 from wheelhouse.assets.conda.request import CondaRequest
 from wheelhouse.assets.conda.solving import Problem, Record, meets, solve, virtual_packages
+from wheelhouse.assets.conda.upgrades import upgrades_of
 from wheelhouse.assets.fetching import Fetcher, pin_of
 from wheelhouse.assets.kind import AssetJob
 from wheelhouse.contents.assets import Asset
@@ -17,7 +21,6 @@ from wheelhouse.errors import ResolutionError, UsageError
 from wheelhouse.host.text import some_of
 from wheelhouse.host.workers import fetch_all
 from wheelhouse.inputs.conda.environment import LockedPackage, Spec, spec_name, subdir_of
-from wheelhouse.inputs.markers import names
 from wheelhouse.targets.target import Target
 
 _BASE, _JOB = "the base bundle", "the job"
@@ -29,7 +32,7 @@ class Chooser:
         self._job, self._request, self._target = job, request, target
         self._fetcher, self._listings = fetcher, listings
         self._subdir = subdir_of(target)
-        self._moving = names(job.options.upgrade_packages)
+        self._moving = upgrades_of(job.options, [*job.kept.items, *fetcher.all_earlier()])
         self._kept = {item.name: item for item in job.kept.for_target(target.name).of("conda")}
 
     def environment(self, python: str | None) -> list[Chosen]:
@@ -75,6 +78,7 @@ class Chooser:
             self._target,
             Cutoffs(self._job.options),
             pinned=[solver_record(one.asset, with_depends=False) for one in locked.values()],
+            ranges=self._ranges(listings),
             priority=request.condarc.channel_priority,
         )
         for spec in specs:
@@ -149,7 +153,14 @@ class Chooser:
         return [*dict.fromkeys(specs)]
 
     def _moves(self, name: str) -> bool:
-        return not self._moving.isdisjoint(names([name]))
+        return canonicalize_name(name) in self._moving
+
+    def _ranges(self, listings: Sequence[rattler.SparseRepoData]) -> list[str]:
+        """Return the ranges that -P gives, under the names as the channels spell them."""
+        if not any(self._moving.values()):
+            return []
+        listed = sorted({name for listing in listings for name in listing.package_names() if self._moves(name)})
+        return [f"{name} {self._moving[canonicalize_name(name)].replace('===', '==') or '*'}" for name in listed]
 
     def _pin(self, name: str) -> str:
         return pin_of(f"conda {self._subdir} {self._target.system_version} {name}")
@@ -223,6 +234,7 @@ class Chooser:
                 hint = _EXPORTED
             return ResolutionError(f"{channels} has no such conda packages for {self._subdir}", problems, hint)
         asked = [f"{spec.origin} asks for {_recordable(spec.text)}" for spec in specs if f"{spec.name} " in reasons]
+        asked += [f"-P asks for {text}" for text in problem.ranges if f"{spec_name(text)} " in reasons]
         virtual = virtual_packages(target)
         facts = [f"{target.name} has {name} {version}" for name, (version, _) in virtual.items() if name in reasons]
         hints = [f"Loosen one of these requirements, or add a channel. The channels are: {channels}."]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from packaging.utils import canonicalize_name
 
+from wheelhouse.assets.conda.upgrades import names_of, upgrades_of
 from wheelhouse.assets.kind import (
     AssetComponent,
     AssetJob,
@@ -75,7 +76,7 @@ class CondaKind(Kind):
     def _is_kept(job: AssetJob, kept: Assets) -> bool:
         """Whether the base has all that the job needs, for every target."""
         options, present = job.options, names(item.name for item in kept.of("conda"))
-        if options.upgrade or present & names(options.upgrade_packages):
+        if options.upgrade or not present.isdisjoint(upgrades_of(options, kept.items)):
             return False
         if options.with_python and "with_python" not in job.inheritance.unchanged:
             return False
@@ -109,7 +110,7 @@ class CondaKind(Kind):
                 for item in packages
                 for one in _facts(item).distributions
             ),
-            upgradable=frozenset(item.name for item in packages),
+            upgradable=frozenset(name for item in packages for name in names_of(item)),
         )
 
     def packages(self, assets: Assets) -> Sequence[Package]:

@@ -11,8 +11,9 @@ import msgspec
 
 from wheelhouse.assets.python.archives import Entry, entries_of
 from wheelhouse.cache.store import Cache
-from wheelhouse.contents.assets import InnerDistribution
-from wheelhouse.errors import BadWheelError, FetchError
+from wheelhouse.contents.assets import Asset, Assets, CondaFacts, InnerDistribution
+from wheelhouse.errors import BadWheelError, FetchError, InputError
+from wheelhouse.host.hashing import measure
 from wheelhouse.host.zstd import zstd
 from wheelhouse.model.records import Fetched
 from wheelhouse.wheels.metadata import parse_metadata
@@ -71,8 +72,14 @@ def survey(filename: str, fetched: Fetched, cache: Cache) -> Survey:
     key = f"conda package {_LAYOUT} {fetched.sha256}"
     if known := cache.read_record("metadata", key, Survey):
         return known
+    found = read_package(filename, fetched.path)
+    cache.write_record("metadata", key, found)
+    return found
+
+
+def read_package(filename: str, path: Path) -> Survey:
     found = Survey()
-    for entry, content in package_entries(filename, fetched.path):
+    for entry, content in package_entries(filename, path):
         name = entry.name
         found.size += entry.size
         found.libraries += _LIBRARY.findall(name)
@@ -87,8 +94,30 @@ def survey(filename: str, fetched: Fetched, cache: Cache) -> Survey:
             found.post_link = "downloads" if _DOWNLOAD.search(content.read()) else "local"
         elif folder := _METADATA.fullmatch(name):
             found.distributions += _distribution(content.read(), folder[1])
-    cache.write_record("metadata", key, found)
     return found
+
+
+def describe_conda(path: Path, member: str) -> Assets:
+    """Describe a package that no manifest lists. Raises InputError."""
+    try:
+        held = read_package(path.name, path)
+    except (FetchError, OSError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+    if not (index := held.index):
+        raise InputError(f"{path} is not a conda package: it has no info/index.json")
+    file = measure(path)
+    item = Asset(
+        "conda",
+        index.name.lower(),
+        member,
+        file.sha256,
+        file.size,
+        version=index.version,
+        architecture=index.subdir,
+        licence=index.license or "",
+        conda=CondaFacts(build=index.build, distributions=tuple(held.distributions)),
+    )
+    return Assets((item,))
 
 
 def _distribution(raw: bytes, folder: str) -> list[InnerDistribution]:

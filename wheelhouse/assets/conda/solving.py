@@ -53,6 +53,7 @@ class Problem:
     cutoffs: Cutoffs
     favoured: Sequence[Record] = ()  # taken unless something rules them out
     pinned: Sequence[Record] = ()  # the only candidates of their names
+    ranges: Sequence[str] = ()  # specs that limit a package without asking for it
     priority: str = ""  # channel_priority in .condarc
 
 
@@ -69,6 +70,7 @@ def _solve(problem: Problem, listings: Sequence[rattler.SparseRepoData]) -> list
         listings,
         locked_packages=problem.favoured,
         pinned_packages=problem.pinned,
+        constraints=[rattler.MatchSpec(spec) for spec in problem.ranges],
         virtual_packages=[
             rattler.GenericVirtualPackage(
                 rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)

@@ -78,11 +78,18 @@ def doubt_about(component: Component) -> str:
     purl = component.purl
     if purl.type not in ("deb", "rpm") or not (ecosystem := _ecosystem_of(purl)):
         return ""
-    if purl.namespace and purl.namespace not in _DISTRIBUTIONS:
-        return f"it is from {purl.namespace}, and the advisories of {ecosystem} cover only that system's own packages"
+    vendor = (component.asset and component.asset.vendor) or purl.namespace
+    if vendor and (vendor != purl.namespace or vendor not in _DISTRIBUTIONS):
+        return f"it is from {vendor}, and the advisories of {ecosystem} cover only that system's own packages"
     if not purl.qualifier("upstream") and not ecosystem.startswith(_NAMES_BINARY_RPMS):
         return "its source package is not known"
     return ""
+
+
+def lacks_vendor(component: Component) -> bool:
+    """Tell whether it is a deb of which nothing says that it is the distribution's own."""
+    is_deb = component.purl.type == "deb" and not is_inner(component)
+    return is_deb and not (component.asset and component.asset.vendor)
 
 
 def lacks_release(component: Component) -> bool:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from wheelhouse.assets.kind import AssetComponent
+from wheelhouse.assets.kinds import components_of
 from wheelhouse.auditing.advisories.queries import is_inner
 from wheelhouse.auditing.findings import UNCHECKED, Finding, Omission
 from wheelhouse.auditing.subjects.environments import installed_record
@@ -30,12 +32,46 @@ def check_drift(environment: Subject, reference: Subject, markers: Mapping[str, 
     ):
         reason = "only the version was compared, and not the build; pass the wheels with -f or --base"
         environment.omissions.append(Omission(reason, unknown))
+    by_target = [[*components_of(reference.cargo.for_target(target.name))] for target in reference.targets]
+    choices = [[*assets, *reference.others] for assets in by_target or [[]]]
+    closest = min((list(_asset_drift(environment, assets, reference.kind)) for assets in choices), key=len)
+    findings += closest
+    if system := sorted({one.name for assets in choices for one in assets if _type_of(one) in ("deb", "rpm")}):
+        reason = "system packages are not in the environment, so they were not compared"
+        environment.omissions.append(Omission(reason, tuple(system)))
     return [finding for finding in findings if finding.severity != "note"]
+
+
+def _asset_drift(environment: Subject, assets: list[AssetComponent], kind: str) -> Iterator[Finding]:
+    """Compare conda packages and a bundled Python. Models and data may have been installed elsewhere."""
+    installed = {(one.kind, one.name): one for one in environment.others}
+    wanted: dict[tuple[str, str], list[AssetComponent]] = {}
+    for asset in (one for one in assets if _type_of(one) == "conda" or one.role == "platform"):
+        wanted.setdefault((asset.kind, asset.name), []).append(asset)
+    has_conda = any(_type_of(one) == "conda" for one in assets)
+    for key in sorted(wanted.keys() | installed.keys()):
+        own, expected = installed.get(key), wanted.get(key, [])
+        component = Component.of(own or expected[0], str(environment.path))
+        same = [one for one in expected if own and one.version == own.version]
+        if own is None:
+            if component.purl.type == "conda":
+                yield component.finding("drift", f"it is in the {kind}, and is not installed")
+        elif not expected:
+            if has_conda and component.purl.type == "conda":
+                yield component.finding("drift", f"it is installed, and is not in the {kind}")
+        elif not same:
+            yield component.finding("drift", f"the {kind} has {' or '.join(one.version for one in expected)}")
+        elif own.sha256 and all(one.sha256 not in ("", own.sha256) for one in same):
+            yield component.finding("drift", f"it is another build: the {kind} does not have its hash, {own.sha256}")
+
+
+def _type_of(asset: AssetComponent) -> str:
+    return asset.purl.type if asset.purl else ""
 
 
 def _drift(environment: Subject, selection: Selection, reference: Subject) -> Iterator[Finding]:
     installed, kind = environment.by_name(), reference.kind
-    if selection.rejection:
+    if selection.rejection and environment.markers:  # only its own Python can say what machine it is for
         yield Finding("drift", selection.rejection)
     wanted: dict[str, list[Component]] = {}
     for component in selection.components:

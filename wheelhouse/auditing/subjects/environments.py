@@ -13,18 +13,15 @@ from typing import IO
 import msgspec
 from packaging.utils import canonicalize_name
 
-from wheelhouse.assets.kind import AssetComponent, Purl
-from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding, Omission, Weight
+from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding, Omission
+from wheelhouse.auditing.subjects.conda_prefix import CondaPrefix
 from wheelhouse.auditing.subjects.inner_sboms import read_inner_sbom
-from wheelhouse.auditing.subjects.placed import placed_components
+from wheelhouse.auditing.subjects.placed import add_placed
 from wheelhouse.auditing.subjects.subject import Component, Subject
 from wheelhouse.auditing.subjects.usual_hooks import folder_added_by
 from wheelhouse.auditing.subjects.wheels import STARTUP_MODULES, describe, link_by_metadata, pth_lines, startup_code
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted, decode, some_of
-from wheelhouse.inputs.conda.prefix import installed_records
-from wheelhouse.inputs.reader import Reader
-from wheelhouse.observer import Observer
 from wheelhouse.offline.system import interpreter
 from wheelhouse.offline.system.failure import Failure
 from wheelhouse.offline.system.packages import metadata_places
@@ -54,7 +51,6 @@ sys.stdout.write("\\n" + json.dumps({"path": sys.path, "markers": {
 """
 _LARGEST_SCRIPT = 2**24
 _SITE_NAMES = ("site-packages", "dist-packages")
-_CONDA_METADATA = re.compile(r".*site-packages[/\\][^/\\]+\.(?:dist|egg)-info")
 _UNOWNED = re.compile(
     r"wheelhouse-\w+\.pth|_virtualenv\.(py|pth)|README(\.txt)?|easy-install\.pth|\.DS_Store|.*\.egg-link"
 )
@@ -78,9 +74,10 @@ class _Interpreter(msgspec.Struct):
 def environment_subject(python: str) -> Subject:
     """`python` is an interpreter, or the folder of a virtual environment."""
     inside = (Path(python, name) for name in ("bin/python", "Scripts/python.exe", "python.exe"))
-    executable = next((str(path) for path in inside if path.is_file()), None) or shutil.which(python)
+    executable = next((str(path) for path in inside if path.is_file()), None)
     if executable is None and has_installed_packages(Path(python)):
         return installed_subject(Path(python), deep=True)
+    executable = executable or shutil.which(python)
     if executable is None:
         raise AuditError(f"{python} is neither a Python nor a virtual environment")
     try:
@@ -95,7 +92,7 @@ def environment_subject(python: str) -> Subject:
     sites = list(dict.fromkeys(path.resolve() for path in places if path.name in _SITE_NAMES and path.is_dir()))
     prefixes = (prefix for site in sites for prefix in site.parents[:3] if (prefix / "conda-meta").is_dir())
     if root := next((folder for folder in Path(executable).absolute().parents[:2] if is_environment(folder)), None):
-        subject.others += placed_components(root)
+        add_placed(subject, root)
     return _read_sites(subject, sites, next(prefixes, None), deep=True)
 
 
@@ -114,7 +111,7 @@ def installed_subject(folder: Path, *, deep: bool) -> Subject:
         subject.omissions.append(Omission(reason, (str(folder),)))
     if locks := tuple(path.name for path in sorted(folder.glob("*.lock")) if path.name[0] != "."):
         subject.omissions.append(Omission("a lock beside the installed packages; audit it separately", locks))
-    subject.others += placed_components(folder)
+    add_placed(subject, folder)
     return _read_sites(subject, _sites_in(folder), folder if (folder / "conda-meta").is_dir() else None, deep=deep)
 
 
@@ -128,7 +125,8 @@ def _sites_in(folder: Path) -> list[Path]:
 def _read_sites(subject: Subject, sites: list[Path], conda_prefix: Path | None, *, deep: bool) -> Subject:
     subject.folders = sites
     added = [folder for site in sites for folder in _added_folders(site)]
-    by_conda = _add_conda_packages(subject, conda_prefix) if conda_prefix else set()
+    conda = CondaPrefix(conda_prefix) if conda_prefix else None
+    by_conda = conda.paths() if conda else set()
     owned = set(by_conda)
     for folder in dict.fromkeys([*sites, *added]):
         # A project that is installed as editable may have left older metadata among its sources.
@@ -137,6 +135,8 @@ def _read_sites(subject: Subject, sites: list[Path], conda_prefix: Path | None, 
             # The folder that an .egg-link points to is among the added ones.
             if info.suffix != ".egg-link" and canonicalize_name(info.stem.partition("-")[0]) not in known:
                 _add_distribution(subject, info, owned, is_compared=deep and str(info) not in by_conda)
+    if conda:
+        conda.add_to(subject, deep=deep)
     for first, *others in subject.by_name().values():
         subject.findings += [component.finding("duplicate", f"{first.place} is installed too") for component in others]
     for site in sites:
@@ -148,35 +148,6 @@ def _read_sites(subject: Subject, sites: list[Path], conda_prefix: Path | None, 
     subject.checks.append(f"the installed files of {counted(len(subject.packages), 'package')} against RECORD")
     subject.checks.append("stray files and start-up code")
     return subject
-
-
-def _add_conda_packages(subject: Subject, prefix: Path) -> set[str]:
-    """Add those that hold no Python package, since the others are read by their metadata. Returns all their files."""
-    reader, owned, root = Reader(Observer()), set[str](), prefix.resolve()
-    for path, record in installed_records(prefix, reader).items():
-        files = [os.path.normpath(root / name) for name in record.files]
-        infos = {match[0] for file in files if (match := _CONDA_METADATA.match(file)) and os.path.exists(match[0])}
-        owned.update(files, infos)
-        if not infos or record.name == "python":
-            purl = Purl(
-                "conda", None, record.name, record.version, (("build", record.build), ("subdir", record.subdir))
-            )
-            subject.others.append(
-                AssetComponent(
-                    "conda",
-                    record.name,
-                    path.name,
-                    version=record.version,
-                    purl=purl,
-                    sha256=record.sha256 or "",
-                    licence=record.license or "",
-                )
-            )
-    reader.finish(f"{prefix} cannot be read")
-    if owned:
-        reason = "conda changes files as it installs them, so its packages are not compared with RECORD"
-        subject.omissions.append(Omission(reason, (str(prefix),), Weight.LISTED))
-    return owned
 
 
 def _added_folders(site: Path) -> Iterator[Path]:

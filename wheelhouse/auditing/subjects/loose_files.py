@@ -34,7 +34,8 @@ def add_loose_files(subject: Subject, *, is_mirror: bool) -> None:
             continue
         for path in (here / name for name in sorted(names) if name[0] != "."):
             member = path.relative_to(subject.path).as_posix()
-            if path.name.endswith(_PACKAGES) or (is_mirror and (member.startswith("files/") or path.suffix == ".bz2")):
+            is_conda = path.suffix == ".bz2" and (is_mirror or (here / "repodata.json").is_file())
+            if path.name.endswith(_PACKAGES) or is_conda or (is_mirror and member.startswith("files/")):
                 # A mirror has an rpm under its hash, and again in a repository, whose name tells its system.
                 found |= {one.sha256 or str(one.purl or member): one for one in _components(subject, path, member)}
     subject.others += found.values()
@@ -65,15 +66,18 @@ def assume_system(subject: Subject, targets: Sequence[Target]) -> None:
 
 
 def _components(subject: Subject, path: Path, member: str) -> Iterable[AssetComponent]:
-    if path.suffix not in (".deb", ".rpm"):
+    if path.suffix not in (".deb", ".rpm") and not _CONDA.fullmatch(path.name):
         return [named_file(member)]
     from wheelhouse.assets.apt.deb_file import describe_deb
+    from wheelhouse.assets.conda.package_files import describe_conda
     from wheelhouse.assets.rpm.loose import describe_rpm
 
     try:
-        describe = describe_deb if path.suffix == ".deb" else describe_rpm
+        describe = {".deb": describe_deb, ".rpm": describe_rpm}.get(path.suffix, describe_conda)
         return components_of(describe(path, member))
     except InputError as error:
+        if path.suffix == ".bz2":  # any archive can have such a name
+            return [AssetComponent("archive", path.name, member, member=member)]
         subject.findings.append(Finding(UNCHECKED, error.summary, place=str(path)))
         return []
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from wheelhouse.assets.kind import AssetComponent, Purl
-from wheelhouse.auditing.findings import AuditError
+from wheelhouse.auditing.findings import AuditError, Omission
+from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.host.text import decode
 
 _RECORD, _NEWEST = ".wheelhouse/placed.json", 1
@@ -26,18 +27,22 @@ class _Placed(msgspec.Struct):
     files: dict[str, _Row] = {}
 
 
-def placed_components(environment: Path) -> list[AssetComponent]:
-    found = [*_bundled_python(environment), *_models_and_data(environment)]
-    return list({component.reference: component for component in found}.values())
+def add_placed(subject: Subject, environment: Path) -> None:
+    _add_bundled_python(subject, environment)
+    subject.others += {component.reference: component for component in _models_and_data(environment)}.values()
 
 
-def _bundled_python(environment: Path) -> Iterator[AssetComponent]:
+def _add_bundled_python(subject: Subject, environment: Path) -> None:
     """The server's own Python is left to the server's own updates."""
     path = environment / "pyvenv.cfg"
     settings = dict(re.findall(r"(?m)^(\w+) *= *(.*?)\s*$", decode(path.read_bytes()))) if path.is_file() else {}
     home = Path(settings.get("home", environment))
     if any((folder / _MARK_OF_PYTHON).is_file() for folder in (home, home.parent)) and "version" in settings:
-        yield AssetComponent("python", "python", "python", "platform", settings["version"])
+        subject.others.append(AssetComponent("python", "python", "python", "platform", settings["version"]))
+        licences = (path for folder in (home, home.parent) for path in folder.glob("licenses/*") if path.is_dir())
+        if parts := sorted({path.name for path in licences} - {"python"}):
+            reason = "the versions of these parts of its Python are recorded only in the bundle; audit that too"
+            subject.omissions.append(Omission(reason, tuple(parts)))
 
 
 def _models_and_data(environment: Path) -> Iterator[AssetComponent]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding
+from wheelhouse.auditing.findings import UNCHECKED, AuditError, Finding, Omission
 from wheelhouse.auditing.reports.fix_command import typed
 from wheelhouse.auditing.subjects.locks import lock_subject
 from wheelhouse.auditing.subjects.subject import Subject
@@ -16,16 +16,8 @@ from wheelhouse.inputs.statements import Statement
 from wheelhouse.observer import Observer
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
-_MARKS = (
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "Pipfile",
-    "environment.yml",
-    "conda-lock.yml",
-    "pixi.toml",
-    *_LOCKS,
-)
+_CONDA_FILES = ("pixi.lock", "conda-lock.yml", "environment.yml", "environment.yaml")
+_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "pixi.toml", *_CONDA_FILES, *_LOCKS)
 
 
 def is_project(folder: Path) -> bool:
@@ -43,6 +35,11 @@ def project_subject(folder: Path, wheel_folders: Sequence[Path], observer: Obser
     project = ProjectFolder(folder, Statement(str(folder), str(folder), ()), Place(str(folder)))
     own = [folder / name for name in _LOCKS if (folder / name).is_file()]
     locks = list(dict.fromkeys([*project.locks(reader), *own, *pylocks_in(folder)]))
+    conda_files = [folder / name for name in _CONDA_FILES if (folder / name).is_file()]
+    if conda_files and not locks:
+        command = typed(["bundle", "--conda", str(conda_files[0]), "-o", "bundle"])
+        summary = f"{folder} is a conda project, and only the files of conda packages tell what they contain"
+        raise AuditError(summary, hint=f"Bundle it, and audit the bundle: {command}")
     if not locks:
         hint = f"Lock it, and audit the lock: {typed(['lock', str(folder.absolute()), '-o', 'locks'])}"
         if pins := sorted(folder.glob("requirements*.txt")):
@@ -52,6 +49,9 @@ def project_subject(folder: Path, wheel_folders: Sequence[Path], observer: Obser
     contents.lock_paths = locks
     subject = lock_subject(contents, wheel_folders)
     subject.checks.insert(0, f"the project's lock: {', '.join(map(str, locks))}")
+    if conda_files:
+        reason = "the project's conda packages; bundle this file with --conda, and audit the bundle"
+        subject.omissions.append(Omission(reason, tuple(path.name for path in conda_files)))
     locked = {entry.name for lock, _ in contents.locks for entry in lock.entries}
     try:
         needs = project.needs(project.read(reader))

@@ -211,7 +211,9 @@ class Subject:
         packages = sorted(self.components.values(), key=lambda component: component.key)
         assets = [*components_of(self.cargo), *self.others, *relied_components(self.closures)]
         wholes = [*packages, *(Component.of(asset, str(self.path / asset.member)) for asset in assets)]
-        return [component for whole in wholes for component in whole.with_parts()]
+        listed = (component for whole in wholes for component in whole.with_parts())
+        # In an environment, what a conda package holds is among the Python packages already.
+        return [component for component in listed if not (component.whole and component.key in self.components)]
 
     def component(self, name: str, version: str | None, place: str, *, tool: bool = False) -> Component:
         """The component for this release, added if it is new."""

@@ -13,6 +13,17 @@ from wheelhouse.targets.installed import read_installed, site_folders
 _METADATA = re.compile(r"site-packages/([^/]+\.(?:dist-info|egg-info|egg))")
 
 
+class _InstalledPath(msgspec.Struct):
+    path: str = msgspec.field(name="_path")
+    path_type: str = ""
+    sha256_in_prefix: str | None = None
+    prefix_placeholder: str | None = None
+
+
+class _InstalledPaths(msgspec.Struct):
+    paths: list[_InstalledPath] = []
+
+
 class InstalledRecord(msgspec.Struct):
     name: str
     version: str
@@ -24,6 +35,8 @@ class InstalledRecord(msgspec.Struct):
     license: str | None = None
     depends: list[str] = []
     files: list[str] = []
+    paths_data: _InstalledPaths = msgspec.field(default_factory=_InstalledPaths)
+    wheelhouse: dict[str, object] | None = None  # our installer's notes
 
 
 def is_prefix(place: str) -> bool:
