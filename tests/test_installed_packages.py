@@ -12,6 +12,7 @@ import pytest
 import wheelhouse
 from tests.auditing.records import database, record
 from tests.support.manual import commands
+from tests.support.roots import root
 from tests.support.tools import air_gap, python, run
 from tests.support.tools import wheelhouse as command
 from tests.support.wheels import wheel_bytes
@@ -189,6 +190,20 @@ def test_capture_runs_on_an_environment_that_has_the_servers_packages(index, mon
     (warning,) = on_system("app", **job).warnings
     assert "acme 1.1 instead of 1.0" in warning and "could import spare" in warning
     assert not index.asked_for("acme/")
+    assert "it has acme 1.1 instead of 1.0" in command("rehearse", "out").stdout
+
+
+@pytest.mark.full
+def test_a_rehearsal_finds_the_environment_in_the_test_system():
+    run("cp", "-a", root("debian12"), "image")
+    env = Path("image/opt/app")
+    for folder in ("bin", "lib/python3.11/site-packages"):
+        (env / folder).mkdir(parents=True)
+    (env / "bin/python").symlink_to("/usr/bin/python3")
+    (env / "pyvenv.cfg").write_text("home = /usr/bin\n", encoding="utf-8")
+    put(env, "numpy", "1.24.4")
+    result = wheelhouse.bundle(["solver"], since=[env], like="image", check_imports=["numpy"], output="out")
+    assert result.rehearsals[0].python == "/opt/app/bin/python"
 
 
 def test_an_extra_of_a_frozen_package_is_looked_up(index):

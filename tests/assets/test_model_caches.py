@@ -98,3 +98,20 @@ def test_the_tree_the_code_and_the_hub_that_is_named(hub):
         commit = company.push("acme/tiny", {"a": b"company"})
         wheelhouse("bundle", "--model", "acme/tiny", "-o", "c", env={"HF_ENDPOINT": company.root})
     assert [item["version"] for item in items("c")] == [commit]
+
+
+def test_variables_of_a_base_environment_and_of_a_moved_folder(index):
+    def bundle(name, *variables):
+        entries = (f'[[files]]\npath = "{name}-{one}"\nvariable = "{one}"\n' for one in variables)
+        write({"wheelhouse.toml": "".join(entries), **{f"{name}-{one}/owner": name for one in variables}})
+        wheelhouse("bundle", "-o", name)
+
+    bundle("lower", "FIRST", "SECOND")
+    bundle("upper", "SECOND")
+    install("lower", "--venv", "base")
+    install("upper", "--venv", "env", "--python", "base/bin/python", "--system-site-packages")
+    look = "import os; print(*(open(os.environ[name] + '/owner').read() for name in ('FIRST', 'SECOND')))"
+    assert in_environment(look) == "lower upper"
+    install("lower", "--target", "layer")
+    Path("layer").rename("moved")
+    assert in_environment(f"import site; site.addsitedir('moved'); {look}") == "lower lower"

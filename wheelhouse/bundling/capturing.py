@@ -22,7 +22,6 @@ from wheelhouse.bundling.capture_base import (
     require_base,
     unseen_exclusions,
     uses_base,
-    with_environments,
 )
 from wheelhouse.cache.store import Cache
 from wheelhouse.contents.assets import Assets
@@ -73,10 +72,7 @@ class Capture:
         self.by_target: dict[Target, Downloads] = {}
         self._environments = [present.folder.resolve() for present in job.preinstalled.values() if present.folder]
         with open_bundle(folder, thorough=False) as contents:
-            closures = [bundled.closure for bundled in contents.targets]
-            self._stand_in: StandIn = job.stand_in or with_environments(
-                host_for(contents, cache), closures, self._environments
-            )
+            self._stand_in: StandIn = job.stand_in or host_for(contents, cache, self._environments)
             try:
                 self._fits = fits(contents, self._stand_in)
             except SandboxError as error:

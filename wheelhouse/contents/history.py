@@ -146,6 +146,8 @@ def _machine(target: Target) -> tuple[object, ...]:
 
 def _read(path: Path, option: str) -> Contents:
     hint = _HINT.format(option)
+    if option == "--since":
+        hint += " It also takes a probe, the output of `pip freeze`, or an environment."
     if kind_of(path) is None:
         raise UsageError(f"{option} {path} does not exist", hint=hint)
     with open_contents(path) as contents:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from wheelhouse.assets.kinds import provided_by
 from wheelhouse.cache.store import Cache
@@ -14,9 +15,10 @@ from wheelhouse.contents.forms import BundleContents
 from wheelhouse.contents.layout import BundledTarget
 from wheelhouse.contents.texts import python_command, server_needs
 from wheelhouse.offline.system.matching import differences, pick_target
+from wheelhouse.rehearsal.bases import distance, host_environments
 from wheelhouse.sandbox.host import Host
-from wheelhouse.sandbox.probing import Python, probe_target, probed, pythons_in
-from wheelhouse.sandbox.shell import SandboxError
+from wheelhouse.sandbox.probing import Python, environments_in, probe_target, probed, pythons_in
+from wheelhouse.sandbox.shell import Sandbox, SandboxError
 from wheelhouse.sandbox.stand_in import StandIn
 from wheelhouse.targets.described import running_target
 from wheelhouse.targets.target import Target
@@ -33,17 +35,18 @@ class Fit:
     python: str | None  # None: the bundle carries it
 
 
-def host_for(contents: BundleContents, cache: Cache) -> Host:
+def host_for(contents: BundleContents, cache: Cache, environments: Iterable[Path] = ()) -> Host:
     """Use this machine as the test system.
 
     With its Pythons of the bundle's versions. A launcher or a shim is asked which one it stands for.
+    An environment that has the server's packages comes first. `environments` are those that the user has named.
     """
-    found: dict[str, Path] = {}
+    found = host_environments([bundled.closure for bundled in contents.targets], environments)
     for command in _host_commands([bundled.closure.target for bundled in contents.targets]):
         if shutil.which(command[0]):
             asked = subprocess.run([*command, "-c", _WHERE], capture_output=True, text=True, errors="replace")
             if asked.returncode == 0 and len(lines := asked.stdout.splitlines()) == 2:
-                found[lines[0]] = Path(lines[1])
+                found.setdefault(lines[0], Path(lines[1]))
     return Host("this host", cache, found)
 
 
@@ -63,9 +66,24 @@ def fits(contents: BundleContents, stand_in: StandIn) -> list[Fit]:
                 found.setdefault(name, Fit(by_name[name], python.target, python.path))
             if all(record["name"] in found for record in records):
                 break
+        for record in records:
+            if record["name"] in found and not isinstance(stand_in, Host):
+                found[record["name"]] = _on_best_base(found[record["name"]], record["needs"], sandbox)
     if not found:
         raise _nothing_fits(by_name.values(), seen, stand_in)
     return [found[name] for name in by_name if name in found]
+
+
+def _on_best_base(fit: Fit, needs: dict[str, Any], sandbox: Sandbox) -> Fit:
+    """Choose the Python whose packages are most like the server's. An image often has them in an environment."""
+    closure, best = fit.bundled.closure, fit
+    if distance(closure, fit.system) == (0, 0):
+        return fit
+    for python in (*pythons_in(sandbox), *environments_in(sandbox)):
+        is_closer = distance(closure, python.target) < distance(closure, best.system)
+        if is_closer and not differences(needs, python.machine):
+            best = Fit(fit.bundled, python.target, python.path)
+    return best
 
 
 def _with_carried_python(carried: Sequence[BundledTarget], stand_in: StandIn) -> Iterator[Fit]:

@@ -18,6 +18,7 @@ from wheelhouse.contents.assets import Assets
 from wheelhouse.contents.paths import open_bundle
 from wheelhouse.host.text import some_of
 from wheelhouse.observer import Observer
+from wheelhouse.rehearsal.bases import other_versions
 from wheelhouse.rehearsal.causes import Attempt, Explainer, hosts_in
 from wheelhouse.rehearsal.fitting import Fit, fits
 from wheelhouse.rehearsal.installed import Import, Installed
@@ -219,6 +220,8 @@ class _Trip:
                 f"the test system has {system.system} {mine[0]}.{mine[1]}, but the target has only "
                 f"{theirs[0]}.{theirs[1]}"
             )
+        if changed := other_versions(self._closure, system):
+            yield f"its installed packages differ from the server's: it has {some_of(changed)}"
         if not self._sandbox.is_confined:
             yield "the network was blocked only for Python code that looks up a host name"
 

@@ -19,6 +19,8 @@ _SCRIPT, _FACTS = f"{TOP}/probe.py", f"{TOP}/server.json"
 _LIST = """IFS=:; for folder in $PATH /usr/libexec; do
     for path in "$folder"/python* "$folder"/pypy* "$folder"/platform-python; do [ ! -x "$path" ] || echo "$path"; done
 done"""
+_ENVIRONMENTS = r"""find / -maxdepth 7 \( -path /proc -o -path /sys -o -path /dev -o -name site-packages \) -prune \
+    -o \( -name pyvenv.cfg -o -name conda-meta \) -print 2>/dev/null"""
 _NAME = re.compile(r".*/(platform-python|python|pypy)(?:(\d)(?:\.(\d+)t?)?)?")
 
 
@@ -35,6 +37,12 @@ def pythons_in(sandbox: Sandbox) -> Iterator[Python]:
     for path in sorted(filter(_NAME.fullmatch, sandbox.run([SHELL, "-c", _LIST]).output.splitlines()), key=_rank):
         distinct.setdefault(sandbox.run(["readlink", "-f", path]).output, path)
     return probed(sandbox, distinct.values())
+
+
+def environments_in(sandbox: Sandbox) -> Iterator[Python]:
+    """List the Pythons of its virtual environments and conda prefixes."""
+    marks = sorted(sandbox.run([SHELL, "-c", _ENVIRONMENTS]).output.splitlines())
+    return probed(sandbox, (f"{mark.rpartition('/')[0]}/bin/python" for mark in marks))
 
 
 def probed(sandbox: Sandbox, paths: Iterable[str]) -> Iterator[Python]:

@@ -16,7 +16,11 @@ CACHES = ["HF_HOME", "HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_CACHE"]
 YIELDS_TO = {"HF_HUB_CACHE": CACHES, "HF_HUB_OFFLINE": ["HF_ENDPOINT", "TRANSFORMERS_OFFLINE"]}
 HOME_VARIABLE = "WHEELHOUSE_CAPTURED_HOME"  # the folder that --home named, or empty
 _SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts")
-_SPELT = re.compile(r"(os\.path\.join\(sys\.prefix, )?getattr\(os, 'fsdecode', str\)\(b'([^']*)'\)")
+# Python runs a line of a .pth file with `sitedir` set to that file's folder. setuptools relies on this too.
+_START = "import os, sys; site_folder = locals().get('sitedir', sys.prefix + os.sep)"
+# The hook runs in another environment, which sees the packages of the hook's own.
+_IS_OF_BASE = "not site_folder.startswith(sys.prefix + os.sep)"
+_SPELT = re.compile(r"(sys\.prefix, |\(site_folder, )?getattr\(os, 'fsdecode', str\)\(b'([^']*)'\)")
 
 
 def hook_path(name, destination):
@@ -24,13 +28,16 @@ def hook_path(name, destination):
     return os.path.join(destination.sites[0], "wheelhouse-%s.pth" % name)
 
 
-def hook_text(name, value):
-    # type: (str, str) -> str
+def hook_text(name, value, destination):
+    # type: (str, str, Destination) -> str
     """Return the text of a hook that sets a variable.
 
     `value` is an expression.
     """
-    text = _line("set_variable.py", "set_variable", "%r, %s, %r" % (name, value, YIELDS_TO.get(name, [])))
+    # A program adds a --target folder itself, so its hooks never give way to the environment's.
+    is_of_base = "False" if destination.is_flat else _IS_OF_BASE
+    arguments = "%r, %s, %r, %s" % (name, value, YIELDS_TO.get(name, []), is_of_base)
+    text = _line("set_variable.py", "set_variable", arguments)
     if name == "HF_HUB_CACHE":
         text += _line("model_caches.py", "add_cache", "%s, %s" % (value, json.dumps(YIELDS_TO, sort_keys=True)))
     return text
@@ -44,16 +51,20 @@ def _line(script, function, arguments):
     """
     with open(os.path.join(_SCRIPTS, script), "rb") as file:
         source = json.dumps(from_utf8(file.read()))
-    return "import os, sys; hook = {}; exec(%s, hook); hook[%r](%s)\n" % (source, function, arguments)
+    return "%s; hook = {}; exec(%s, hook); hook[%r](%s)\n" % (_START, source, function, arguments)
 
 
 def spelt(folder, destination):
     # type: (str, Destination) -> str
-    """Write a path for a .pth file. A path inside an environment is relative to it."""
-    is_inside = destination.virtual and is_within(folder, destination.root)
-    path = os.path.relpath(folder, destination.root) if is_inside else folder
-    text = path_expression(path)
-    return "os.path.join(sys.prefix, %s)" % text if is_inside else text
+    """Write a path for a .pth file. One inside an environment or a --target folder is relative, to move with it."""
+    if not ((destination.virtual or destination.is_flat) and is_within(folder, destination.root)):
+        return path_expression(folder)
+    relative = path_expression(os.path.relpath(folder, destination.root))
+    if destination.is_flat:
+        return "os.path.join(site_folder, %s)" % relative
+    way_up = str(os.path.relpath(destination.root, destination.sites[0]))
+    root = "os.path.normpath(os.path.join(site_folder, %r)) if %s else sys.prefix" % (way_up, _IS_OF_BASE)
+    return "os.path.join(%s, %s)" % (root, relative)
 
 
 def folder_of(name, destination):

@@ -6,11 +6,11 @@ import sys
 MARK, OWNER = "WHEELHOUSE_SET_", "WHEELHOUSE_ENVIRONMENT"
 
 
-def set_variable(name, value, yields_to):
-    # type: (str, str, list[str]) -> None
+def set_variable(name, value, yields_to, is_of_base):
+    # type: (str, str, list[str], bool) -> None
     """Set a variable, unless the user has set it. Its mark tells a child's Python that the value is not the user's."""
     env = os.environ
-    stale = [name]
+    stale = [] if is_of_base else [name]  # an environment's own value comes before that of its base
     if env.get(OWNER) != sys.prefix:
         stale += [key[len(MARK) :] for key in env if key.startswith(MARK)]
     for key in stale:
