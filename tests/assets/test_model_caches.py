@@ -9,6 +9,7 @@ from tests.assets.hub import Hub
 from tests.assets.support import write
 from tests.assets.test_models import in_environment, install, items
 from tests.support.tools import python, run, target_of, wheelhouse
+from wheelhouse.auditing.subjects.usual_hooks import is_usual_hook
 
 pytestmark = pytest.mark.full
 
@@ -115,3 +116,5 @@ def test_variables_of_a_base_environment_and_of_a_moved_folder(index):
     install("lower", "--target", "layer")
     Path("layer").rename("moved")
     assert in_environment(f"import site; site.addsitedir('moved'); {look}") == "lower lower"
+    hooks = [*Path("moved").glob("*.pth"), *Path("env").glob("lib/*/site-packages/wheelhouse-SECOND.pth")]
+    assert [is_usual_hook(hook.read_text(encoding="utf-8").strip()) for hook in hooks] == [True] * 3

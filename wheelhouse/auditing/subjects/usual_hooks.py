@@ -16,6 +16,10 @@ _FIXED_LINES = re.compile(
     r"|import os, sys; any\(map\(os\.environ\.__contains__, \['\w+'(, '\w+')*\]\)\) or os\.environ\.update\(\{'\w+': "
     rf"('1'|(os\.path\.join\(sys\.prefix, )?{_PATH}\)?)\}}\)"
 )
+_START = "import os, sys; site_folder = locals().get('sitedir', sys.prefix + os.sep); hook = {}"
+_IS_OF_BASE = re.escape("not site_folder.startswith(sys.prefix + os.sep)")
+_ROOT = rf"(os\.path\.normpath\(os\.path\.join\(site_folder, '[./\\]+'\)\) if {_IS_OF_BASE} else )?sys\.prefix"
+_COMPUTED_ARGUMENT = re.compile(rf"os\.path\.join\(({_ROOT}|site_folder), {_PATH}\)|{_PATH}|{_IS_OF_BASE}")
 _OUR_SCRIPTS = {"set_variable.py": "set_variable", "model_caches.py": "add_cache"}
 
 
@@ -26,7 +30,7 @@ def is_usual_hook(line: str) -> bool:
     if start is None:
         return False
     # What follows must be the call's arguments, and hold nothing but paths and plain values.
-    arguments = re.sub(rf"os\.path\.join\(sys\.prefix, {_PATH}\)|{_PATH}", "0", line.removeprefix(start))
+    arguments = _COMPUTED_ARGUMENT.sub("0", line.removeprefix(start))
     try:
         return arguments.startswith("(") and isinstance(ast.literal_eval(arguments), tuple)
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
@@ -43,6 +47,6 @@ def folder_added_by(line: str) -> str | None:
 def _starts_of_our_hooks() -> list[str]:
     folder = files("wheelhouse") / "offline" / "scripts"
     return [
-        f"import os, sys; hook = {{}}; exec({json.dumps(decode((folder / name).read_bytes()))}, hook); hook[{call!r}]"
+        f"{_START}; exec({json.dumps(decode((folder / name).read_bytes()))}, hook); hook[{call!r}]"
         for name, call in _OUR_SCRIPTS.items()
     ]

@@ -52,7 +52,7 @@ def _home_hook(places):
     """
     assert places.destination and places.environment
     path = hook_path(HOME_VARIABLE, places.destination)
-    text = hook_text(HOME_VARIABLE, path_expression(places.named_home), places.destination)
+    text = hook_text(HOME_VARIABLE, path_expression(places.named_home), places.destination.is_flat)
     return text_entry(places.environment, path, "variable", HOME_VARIABLE, text)
 
 

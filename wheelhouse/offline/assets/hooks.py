@@ -28,14 +28,14 @@ def hook_path(name, destination):
     return os.path.join(destination.sites[0], "wheelhouse-%s.pth" % name)
 
 
-def hook_text(name, value, destination):
-    # type: (str, str, Destination) -> str
+def hook_text(name, value, is_flat=False):
+    # type: (str, str, bool) -> str
     """Return the text of a hook that sets a variable.
 
-    `value` is an expression.
+    `value` is an expression. auditing/subjects/usual_hooks.py must recognise the result.
     """
     # A program adds a --target folder itself, so its hooks never give way to the environment's.
-    is_of_base = "False" if destination.is_flat else _IS_OF_BASE
+    is_of_base = "False" if is_flat else _IS_OF_BASE
     arguments = "%r, %s, %r, %s" % (name, value, YIELDS_TO.get(name, []), is_of_base)
     text = _line("set_variable.py", "set_variable", arguments)
     if name == "HF_HUB_CACHE":

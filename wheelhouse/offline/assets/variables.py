@@ -30,7 +30,7 @@ def want_variables(items, places, wanted):
     if wanted.uses_hub or set(values).intersection(["HF_HUB_CACHE"] + CACHES):
         values["HF_HUB_OFFLINE"] = "'1'"  # or each load would first wait for the hub
     for name in sorted(values):
-        path, text = hook_path(name, destination), hook_text(name, values[name], destination)
+        path, text = hook_path(name, destination), hook_text(name, values[name], destination.is_flat)
         wanted.entries.append(text_entry(places.environment, path, "variable", name, text))
 
 
