@@ -68,6 +68,7 @@ def test_a_source_that_refuses_this_host_crosses_with_the_metadata_that_it_has(p
     made = wheelhouse.bundle(["picky"], output="out", targets=["macos14-py3.12"], build_on_server=["picky"])
     assert [package.name for package in made.closures[0].packages] == ["needed", "picky"]
     assert "sdist's metadata" in made.warnings[0]
+    assert made.degrees == {"macos14-py3.12": "proved"}
 
 
 @pytest.mark.full

@@ -73,7 +73,7 @@ def make_bundle(job: Job[BundleOptions], recorder: Recorder) -> BundleResult:
         shipment,
         {bundled.closure.target.name: bundled.libraries for bundled in targets},
         assets,
-        {name: degree_reached(name, doubts[name], rehearsals) for name in doubts},
+        {one.target.name: degree_reached(one, doubts[one.target.name], rehearsals) for one in closures},
         rehearsals,
         inherited=compare_with_base(job, record),
     )

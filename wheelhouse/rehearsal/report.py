@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wheelhouse.errors import WheelhouseError
+from wheelhouse.model.records import Closure
 
 Degree = Literal["proved", "checked", "rehearsed"]
 
@@ -61,14 +62,15 @@ class Rehearsal:
         return [cause.name for failure in self.failures for cause in failure.causes if cause.kind == "library"]
 
 
-def degree_reached(target: str, doubts: Sequence[str], rehearsals: Sequence[Rehearsal]) -> Degree:
+def degree_reached(closure: Closure, doubts: Sequence[str], rehearsals: Sequence[Rehearsal]) -> Degree:
     """Return how thoroughly a target was checked.
 
     `doubts` are the warnings of the checks.
     """
-    if any(rehearsal.ok and rehearsal.target == target for rehearsal in rehearsals):
+    if any(rehearsal.ok and rehearsal.target == closure.target.name for rehearsal in rehearsals):
         return "rehearsed"
-    return "proved" if doubts else "checked"
+    has_source = any(package.build for package in closure.packages)  # the checks read only wheels
+    return "proved" if doubts or has_source else "checked"
 
 
 class RehearsalError(WheelhouseError):

@@ -57,7 +57,8 @@ def degree_lines(closure: Closure, degree: Degree, rehearsals: Sequence[Rehearsa
         "the test system does not match this target" if rehearsals else "not test-installed; use --like IMAGE for that"
     )
     if degree == "proved":
-        yield f"  proved: all dependencies are included, but see the warnings ({further})"
+        doubt = "see the notes and warnings" if server_builds(closure) else "see the warnings"
+        yield f"  proved: all dependencies are included, but {doubt} ({further})"
     else:
         known = "the probe" if closure.target.probe else "this kind of server"
         yield f"  checked: no problems found for {known} ({further})"
