@@ -117,3 +117,13 @@ def test_the_installers_own_hooks_pass_and_an_edited_one_does_not():
     for text in (own, *edited):
         write(text, "site/wheelhouse-DATA.pth")
         assert wheelhouse.audit("site").ok is (text == own)
+
+
+def test_a_version_is_not_blamed_on_a_package_that_cannot_use_it():
+    add_wheel("wheels", "web", "4.1"), add_wheel("wheels", "web", "5.0")
+    add_wheel("wheels", "new", requires=["web>=5"]), add_wheel("wheels", "old", requires=["web<5"])
+    report = audit("wheels", record("A-1", "web"))
+    assert {each.chain for each in report.findings if each.id == "A-1"} == {
+        ("old 1.0", "web 4.1"),
+        ("new 1.0", "web 5.0"),
+    }

@@ -142,6 +142,16 @@ def names_needed(metadata: Metadata) -> set[str]:
     return names_in(line for line in metadata.requires if not re.search(r";.*\bextra\b", line))
 
 
+def may_use(metadata: Metadata, name: str, version: str | None) -> bool:
+    """Return whether one of its requirements on a project allows this version. What cannot be read allows any."""
+    lines = (line for line in metadata.requires if names_in([line]) == {name})
+    try:
+        requirements = [_dependency(_split_marker(line)[0]).requirement for line in lines]
+        return not version or any(one.specifier.contains(version, prereleases=True) for one in requirements)
+    except ValueError:
+        return True
+
+
 def extras_named(metadata: Metadata) -> list[str]:
     """List the extras that its requirements test for."""
     tests = (test for line in metadata.requires for test in _EXTRA_TEST.findall(line.partition(";")[2]))

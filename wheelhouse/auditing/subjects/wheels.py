@@ -16,7 +16,7 @@ from wheelhouse.auditing.subjects.usual_hooks import is_usual_hook
 from wheelhouse.errors import BadWheelError
 from wheelhouse.host.text import counted, some_of
 from wheelhouse.model.specifiers import same_version
-from wheelhouse.wheels.metadata import names_needed, parse_headers, parse_metadata
+from wheelhouse.wheels.metadata import may_use, names_needed, parse_headers, parse_metadata
 from wheelhouse.wheels.native.carried import carried_libraries
 from wheelhouse.wheels.reader import Wheel, open_wheel
 from wheelhouse.wheels.record import meets
@@ -135,6 +135,12 @@ def add_wheels(subject: Subject, wheels: dict[Path, tuple[Component, str | None]
 
 
 def link_by_metadata(subject: Subject, components: Iterable[Component]) -> None:
-    subject.link(
-        (component, names_needed(component.description.metadata)) for component in components if component.description
-    )
+    """Join each component to the releases here that its metadata allows."""
+    described = [(component, component.description.metadata) for component in components if component.description]
+    subject.link((component, names_needed(metadata)) for component, metadata in described)
+    named = subject.by_name()
+    for component, metadata in described:
+        for name in names_needed(metadata):
+            releases = named.get(name, [])
+            if len(releases) > 1:  # as in a mirror
+                component.requires -= {one.key for one in releases if not may_use(metadata, name, one.version)}
