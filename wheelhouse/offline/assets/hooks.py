@@ -34,7 +34,7 @@ def hook_text(name, value, is_flat=False):
 
     `value` is an expression. auditing/subjects/usual_hooks.py must recognise the result.
     """
-    # A program adds a --target folder itself, so its hooks never give way to the environment's.
+    # A program adds a --target folder itself, so its hooks always replace the environment's values.
     is_of_base = "False" if is_flat else _IS_OF_BASE
     arguments = "%r, %s, %r, %s" % (name, value, YIELDS_TO.get(name, []), is_of_base)
     text = _line("set_variable.py", "set_variable", arguments)
