@@ -98,6 +98,7 @@ def test_a_job_s_downloads_cross_once_and_survive_an_upgrade_and_a_rollback(app)
 
 
 @pytest.mark.full
+@pytest.mark.slow
 def test_a_new_version_that_includes_the_download_owns_its_path(app):
     code = f"ROOT = {app.root!r}\n{LIBRARY}"
     app.add("app", "3.0", files={"app/__init__.py": code, "app/data/words": "own"})
@@ -135,6 +136,7 @@ def test_a_program_for_another_system_is_refused(app):
 
 
 @pytest.mark.full
+@pytest.mark.slow
 def test_a_test_system_runs_the_job_and_its_program_is_not_given_to_another_cpu(app):
     job = ["--capture", "python -c 'import app; app.load()'", "--capture", "test -x ~/tool || cp /bin/true ~root/tool"]
     wheelhouse("bundle", "app", "--like", root("debian12"), *job, "-o", "one")
@@ -146,6 +148,7 @@ def test_a_test_system_runs_the_job_and_its_program_is_not_given_to_another_cpu(
 
 
 @pytest.mark.full
+@pytest.mark.slow
 def test_a_hub_cache_becomes_models_and_a_later_capture_adds_to_them(hub):
     commit = hub.push("acme/tiny", {"config.json": b"{}", "vocab.txt": b"v", "unused.bin": b""})
     hub.gated.add("acme/tiny")

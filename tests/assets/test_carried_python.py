@@ -81,6 +81,7 @@ def test_volumes_a_damaged_python_and_a_killed_run():
     assert "app 1.0" in said and len(os.listdir("it's 环境")) == 2
 
 
+@pytest.mark.slow
 def test_a_standalone_archive_and_the_move_from_it_to_a_newer_python():
     """The archive is conda's Python, laid out as python-build-standalone does it."""
     bundle("-o", "conda")
@@ -110,6 +111,7 @@ def test_a_standalone_archive_and_the_move_from_it_to_a_newer_python():
 
 
 @pytest.mark.parametrize("lost", ["lib/*/lib-dynload/_sqlite3*", "bin/python3.12"])
+@pytest.mark.slow
 def test_an_install_restores_a_lost_file(lost):
     bundle("-o", "b")
     install = "sh b/install.sh --venv env --no-compile"
@@ -119,6 +121,7 @@ def test_an_install_restores_a_lost_file(lost):
     assert said.count("Restored missing files of") == 1 and "repair: 1 python added" in said and "app 1.0" in said
 
 
+@pytest.mark.slow
 def test_windows():
     assert bundle("-o", "b", target="windows", version="3.13") == r"b\install.cmd --venv env"
     home = re.search(r'name=(.*)"', Path("b/install.cmd").read_text(encoding="utf-8"))[1]
@@ -135,6 +138,7 @@ def test_windows():
     assert "--base" in wine("cmd", "/c", r"delta\install.cmd", "--venv", "env", status=1).stderr
 
 
+@pytest.mark.slow
 def test_an_environment_that_is_copied_or_moved_to_a_path_with_a_space():
     bundle("-o", "whole")
     bundle("-o", "delta", "--since", "whole")

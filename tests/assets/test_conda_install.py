@@ -106,6 +106,7 @@ def _delta_into_new_folder():
     return install("three", env="new", status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_relocatable_environment_runs_elsewhere():
     add_tool("1")
     add_matrix("1.0")

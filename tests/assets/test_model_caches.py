@@ -50,6 +50,7 @@ def test_a_tag_keeps_main_until_sync_removes_that(hub):
     assert in_environment(loading("acme/tiny")) == "old old"
 
 
+@pytest.mark.slow
 def test_environments_share_a_cache_and_keep_it_for_later_bundles(hub):
     for name in ("one", "two"):
         hub.push(f"acme/{name}", {"w": name.encode()})

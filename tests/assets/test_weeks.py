@@ -14,7 +14,7 @@ import pytest
 from tests.assets.pythons import real_channel
 from tests.assets.support import contents, write
 from tests.auditing.records import database
-from tests.support.tools import program, run, target_of, wheelhouse
+from tests.support.tools import program, run, slow, target_of, wheelhouse
 
 LOOK = """
 import importlib.metadata, json, os, pathlib
@@ -76,7 +76,7 @@ class Team:
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("seed", "files_to", "has_python"), [(2, True, False), (3, False, True)])
+@pytest.mark.parametrize(("seed", "files_to", "has_python"), [(2, True, False), slow(3, False, True)])
 def test_random_weeks(hub, python_cache, seed, files_to, has_python):
     rng = random.Random(seed)
     hub.add_tools()

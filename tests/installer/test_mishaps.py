@@ -26,7 +26,7 @@ from tests.installer.servers import (
     site,
     snapshot,
 )
-from tests.support.tools import ROOT, lacking, run, wheelhouse
+from tests.support.tools import ROOT, lacking, run, slow, wheelhouse
 from tests.support.wheels import write_wheel
 
 BOOKKEEPING = [".wheelhouse", "__pycache__"]
@@ -38,7 +38,7 @@ def restore(saved, folder):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("kind", ["swap", "no swap", "journal"])
+@pytest.mark.parametrize("kind", ["swap", slow("no swap"), slow("journal")])
 def test_a_crash_at_every_rename(old, new, kind, tmp_path):
     """Of a rollback, which is the same transaction as an install and spares the start of pip."""
     if kind == "journal":
@@ -64,6 +64,7 @@ def test_a_crash_at_every_rename(old, new, kind, tmp_path):
 
 
 @pytest.mark.full
+@pytest.mark.slow
 def test_kills_during_an_upgrade_beside_a_mount_and_a_writer():
     done = mounting(
         shlex.join([sys.executable, f"{ROOT}/scripts/kill-installs", "--kills=3", "--wheels=5", "--neighbours"])

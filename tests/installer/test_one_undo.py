@@ -15,7 +15,7 @@ import pytest
 import wheelhouse
 from tests.assets.support import contents, write
 from tests.installer.servers import command, crash, install, mounting, report, snapshot
-from tests.support.tools import python, run, target_of
+from tests.support.tools import python, run, slow, target_of
 
 DATA = {"path": "data", "variable": "APP_DATA"}
 IN_ENV = "env/share/wheelhouse/files/data"
@@ -156,7 +156,7 @@ def test_each_file_system_is_checked_first_and_gets_its_own_drafts(week):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("action", [["--sync"], ["--rollback"], ["--sync", "--check-import", "absent"]])
+@pytest.mark.parametrize("action", [["--sync"], slow(["--rollback"]), slow(["--sync", "--check-import", "absent"])])
 def test_the_next_run_finishes_or_undoes_a_crash_at_any_rename(week, action):
     where = ["--venv", "env", "--files-to", "out"]
     old, new = {"a": b"1", "gone/x": b"1", "turns": b"1"}, {"a": b"2", "turns/folder": b"2"}

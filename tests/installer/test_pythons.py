@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 from tests.installer.servers import NEW, OLD, install, make_bundle, own_python, report, seen, site, snapshot
-from tests.support.tools import air_gap, lacking, python, run
+from tests.support.tools import air_gap, lacking, python, run, slow
 
 pytestmark = pytest.mark.full
 
 VERSIONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "system"]
+IN_CI = ["2.7", "3.6", "3.9", "3.13", "system"]
 # No locale, and settings that would each derail a pip that heard them.
 HOSTILE = {"LANG": "C", "LC_ALL": "C", "PIP_USER": "1", "PIP_REQUIRE_HASHES": "1", "PIP_TARGET": "elsewhere"}
 
@@ -35,7 +36,7 @@ def for_all(family, tmp_path_factory):
     return [make_bundle(folder / f"软件 包 {each}", family, f"app=={each}", pythons=pythons) for each in ("1.0", "2.0")]
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", [each if each in IN_CI else slow(each) for each in VERSIONS])
 def test_install_upgrade_and_roll_back_on_a_bare_server(for_all, version, tmp_path):
     interpreter, (old, new) = interpreter_of(version), for_all
     venv = tmp_path / "环境 one"

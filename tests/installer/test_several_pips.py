@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.installer.servers import install, make_bundle
-from tests.support.tools import python
+from tests.support.tools import python, slow
 from tests.support.wheels import write_wheel
 from wheelhouse.offline.install import pip_runs
 
@@ -28,7 +28,7 @@ def test_the_work_is_shared_evenly_and_only_where_it_pays(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity") or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-@pytest.mark.parametrize("version", ["2.7", "3.11"])
+@pytest.mark.parametrize("version", [slow("2.7"), "3.11"])
 def test_the_files_are_the_same_as_with_one_core(version):
     large("a"), large("b"), large("c", ["a"]), large("d", ["b"])
     write_wheel(Path("wheels"), "e", "1", ["c", "d"], files={"shared/a/0.txt": "the last one wins"})

@@ -92,6 +92,7 @@ def test_rehearsing_changes_no_byte_and_the_summary_gives_each_degree(add, serve
     assert wheelhouse.bundle(["legacy"], targets=["debian12"], output="warned").degrees == {"debian12": "proved"}
 
 
+@pytest.mark.slow
 def test_auto_carries_what_a_rehearsal_finds_and_a_plain_user_can_rehearse_it(add, server, library_archive):
     add("app", FIND_PQ + OPEN_QUILLON)
     result = wheelhouse.bundle(["app"], like=server, apt=["auto"], output="out", **library_archive)
@@ -116,6 +117,7 @@ def test_auto_without_a_stand_in_carries_what_the_wheels_show(add, library_archi
     assert not wheelhouse.bundle(["plain"], **options).cargo
 
 
+@pytest.mark.slow
 def test_a_stand_in_with_no_python_gets_the_carried_one(add, python_cache):
     add("app", "import sqlite3, ssl, sys\nassert sys.version_info[:2] == (3, 12)")
     options = {"with_python": "3.12", "python_from": real_channel(), "like": root("debian12-nopython")}

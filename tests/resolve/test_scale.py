@@ -8,11 +8,13 @@ from wheelhouse.resolve import search
 from wheelhouse.resolve.prefetcher import Prefetcher
 
 
+@pytest.mark.full
 def test_a_chain_2000_deep():
     graph = {f"c{n}": {1: [f"c{n + 1}"] if n < 1999 else []} for n in range(2000)}
     assert list(solve(graph, ["c0"])) == [f"c{n}" for n in reversed(range(2000))]
 
 
+@pytest.mark.full
 def test_a_conflict_at_the_end_of_a_long_chain_is_told_briefly():
     graph = {f"c{n}": {1: [f"c{n + 1}"]} for n in range(1500)}
     with pytest.raises(ResolutionError, match="c1500 was not found in any index") as raised:
@@ -20,6 +22,7 @@ def test_a_conflict_at_the_end_of_a_long_chain_is_told_briefly():
     assert len(str(raised.value).splitlines()) < 30
 
 
+@pytest.mark.full
 def test_a_closure_of_1000():
     graph = {
         f"w{n}": {v: [f"w{m}>=1" for m in (2 * n + 1, 2 * n + 2, n + 7) if m < 1000] for v in (1, 2)}
@@ -85,6 +88,7 @@ def test_ranges_lose_no_answer(seed):
             solve(graph, ["client", "wire<=12"])
 
 
+@pytest.mark.full
 def test_a_chain_of_3000_extras():
     chain = [f"app[e{n + 1}]; extra == 'e{n}'" for n in range(3000)]
     graph = {"app": {1: ["app[e0]", *chain, "end; 'E3000' == extra"]}, "end": {1: []}}

@@ -51,6 +51,7 @@ def closure(packages, installed, wanted):
         return None
 
 
+@pytest.mark.slow
 def test_the_closure_holds_an_answer_that_libsolv_accepts():
     repositories, wanted = [*map(repository, range(500))], ["p10", "p11"]
     earlier = libsolv([([], records.values(), ["p20", "p21"]) for records in repositories])

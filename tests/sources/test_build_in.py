@@ -51,6 +51,7 @@ def test_a_stand_in_with_another_python_is_refused(projects):
         wheelhouse.bundle(["fast"], output="out", targets=["debian12"], build_in=root("debian11-build"))
 
 
+@pytest.mark.slow
 def test_the_carried_python_is_the_one_that_builds(projects, python_cache, tmp_path_factory):
     code = """
         import subprocess, sysconfig

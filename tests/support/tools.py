@@ -14,6 +14,11 @@ ROOT = Path(__file__).resolve().parents[2]
 _COVERAGE = os.environ.get("COVERAGE_PROCESS_START")
 
 
+def slow(*values):
+    """One case of a test, which CI leaves out."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def lacking(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
 

@@ -54,6 +54,7 @@ def test_a_pattern_is_not_expanded_against_the_working_folder(index):
     assert "telemetry-agent" in wheelhouse_on_windows("audit", "out", "--deny-package", "telemetry-*", status=1).stdout
 
 
+@pytest.mark.slow
 def test_the_scripts_of_every_kind_of_source_run_on_linux(index, git_for_windows):
     def start(name):
         return {"start": f"#!/bin/sh\necho {name}\n"}
