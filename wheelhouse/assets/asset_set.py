@@ -2,8 +2,9 @@
 
 import dataclasses
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.contents.assets import Asset, Assets, System
 from wheelhouse.model.records import Fetched
@@ -22,19 +23,18 @@ def folders_of(path: str) -> list[str]:
     return [path[: match.start()] for match in re.finditer("/", path)]
 
 
-@dataclass(slots=True)
-class AssetSet:
-    files: dict[str, Fetched] = field(default_factory=dict)  # by member
-    kept: dict[str, str] = field(default_factory=dict)  # members that stay in the base, each with its sha256
-    texts: dict[str, str] = field(default_factory=dict)
-    items: list[Asset] = field(default_factory=list)
-    systems: list[System] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)
-    moved: dict[str, Target] = field(default_factory=dict)  # by name, each target with the Python that was chosen
-    builders: dict[str, Path] = field(default_factory=dict)  # by target, a packed Python that is only for builds
-    _by_hash: dict[str, str] = field(default_factory=dict)
-    libraries: dict[str, dict[str, str]] = field(default_factory=dict)
-    _taken: dict[str, str] = field(default_factory=dict)  # in lower case, to the member or folder as it is spelt
+class AssetSet(msgspec.Struct):
+    files: dict[str, Fetched] = {}  # by member
+    kept: dict[str, str] = {}  # members that stay in the base, each with its sha256
+    texts: dict[str, str] = {}
+    items: list[Asset] = []
+    systems: list[System] = []
+    gaps: list[str] = []
+    moved: dict[str, Target] = {}  # by name, each target with the Python that was chosen
+    builders: dict[str, Path] = {}  # by target, a packed Python that is only for builds
+    _by_hash: dict[str, str] = {}
+    libraries: dict[str, dict[str, str]] = {}
+    _taken: dict[str, str] = {}  # in lower case, to the member or folder as it is spelt
 
     @property
     def cargo(self) -> Assets:

@@ -5,6 +5,8 @@ import itertools
 import re
 from collections.abc import Collection, Sequence
 
+import msgspec
+
 from wheelhouse.assets.apt.options import apt_words
 from wheelhouse.assets.kind import AssetJob
 from wheelhouse.assets.rpm.options import rpm_words
@@ -35,7 +37,7 @@ class AutoPackages:
             for option, named in self._named.items()
         )
         options = dataclasses.replace(self._job.options, apt=apt, rpm=rpm)
-        return dataclasses.replace(self._job, options=options) if self else self._job
+        return msgspec.structs.replace(self._job, options=options) if self else self._job
 
     def add(self, target_name: str, sonames: Sequence[str], assets: Assets, *, may_guess: bool = False) -> int:
         """Add packages for these libraries, and return how many are new. A rehearsal must confirm guesses."""

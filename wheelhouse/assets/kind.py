@@ -2,9 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+import msgspec
 
 from wheelhouse.contents.assets import Asset, Assets
 from wheelhouse.contents.forms import Contents
@@ -22,8 +24,7 @@ if TYPE_CHECKING:
 Fetch = Callable[["Fetcher", "AssetSet"], None]
 
 
-@dataclass(frozen=True, slots=True)
-class AssetJob:
+class AssetJob(msgspec.Struct, frozen=True):
     """The part of a job that a kind is given."""
 
     options: BundleOptions
@@ -31,14 +32,13 @@ class AssetJob:
     observer: Observer
     scratch: Path  # a folder that lasts as long as the job
     history: Sequence[Contents] = ()  # the bases of a delta
-    kept: Assets = field(default_factory=Assets)  # what --add takes over from them
-    inheritance: Inheritance = field(default_factory=Inheritance)
+    kept: Assets = msgspec.field(default_factory=Assets)  # what --add takes over from them
+    inheritance: Inheritance = msgspec.field(default_factory=Inheritance)
     avoided: Collection[Path] = ()  # the job's own output, which no folder may bring along
     has_packages: bool = False  # whether the job has Python requirements
 
 
-@dataclass(frozen=True, slots=True)
-class Promised:
+class Promised(msgspec.Struct, frozen=True):
     """What the options say that the bundle will bring, before anything is fetched."""
 
     python: str | None = None  # its version
@@ -46,8 +46,7 @@ class Promised:
     environments: tuple[str, ...] = ()  # conda's, whose pip packages are requirements of the job
 
 
-@dataclass(frozen=True, slots=True)
-class Provided:
+class Provided(msgspec.Struct, frozen=True):
     """What the assets give one target, so that the server need not have it."""
 
     python: Asset | None = None

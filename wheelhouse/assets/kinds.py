@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import msgspec
+
 from wheelhouse.assets.apt.kind import AptKind
 from wheelhouse.assets.bazel.kind import BazelKind
 from wheelhouse.assets.capture.kind import CaptureKind
@@ -64,7 +66,7 @@ def provided_by(assets: Assets, target: str) -> Provided:
     found = Provided()
     for kind, own in by_kind(assets.for_target(target)):
         one = kind.provides(own)
-        found = dataclasses.replace(
+        found = msgspec.structs.replace(
             found,
             python=found.python or one.python,
             libraries=found.libraries + one.libraries,

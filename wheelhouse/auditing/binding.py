@@ -1,10 +1,10 @@
 """What a job asks of the policy. A job with no policy and no advisories does not load the audit's code."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from packaging.version import Version
 
 from wheelhouse.contents.assets import Assets
@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from wheelhouse.auditing.findings import Finding
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(msgspec.Struct, frozen=True):
     """A package that is about to be taken."""
 
     package: Package

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -77,7 +78,7 @@ class AssetStaging:
         known = sum((kind.kept(kind.select(self._kept), kind.select(early)) for kind in KINDS), early)
         provided = {target.name: provided_by(known, target.name) for target in job.targets}
         supplied = {name: one.python_packages for name, one in provided.items()}
-        job = dataclasses.replace(job, preinstalled=with_supplied(job.preinstalled, supplied))
+        job = msgspec.structs.replace(job, preinstalled=with_supplied(job.preinstalled, supplied))
         pythons = {name: one.python for name, one in provided.items() if one.python}
         if not pythons:
             return job
@@ -96,7 +97,7 @@ class AssetStaging:
         upgrades = tuple(text for text in job.options.upgrade_packages if text not in taken)
         options = dataclasses.replace(job.options, upgrade_packages=upgrades)
         present = {name: python for name, python in packed.items() if python.path.exists()}
-        return dataclasses.replace(job, options=options, targets=targets, pythons=present)
+        return msgspec.structs.replace(job, options=options, targets=targets, pythons=present)
 
     def _move_targets(self) -> None:
         """Give the job, and the kinds that are still to come, the targets with the Python that was chosen."""
@@ -106,8 +107,8 @@ class AssetStaging:
         preinstalled = {
             target.name: self._job.preinstalled[moved_from.get(target.name, target.name)] for target in targets
         }
-        self._job = dataclasses.replace(self._job, targets=targets, preinstalled=preinstalled)
-        self.auto = AutoPackages(dataclasses.replace(self._asset_job, targets=targets))
+        self._job = msgspec.structs.replace(self._job, targets=targets, preinstalled=preinstalled)
+        self.auto = AutoPackages(msgspec.structs.replace(self._asset_job, targets=targets))
         self._carrier = AssetCarrier(self.auto.job)
 
     def stage(self, repository: Repository, staging: Staging) -> Assets:

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import msgspec
+
 from wheelhouse.bundling import proof
 from wheelhouse.bundling.incoming import IncomingWheels
 from wheelhouse.bundling.output.staging import Staging
@@ -61,7 +63,7 @@ class Packer:
         staged = self._staging.copy(member, fetched.path, fetched.sha256)
         proof.check_unchanged(file, fetched, staged)
         if file.is_wheel:
-            self._scan.add(file.filename, dataclasses.replace(fetched, path=staged), None, self._repository.cache)
+            self._scan.add(file.filename, msgspec.structs.replace(fetched, path=staged), None, self._repository.cache)
         return staged
 
     def _read(self, staged: Mapping[DistFile, Path]) -> None:

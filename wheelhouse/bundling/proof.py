@@ -1,8 +1,9 @@
 """The proof that a bundle will install. It trusts only the bundled wheels, not the index or the resolver."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.bundling.wheel_report import WheelReport
 from wheelhouse.contents.assets import Assets
@@ -20,13 +21,12 @@ from wheelhouse.wheels.reader import open_wheel
 from wheelhouse.wheels.refusals import Refusal, refusals, unwritable
 
 
-@dataclass(frozen=True, slots=True)
-class WheelInfo:
+class WheelInfo(msgspec.Struct, frozen=True):
     """What a wheel says of itself."""
 
     raw: bytes
     metadata: Metadata
-    files: Mapping[str, int] = field(default_factory=dict)  # what it installs, with checksums
+    files: Mapping[str, int] = {}  # what it installs, with checksums
     refusals: tuple[Refusal, ...] = ()
 
 

@@ -1,10 +1,10 @@
 """What a job may not choose: the versions that the policy refuses, and those that its mirror keeps out."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 from packaging.version import Version
 
 from wheelhouse.auditing.binding import Binding, Candidate
@@ -34,7 +34,7 @@ def restrict(job: Job[R], observer: Observer) -> tuple[Job[R], Binding]:
             )
         return binding.objection(name, version)
 
-    return dataclasses.replace(job, objection=objection), binding
+    return msgspec.structs.replace(job, objection=objection), binding
 
 
 def _read_binding(options: LockOptions, observer: Observer) -> Binding:

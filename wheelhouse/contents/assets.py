@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import msgspec
+
 
 @dataclass(frozen=True, slots=True)
 class Part:
@@ -77,8 +79,7 @@ class Asset:
     entry: str = ""  # for a file, the --file that brought it: a destination, with a last / for a folder
 
 
-@dataclass(frozen=True, slots=True)
-class PackedPython:
+class PackedPython(msgspec.Struct, frozen=True):
     asset: Asset
     path: Path  # of the archive on this host
 

@@ -1,7 +1,8 @@
 """What a bundle holds for one target, and where in the bundle each file lies."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+
+import msgspec
 
 from wheelhouse.contents.records import Needs
 from wheelhouse.model.job_record import JobRecord
@@ -13,10 +14,9 @@ ADVISORIES = "advisories.zip"
 INSTALLER_CODE = "tools/wheelhouse_offline/"
 
 
-@dataclass(frozen=True, slots=True)
-class BundledTarget:
+class BundledTarget(msgspec.Struct, frozen=True):
     closure: Closure
-    tools: Mapping[str, Package] = field(default_factory=dict)  # by role: "pip", "legacy-pip", "virtualenv", "uv"
+    tools: Mapping[str, Package] = {}  # by role: "pip", "legacy-pip", "virtualenv", "uv"
     libraries: tuple[Library, ...] = ()
     optional_libraries: tuple[Library, ...] = ()
     legacy_wheels: frozenset[str] = frozenset()  # the file names that only the legacy pip installs

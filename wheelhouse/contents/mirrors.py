@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -33,8 +32,7 @@ REMOVED = "removed.txt"
 Release = tuple[str, Version]  # a project and its version
 
 
-@dataclass(frozen=True, slots=True)
-class MirrorEntry:
+class MirrorEntry(msgspec.Struct, frozen=True):
     """One published file."""
 
     place: str  # from the mirror's root
@@ -51,8 +49,7 @@ class MirrorEntry:
         return self.place.rpartition("/")[2]
 
 
-@dataclass(frozen=True, slots=True)
-class Inventory:
+class Inventory(msgspec.Struct, frozen=True):
     """A mirror's list."""
 
     sums: Mapping[str, str]  # each place with its sha256

@@ -4,7 +4,6 @@ import functools
 import html
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
 
@@ -40,8 +39,7 @@ _OLD_WILDCARD = re.compile(r"([<>]=?\s*\d[\d.]{0,20}?)\.\*")  # ">=3.6.*" is not
 _VERSION_START = re.compile(r"-(?=v?\d)")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Page(FileList):
+class Page(FileList, frozen=True, kw_only=True):
     status: tuple[str, str] | None = None  # a marker other than "active", and its reason (PEP 792)
 
     @property
@@ -77,8 +75,7 @@ def _projects_in(filename: str) -> Iterator[str]:
     return (canonicalize_name(filename[: cut.start()]) for cut in _VERSION_START.finditer(filename))
 
 
-@dataclass(frozen=True, slots=True)
-class _Links:
+class _Links(msgspec.Struct, frozen=True):
     base: str
     admit: Callable[[str], str]
 

@@ -1,9 +1,10 @@
 """What a project folder gives a job: the project itself, and what its lock or its sources say."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.inputs.document import Document, parsing, read_document
 from wheelhouse.inputs.from_locks import add_own_lock
@@ -72,7 +73,7 @@ def _add_folder(gathering: Gathering, folder: ProjectFolder, lock: Document | No
     wanted = roots = folder.needs(project, choice)
     if project.is_package:
         (gathering.stated.projects if lock else gathering.stated.roots).append(
-            dataclasses.replace(folder.statement, extras=choice.extras)
+            msgspec.structs.replace(folder.statement, extras=choice.extras)
         )
         # Its metadata tells what it needs itself, and not what its groups or its tool add.
         added = project.wanted(frozenset(), choice.groups, base=False) + project.beside_metadata

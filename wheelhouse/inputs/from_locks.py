@@ -1,10 +1,11 @@
 """What a lock gives a job."""
 
 import contextlib
-import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator
+
+import msgspec
 
 from wheelhouse.inputs.document import Document
 from wheelhouse.inputs.gathering import Gathering
@@ -90,7 +91,7 @@ def add_own_lock(
     for statement in _pins(gathering, lock, chosen, document):
         if is_tied and not (statement.index or statement.file or " @ " in statement.text):
             statement.index = PUBLIC
-        gathering.locks.pins.append(dataclasses.replace(statement, is_constraint=True))
+        gathering.locks.pins.append(msgspec.structs.replace(statement, is_constraint=True))
         if lacks_metadata and not statement.is_constraint:  # nothing else would lead to it
             gathering.add_by_name([statement])
     if lock.format == "Pipfile.lock" and project.is_package:  # it was not made from the package's metadata
@@ -103,7 +104,7 @@ def add_lock_as_constraints(gathering: Gathering, document: Document) -> None:
     entries = _unforked(lock, set())
     gathering.stated.constraints += _versions(entries)
     if not lock.is_own:  # whose files are those of one machine
-        indexes = dataclasses.replace(gathering.indexes, main_is_given=True)
+        indexes = msgspec.structs.replace(gathering.indexes, main_is_given=True)
         direct = {entry.name for entry in entries if entry.direct}
         for statement in pins(lock, entries, document.folder, indexes, gathering.reader.quiet()):
             if statement.index or name_in(statement.text) in direct:

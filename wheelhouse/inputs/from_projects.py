@@ -1,6 +1,6 @@
 """What a project gives a job where no lock has settled its versions."""
 
-import dataclasses
+import msgspec
 
 from wheelhouse.inputs.document import Document
 from wheelhouse.inputs.gathering import Gathering
@@ -21,7 +21,7 @@ def add_project_file(gathering: Gathering, document: Document, *, base: bool = T
     project = _READERS.get(document.kind, read_pyproject)(document, gathering.reader)
     choice = gathering.selection.chosen_of(project.offers)
     wanted = project.wanted(choice.extras, choice.groups, base=base)
-    gathering.stated.roots += [dataclasses.replace(statement, is_placed=True) for statement in wanted]
+    gathering.stated.roots += [msgspec.structs.replace(statement, is_placed=True) for statement in wanted]
     add_limits(gathering, project, document.name)
     add_sources(gathering, project, wanted)
 

@@ -1,10 +1,10 @@
 """All that a job's inputs have said so far, sorted by what it means."""
 
 import contextlib
-import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.inputs.homes import home_settings
 from wheelhouse.inputs.locks.pins import Indexes
@@ -15,31 +15,29 @@ from wheelhouse.inputs.statements import PUBLIC, Setting, Statement
 from wheelhouse.targets.target import Target
 
 
-@dataclass(slots=True)
-class Stated:
+class Stated(msgspec.Struct):
     """What the command line, requirements files and projects say."""
 
-    roots: list[Statement] = field(default_factory=list)
-    projects: list[Statement] = field(default_factory=list)  # the named folders whose own locks are used
-    constraints: list[Statement] = field(default_factory=list)
-    overrides: list[Statement] = field(default_factory=list)
-    needs: list[Statement] = field(default_factory=list)  # of project folders, whose metadata does not say from where
-    placements: list[Statement] = field(default_factory=list)  # as in a Project
-    settings: list[Setting] = field(default_factory=list)
+    roots: list[Statement] = []
+    projects: list[Statement] = []  # the named folders whose own locks are used
+    constraints: list[Statement] = []
+    overrides: list[Statement] = []
+    needs: list[Statement] = []  # of project folders, whose metadata does not say from where
+    placements: list[Statement] = []  # as in a Project
+    settings: list[Setting] = []
 
 
-@dataclass(slots=True)
-class Locked:
+class Locked(msgspec.Struct):
     """What the locks among the inputs say."""
 
-    names: list[str] = field(default_factory=list)
-    pins: list[Statement] = field(default_factory=list)  # the roots, and the constraints that go with them
-    spare: list[Statement] = field(default_factory=list)  # the pins of groups that were not chosen
+    names: list[str] = []
+    pins: list[Statement] = []  # the roots, and the constraints that go with them
+    spare: list[Statement] = []  # the pins of groups that were not chosen
     has_own: bool = False  # one of them is the lock of a named folder
     is_sealed: bool = True  # they are meant to have all that is needed
-    kept_everywhere: set[str] = field(default_factory=set)  # overridden as by --override, whose marker drops nothing
+    kept_everywhere: set[str] = set()  # overridden as by --override, whose marker drops nothing
     # For each target and lock, why the lock has nothing for that target. Empty if it has.
-    rejections: dict[Target, dict[str, str]] = field(default_factory=dict)
+    rejections: dict[Target, dict[str, str]] = {}
 
     def check_targets(self, reader: Reader) -> None:
         cure = (
@@ -53,22 +51,20 @@ class Locked:
                     reader.fault(name, f"it does not support {target.name}: {why}. {cure}")
 
 
-@dataclass(slots=True)
-class Omissions:
+class Omissions(msgspec.Struct):
     """What the inputs leave out of the packages' own requirements."""
 
-    excluded: set[str] = field(default_factory=set)
-    replacements: dict[str, str] = field(default_factory=dict)
+    excluded: set[str] = set()
+    replacements: dict[str, str] = {}
     no_deps: bool = False
 
 
-@dataclass(slots=True)
-class GroupSelection:
+class GroupSelection(msgspec.Struct):
     """The extras and groups that the user chose, and those that the inputs offer."""
 
     choice: Choice
     all_extras: bool = False
-    offers: list[Choice] = field(default_factory=list)
+    offers: list[Choice] = []
     is_incomplete: bool = False  # an input could not be read, so what it offers is not known
 
     def chosen_of(self, offers: Choice) -> Choice:
@@ -92,16 +88,15 @@ class GroupSelection:
                 reader.fault(f"--{kind} {name}", f"there is no such {kind}; {known}")
 
 
-@dataclass(frozen=True, slots=True)
-class Gathering:
+class Gathering(msgspec.Struct, frozen=True):
     reader: Reader
     targets: Sequence[Target]
     selection: GroupSelection
     indexes: Indexes
-    stated: Stated = field(default_factory=Stated)
-    locks: Locked = field(default_factory=Locked)
-    omissions: Omissions = field(default_factory=Omissions)
-    folders_read: set[tuple[Path, frozenset[str]]] = field(default_factory=set)  # each with its extras
+    stated: Stated = msgspec.field(default_factory=Stated)
+    locks: Locked = msgspec.field(default_factory=Locked)
+    omissions: Omissions = msgspec.field(default_factory=Omissions)
+    folders_read: set[tuple[Path, frozenset[str]]] = set()  # each with its extras
 
     @contextlib.contextmanager
     def reading(self, origin: str) -> Iterator[None]:
@@ -118,9 +113,9 @@ class Gathering:
         """
         for setting in settings:
             is_public = self.indexes.is_default(setting.value)
-            self.stated.settings.append(dataclasses.replace(setting, value=PUBLIC) if is_public else setting)
+            self.stated.settings.append(msgspec.structs.replace(setting, value=PUBLIC) if is_public else setting)
             if setting.key == "index_url" and not is_public:
-                self.stated.settings.append(dataclasses.replace(setting, key="tools_index"))
+                self.stated.settings.append(msgspec.structs.replace(setting, key="tools_index"))
 
     def add_by_name(self, statements: Iterable[Statement]) -> None:
         """Add requirements without their paths and URLs, which a lock file or `needs` provides."""

@@ -1,9 +1,9 @@
 """From statements to lines and sources: variables filled in, paths found and slips repaired."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 
 from wheelhouse.inputs import paths
@@ -36,11 +36,11 @@ def parse_statements(statements: Iterable[Statement], reader: Reader) -> tuple[l
                 reader.suggested_arguments += [] if statement.hashes else [error.words]
                 raise
             if isinstance(one, Source):
-                one = dataclasses.replace(one, extras=one.extras | statement.extras)
+                one = msgspec.structs.replace(one, extras=one.extras | statement.extras)
             elif statement.any_of or statement.allows_pre:
                 one = _with_poetrys_terms(one, statement)
             if statement.file:
-                one = dataclasses.replace(
+                one = msgspec.structs.replace(
                     one, url=parse_requirement(statement.file, statement.origin, statement.folders, reader).url or ""
                 )
             found.append(one)
@@ -71,7 +71,7 @@ def _with_poetrys_terms(line: Line, statement: Statement) -> Line:
     if statement.allows_pre:  # a specifier that names a pre-release admits them all
         line.requirement.specifier &= ">=0.dev0"
     with parsing("constraint"):
-        return dataclasses.replace(line, any_of=tuple(map(SpecifierSet, statement.any_of)))
+        return msgspec.structs.replace(line, any_of=tuple(map(SpecifierSet, statement.any_of)))
 
 
 def placed_by_projects(gathering: Gathering, reader: Reader) -> tuple[list[Line], list[Source]]:

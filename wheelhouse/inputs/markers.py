@@ -3,8 +3,8 @@
 import functools
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
+import msgspec
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
@@ -14,8 +14,7 @@ _EXTRA_TEST = re.compile(r"""\bextra\s*([=!]=)\s*("[^"]*"|'[^']*')""")
 _ALWAYS, _NEVER = 'python_version >= "0"', 'python_version < "0"'
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(msgspec.Struct, frozen=True):
     """The extras and groups that are wanted beside a project's own dependencies."""
 
     extras: frozenset[str] = frozenset()

@@ -1,11 +1,10 @@
 """Gathers every input into one Request."""
 
-import dataclasses
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from packaging.requirements import Requirement
 
 from wheelhouse.host.text import some_of
@@ -20,8 +19,7 @@ from wheelhouse.inputs.statements import Setting, Statement
 from wheelhouse.model.records import Line, Request
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(msgspec.Struct, frozen=True):
     request: Request
     settings: tuple[Setting, ...]  # the options that the files set, in their order
     locks: tuple[str, ...] = ()  # the names of those that were read
@@ -90,7 +88,7 @@ def read_request(
     of_pip = {statement.origin for statement in gathering.stated.constraints[stated_count:]}
     limits = [statement for statement in gathering.stated.needs if statement.any_of or statement.allows_pre]
     constraints, placed = parse_statements([*gathering.stated.constraints, *limits], reader)
-    constraints = [dataclasses.replace(line, is_derived=line.origin in of_pip) for line in constraints]
+    constraints = [msgspec.structs.replace(line, is_derived=line.origin in of_pip) for line in constraints]
     spare = [
         statement for statement in gathering.locks.spare if not sealed_by and name_in(statement.text) not in overridden
     ]
@@ -127,7 +125,7 @@ def read_request(
     extra = next((setting for setting in settings if setting.key == "extra_index_urls"), None)
     if sealed_by and extra and locked and all(line.hashes for line in locked):
         # The lock's tool pooled its indexes, and the hashes leave no room for another's package of the same name.
-        settings.append(dataclasses.replace(extra, key="index_strategy", value="hashed"))
+        settings.append(msgspec.structs.replace(extra, key="index_strategy", value="hashed"))
     return Reading(_with_shared_hashes(request, locked), tuple(settings), tuple(gathering.locks.names))
 
 
@@ -136,7 +134,7 @@ def _of_locks(lines: Iterable[Line], gathering: Gathering) -> list[Line]:
     found, locks = [], gathering.locks.names
     for line in lines:
         lock = next((name for name in locks if line.origin.startswith(name)), locks[0])
-        found.append(dataclasses.replace(line, lock=paths.bare_name(lock)))
+        found.append(msgspec.structs.replace(line, lock=paths.bare_name(lock)))
     return found
 
 
@@ -168,8 +166,8 @@ def _with_shared_hashes(request: Request, locked: list[Line]) -> Request:
 
     def widened(line: Line) -> Line:
         hashes = shared.get((line.name, str(line.requirement.specifier))) if line.origin in origins else None
-        return dataclasses.replace(line, hashes=hashes) if hashes and line.hashes else line
+        return msgspec.structs.replace(line, hashes=hashes) if hashes and line.hashes else line
 
-    return dataclasses.replace(
+    return msgspec.structs.replace(
         request, roots=tuple(map(widened, request.roots)), constraints=tuple(map(widened, request.constraints))
     )

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.host.text import some_of
@@ -33,8 +33,7 @@ _NO_PACKAGE = re.compile(r"|#.*|-.*|```.*|Package\s+Version.*|(WARNING|DEPRECATI
 _FEW_FAULTS = 5
 
 
-@dataclass(frozen=True, slots=True)
-class InstalledSnapshot:
+class InstalledSnapshot(msgspec.Struct, frozen=True):
     """What one environment has installed."""
 
     path: Path

@@ -1,14 +1,14 @@
 """What a file says, before ${NAME} is expanded and before any path is looked up."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 # Stands for a tool's built-in public index. The job puts pip's main index in its place, which may be a mirror.
 PUBLIC = "<public>"
 
 
-@dataclass(slots=True)
-class Statement:
+class Statement(msgspec.Struct):
     """A requirement or a constraint."""
 
     text: str
@@ -17,7 +17,7 @@ class Statement:
     is_constraint: bool = False
     editable: bool = False
     hashes: frozenset[str] = frozenset()
-    via: list[str] = field(default_factory=list)  # what pip-compile's comments say asks for it
+    via: list[str] = []  # what pip-compile's comments say asks for it
     index: str | None = None  # the one index that it must come from...
     index_marker: str | None = None  # ...where this holds
     file: str | None = None  # a path or URL at which a locked release may be had
@@ -29,8 +29,7 @@ class Statement:
     is_virtual: bool = False  # a project folder of which only the needs are installed
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(msgspec.Struct, frozen=True):
     """An option of the job that an input file sets. Three keys are no options, and go with `extra_index_urls`:
 
     `last_index`: no public index is asked after this one, unless the job names one.

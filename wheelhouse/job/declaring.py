@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast, dataclass_transform
 
+import msgspec
+
 T = TypeVar("T")
 _YES, _NO = ("y", "yes", "t", "true", "on", "1"), ("n", "no", "f", "false", "off", "0")
 
 
-@dataclass(frozen=True, slots=True)
-class Layer:
+class Layer(msgspec.Struct, frozen=True):
     """One place that values come from, as far as it bears on how they are read."""
 
     name: str
@@ -38,8 +39,7 @@ class Scope(enum.Enum):
     UNRECORDED = enum.auto()  # it grants trust, holds a secret, or only says how this run works
 
 
-@dataclass(frozen=True, slots=True)
-class Option:
+class Option(msgspec.Struct, frozen=True):
     value_type: ValueType[Any]
     flags: tuple[str, ...]  # none: the command line has it as an argument, or not at all
     metavar: str | None

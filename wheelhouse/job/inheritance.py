@@ -6,9 +6,10 @@ text: then it names no local file and no variable, and holds no login.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
+
+import msgspec
 
 from wheelhouse.errors import BundleError, UsageError
 from wheelhouse.job.declaring import BadValueError, Layer, Option, Scope, options_of
@@ -22,12 +23,11 @@ _BASE = Layer("the base")
 _INDEXES = ("index_url", "extra_index_urls", "index_for", "supplemental_index_urls")
 
 
-@dataclass(frozen=True, slots=True)
-class Inheritance:
-    values: Mapping[str, Any] = field(default_factory=dict)  # of the options, with what was inherited
-    record: Mapping[str, RecordedValue] = field(default_factory=dict)  # the same, for the new job record
+class Inheritance(msgspec.Struct, frozen=True):
+    values: Mapping[str, Any] = {}  # of the options, with what was inherited
+    record: Mapping[str, RecordedValue] = {}  # the same, for the new job record
     unchanged: frozenset[str] = frozenset()  # the options that only the base gives
-    lost: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the entries whose place is not recorded
+    lost: Mapping[str, Sequence[str]] = {}  # the entries whose place is not recorded
 
     def insist_on(self, *keys: str) -> None:
         """Raise if the base bundle had a location for one of these options, and the user has not given it again."""

@@ -1,11 +1,11 @@
 """wheelhouse.toml, or [tool.wheelhouse] in pyproject.toml."""
 
-import dataclasses
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from wheelhouse.errors import InputError
 from wheelhouse.inputs import paths
@@ -23,8 +23,7 @@ FORMAT_VERSION = 1
 _NOT_OPTIONS = ("audit", "format-version", "format_version")
 
 
-@dataclass(frozen=True, slots=True)
-class SettingsFile:
+class SettingsFile(msgspec.Struct, frozen=True):
     path: Path
     table: dict[str, Any]
     warnings: tuple[str, ...] = ()
@@ -128,7 +127,7 @@ def settings_in(folder: Path) -> SettingsFile | None:
     settings = _required(own)
     if speaks and "tool.wheelhouse" in speaks[0]:
         warning = f"{own} is used instead of [tool.wheelhouse] in {shared}"
-        return dataclasses.replace(settings, warnings=(*settings.warnings, warning))
+        return msgspec.structs.replace(settings, warnings=(*settings.warnings, warning))
     return settings
 
 

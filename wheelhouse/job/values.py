@@ -5,9 +5,10 @@ import errno
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.host.text import SAVE_AS_UTF8, UNREADABLE
 from wheelhouse.inputs import paths
@@ -44,8 +45,7 @@ def project(value: object, layer: Layer) -> str:
     return canonicalize_name(words(text(value, layer), layer))
 
 
-@dataclass(frozen=True, slots=True)
-class Among:
+class Among(msgspec.Struct, frozen=True):
     choices: tuple[str, ...]
 
     def __call__(self, value: object, layer: Layer) -> str:

@@ -1,10 +1,11 @@
 """Adds files to a mirror: everything is checked before anything is published."""
 
-import dataclasses
 import hashlib
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.contents.forms import Contents
 from wheelhouse.contents.history import source_identity
@@ -120,10 +121,10 @@ def _describe(offer: Offer, package: Package, draft: Path) -> MirrorEntry:
     entry = MirrorEntry(offer.place, offer.sha256, draft.stat().st_size, package.version, package.requires_python)
     if not package.file.is_wheel:
         tools = [tool.name for tool in package.build.requires] if package.build else None
-        return entry if tools is None else dataclasses.replace(entry, requires=(*package.requires.values(), *tools))
+        return entry if tools is None else msgspec.structs.replace(entry, requires=(*package.requires.values(), *tools))
     raw = raw_metadata_of(draft, offer.member)
     draft.with_suffix(".metadata").write_bytes(raw)
-    return dataclasses.replace(
+    return msgspec.structs.replace(
         entry,
         requires_python=parse_metadata(raw, offer.member).requires_python,
         metadata_sha256=hashlib.sha256(raw).hexdigest(),

@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -15,8 +15,7 @@ from wheelhouse.targets.target import LAST_PATCH, PATCH_LEVELS, Target
 from wheelhouse.wheels.metadata import Metadata, dependencies
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Need:
+class Need(msgspec.Struct, frozen=True, eq=False):
     """A requirement that holds on the target, after exclusions, replacements and overrides."""
 
     name: str
@@ -114,8 +113,7 @@ class Rules:
         return Need(name, named_extras, specifier, url, origin, repaired_from, replaced)
 
 
-@dataclass(frozen=True, slots=True)
-class Fault:
+class Fault(msgspec.Struct, frozen=True):
     text: str
     needed: str = ""  # the project, where a need on it is not met
 
@@ -123,14 +121,13 @@ class Fault:
         return self.text
 
 
-@dataclass(slots=True)
-class Reach:
+class Reach(msgspec.Struct):
     """What a walk found. Each mapping is keyed by the projects reached, in the order of the walk."""
 
-    asked: dict[str, list[Need]] = field(default_factory=dict)  # the needs on each
-    needs: dict[str, list[Need]] = field(default_factory=dict)  # the needs of each
-    extras: dict[str, set[str]] = field(default_factory=dict)
-    faults: list[Fault] = field(default_factory=list)
+    asked: dict[str, list[Need]] = {}  # the needs on each
+    needs: dict[str, list[Need]] = {}  # the needs of each
+    extras: dict[str, set[str]] = {}
+    faults: list[Fault] = []
 
 
 def walk(rules: Rules, packages: Mapping[str, Metadata]) -> Reach:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -22,8 +23,7 @@ SDIST_SUFFIXES = (".tar.gz", ".zip", ".tar.bz2", ".tgz", ".tar.xz", ".tar")
 DISTRIBUTION_SUFFIXES = (".whl", *SDIST_SUFFIXES)
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(msgspec.Struct, frozen=True):
     """One requirement, constraint or override as the user gave it."""
 
     requirement: Requirement  # a wheel file is `name==version`, with its place in `url`
@@ -44,8 +44,7 @@ class Line:
         return marker is None or marker.evaluate_prepared({**markers, "extra": ""})
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(msgspec.Struct, frozen=True):
     """A requirement on something that has to be built: a project folder, an sdist or a git repository."""
 
     url: str  # file:, http:, https: or git+..., with any #subdirectory= or #sha256=
@@ -56,8 +55,7 @@ class Source:
     hashes: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(msgspec.Struct, frozen=True):
     """What the user wants, before any target is considered."""
 
     roots: tuple[Line, ...]
@@ -68,11 +66,11 @@ class Request:
     no_deps: bool = False
     deps_only: bool = False  # take what the sources need, and not the sources themselves
     sealed_by: str = ""  # a lock's name: projects outside roots and constraints are then an error
-    replacements: Mapping[str, str] = field(default_factory=dict, hash=False)  # project to the requirement in its place
+    replacements: Mapping[str, str] = {}  # project to the requirement in its place
     base: "Request | None" = None  # what --add keeps: its lines hold for each project that no root here names
     places: tuple[Source, ...] = ()  # where a project comes from if anything needs it; the first that applies holds
     only_where: tuple[Line, ...] = ()  # uv's overrides: a project is left out where none of its lines applies
-    installed: Mapping[str, InstalledPackage] = field(default_factory=dict, hash=False)  # no other version may be taken
+    installed: Mapping[str, InstalledPackage] = {}  # no other version may be taken
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +96,7 @@ class DistFile:
         return self.filename.endswith(".whl")
 
 
-@dataclass(frozen=True, slots=True)
-class Fetched:
+class Fetched(msgspec.Struct, frozen=True):
     """A file on this host whose content has been checked in this run."""
 
     path: Path
@@ -132,8 +129,7 @@ class Listing:
         ]
 
 
-@dataclass(frozen=True, slots=True)
-class FileList:
+class FileList(msgspec.Struct, frozen=True):
     """The file names in one place, and the way to the full record of each."""
 
     filenames: Sequence[str]

@@ -4,8 +4,9 @@ import contextlib
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import BinaryIO
+
+import msgspec
 
 from wheelhouse.errors import FetchError, NotFoundError
 from wheelhouse.network.throttle import Throttle
@@ -30,8 +31,7 @@ class PausedGuessError(TransientError):
     """A guess gave its connection to a request that is needed. This is no failure."""
 
 
-@dataclass(frozen=True, slots=True)
-class Form:
+class Form(msgspec.Struct, frozen=True):
     """The body of an upload. Each file has its name, and is read from its start at every try."""
 
     fields: Mapping[str, list[str]]
@@ -59,8 +59,7 @@ class Stream:
         return rest or next(self._chunks, b"")
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
+class Response(msgspec.Struct, frozen=True):
     url: str  # after redirects, and then without its query, which may be a signature
     status: int
     reason: str

@@ -8,8 +8,9 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from wheelhouse.errors import FetchError
 from wheelhouse.host.workers import Task, current_task
@@ -28,8 +29,7 @@ class AbandonedError(FetchError):
     """Nobody wants the result any more."""
 
 
-@dataclass(eq=False, slots=True)
-class Turn:
+class Turn(msgspec.Struct, eq=False):
     """One request's use of a connection."""
 
     task: Task[Any] | None

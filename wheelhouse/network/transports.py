@@ -6,9 +6,9 @@ import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 
 import httpx
+import msgspec
 
 from wheelhouse.errors import FetchError
 from wheelhouse.job.network_options import NetworkOptions
@@ -26,14 +26,13 @@ _WORTH_DRAINING = 2**14
 _FAR = 0.02  # seconds to an answer, from which handshakes are worth making ahead
 
 
-@dataclass(slots=True)
-class _Peer:
+class _Peer(msgspec.Struct):
     """What connections are made to: a server, or a proxy with all the servers behind it."""
 
     throttle: Throttle
     proxy: Url | None = None
     dialer: Dialer | None = None
-    idle: list[tuple[Origin, httpx.HTTPTransport]] = field(default_factory=list)  # the oldest first
+    idle: list[tuple[Origin, httpx.HTTPTransport]] = []  # the oldest first
 
 
 class Transports:

@@ -1,6 +1,5 @@
 """`--add`: the job of the bases, and how a new request joins it."""
 
-import dataclasses
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 import msgspec
@@ -116,10 +115,10 @@ def with_base(request: Request) -> Request:
         if line.name not in (unpinned if line.lock else restated):
             roots.append(line)
         elif not any(_covers(new, line) for new in request.roots):
-            roots.append(dataclasses.replace(without_version(line), recorded=None, lock=""))
+            roots.append(msgspec.structs.replace(without_version(line), recorded=None, lock=""))
     constraints = [line for line in base.constraints if not line.url and not is_replaced(line)]
     from_base = {line.name for line in files}
-    return dataclasses.replace(
+    return msgspec.structs.replace(
         request,
         roots=(*_for_kept_files(roots, from_base), *request.roots),
         constraints=(*files, *_for_kept_files(constraints, from_base), *request.constraints),
@@ -139,7 +138,7 @@ def with_pins_released(request: Request, names: Collection[str] | None = None) -
         is_due = line.lock and line.recorded and (names is None or line.name in names)
         return without_version(line) if is_due else line
 
-    return dataclasses.replace(
+    return msgspec.structs.replace(
         request,
         roots=tuple(map(released, request.roots)),
         constraints=tuple(map(released, request.constraints)),
@@ -183,7 +182,7 @@ def _for_kept_files(lines: Iterable[Line], names: Collection[str]) -> Iterable[L
 
     A file that is taken from a base is known by its own hash. The recorded ones may be those of its source.
     """
-    return (dataclasses.replace(line, hashes=frozenset()) if line.name in names else line for line in lines)
+    return (msgspec.structs.replace(line, hashes=frozenset()) if line.name in names else line for line in lines)
 
 
 def _insist_on_files(lines: Iterable[Line]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from shutil import copyfile
 from typing import TypeVar
 
+import msgspec
 from packaging.requirements import Requirement
 
 from wheelhouse.cache.store import Cache
@@ -45,7 +46,7 @@ def with_base_files(
         name for name in places if offered is not None and name not in offered | anew and not _ties(name, options)
     ]
     index_for = (*((name, UNKNOWN_INDEX) for name in barred), *options.index_for)
-    base = dataclasses.replace(base, constraints=(*base.constraints, *files))
+    base = msgspec.structs.replace(base, constraints=(*base.constraints, *files))
     return base, dataclasses.replace(options, find_links=links, index_for=index_for)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -28,12 +27,11 @@ from wheelhouse.wheels.metadata import dependencies
 _OTHER_OWNERS = frozenset({"conda", "system", "rpm", "dpkg", "debian", "apk", "spack", "homebrew", "brew"})
 
 
-@dataclass(frozen=True, slots=True)
-class Preinstalled:
+class Preinstalled(msgspec.Struct, frozen=True):
     """All that one target has without the bundle's wheels."""
 
-    server_state: ServerState = field(default_factory=ServerState)
-    supplied: Mapping[str, InstalledPackage] = field(default_factory=dict)  # by the bundle's own assets
+    server_state: ServerState = msgspec.field(default_factory=ServerState)
+    supplied: Mapping[str, InstalledPackage] = {}  # by the bundle's own assets
     replaced: frozenset[str] = frozenset()  # of which the bundle may carry its own copy, as with -P
     folder: Path | None = None  # the environment that --since names, if it is on this machine
 
@@ -82,7 +80,7 @@ class InstalledFacts:
                 used = ",".join(sorted(extras.get(name, ())))
                 roots.append(Line(Requirement(f"{name}[{used}]"), "the environment", is_derived=True))
         constraints = self._constraints(self._guarded(held, request), request)
-        return dataclasses.replace(
+        return msgspec.structs.replace(
             request,
             installed=installed,
             roots=(*request.roots, *roots),
@@ -94,7 +92,7 @@ class InstalledFacts:
         if not self.released:
             return policy
         pins = {name: Pin(installed_version(self._packages[name].version)) for name in self.released}
-        return dataclasses.replace(policy, kept={**policy.kept, **pins}, nearest=True)
+        return msgspec.structs.replace(policy, kept={**policy.kept, **pins}, nearest=True)
 
     def release(self, limited: Collection[str], limiting: Collection[str]) -> bool:
         """Let the installed packages of a conflict move. False if none can.
@@ -166,7 +164,7 @@ class InstalledFacts:
         reach = walk(rules, carried)
         needs: dict[str, list[Need]] = {"": [*rules.roots], **reach.needs}
         unseen = set(server_state.expected) & rules.request.excluded - rules.installed.keys()
-        whole = Rules(dataclasses.replace(rules.request, excluded=rules.request.excluded - unseen), self._target)
+        whole = Rules(msgspec.structs.replace(rules.request, excluded=rules.request.excluded - unseen), self._target)
         for name, metadata in carried.items() if unseen else ():
             needs[name] = [need for extra in sorted(reach.extras[name]) for need in whole.needs(metadata, extra)]
         relied = []

@@ -3,10 +3,10 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import msgspec
 from packaging.version import Version
 
 from wheelhouse.assets.kinds import asks_for_assets, promised_by
@@ -54,8 +54,7 @@ R = TypeVar("R", bound=LockOptions, covariant=True)
 Options = TypeVar("Options", bound=LockOptions)
 
 
-@dataclass(frozen=True)
-class Job(Generic[R]):
+class Job(msgspec.Struct, Generic[R], frozen=True):
     options: R
     request: Request
     targets: tuple[Target, ...]
@@ -65,13 +64,13 @@ class Job(Generic[R]):
     inputs: tuple[str, ...] = ()  # the names of the files that were read
     history: Sequence[Contents] = ()  # the bases, oldest first
     base: JobRecord | None = None  # what --add inherits from them
-    inheritance: Inheritance = field(default_factory=Inheritance)
+    inheritance: Inheritance = msgspec.field(default_factory=Inheritance)
     stand_in: "StandIn | None" = None  # what --like names, while it is open
-    pythons: Mapping[str, PackedPython] = field(default_factory=dict)  # those that are carried, by target
-    preinstalled: Mapping[str, Preinstalled] = field(default_factory=dict)  # what each target has already, by its name
+    pythons: Mapping[str, PackedPython] = {}  # those that are carried, by target
+    preinstalled: Mapping[str, Preinstalled] = {}  # what each target has already, by its name
     skipped: tuple[str, ...] = ()  # in a part of a job, why each requirement that was left out cannot be read
     objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
-    preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # by project, the versions to try first
+    preferred: Mapping[str, Sequence[Version]] = {}  # by project, the versions to try first
 
     @property
     def has_packages(self) -> bool:
@@ -135,10 +134,10 @@ def read_job(
     inputs = _input_names(stated, reading.locks)
     job = Job(options, reading.request, targets, stated.output, scratch, build_constraints, inputs, history)
     unversioned = {name for snapshot in snapshots for name in snapshot.unversioned}
-    job = dataclasses.replace(
+    job = msgspec.structs.replace(
         job,
         options=dataclasses.replace(options, since=tuple(_bundles_among(options.since))),
-        request=dataclasses.replace(job.request, excluded=job.request.excluded | unversioned),
+        request=msgspec.structs.replace(job.request, excluded=job.request.excluded | unversioned),
         inheritance=precedence.inheritance,
         skipped=tuple(reader.skipped),
         preinstalled=preinstalled_on(
@@ -199,10 +198,10 @@ def _added_to_bases(job: Job[R], own_places: Sequence[str], observer: Observer) 
     options = dataclasses.replace(options, foreign_origins=foreign_origins(record, base, own_places))
     renewed = {line.name for line in job.build_constraints}
     for_builds = (line for line in base_lines(record.build_constraints, history) if line.name not in renewed)
-    return dataclasses.replace(
+    return msgspec.structs.replace(
         job,
         options=options,
-        request=dataclasses.replace(job.request, base=base),
+        request=msgspec.structs.replace(job.request, base=base),
         build_constraints=(*for_builds, *job.build_constraints),
         inputs=tuple(sorted({*record.inputs, *job.inputs})),
         base=record,

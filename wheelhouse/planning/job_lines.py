@@ -1,6 +1,5 @@
 """The lines of a job record: written from a resolved request, and read back for --add."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 
 import msgspec
@@ -49,7 +48,7 @@ def without_version(line: Line) -> Line:
     old = line.requirement
     marker = f"; {old.marker}" if old.marker else ""
     requirement = Requirement(f"{old.name}[{','.join(sorted(old.extras))}]{marker}")
-    return dataclasses.replace(line, requirement=requirement, hashes=frozenset(), any_of=())
+    return msgspec.structs.replace(line, requirement=requirement, hashes=frozenset(), any_of=())
 
 
 def machine_marker(target: Target) -> str:

@@ -1,7 +1,8 @@
 """Finds the older Python that all of a refused job's pins were made for, as with the code of an old paper."""
 
-import dataclasses
 from collections.abc import Iterable
+
+import msgspec
 
 from wheelhouse.errors import ResolutionError, UsageError, WheelhouseError
 from wheelhouse.model.closure import Rules
@@ -17,7 +18,7 @@ def older_python_hint(catalog: Catalog, excluded: frozenset[str], obstacles: Ite
 
     `excluded` are the user's own exclusions. The catalog also leaves out what blocked the resolver.
     """
-    request = dataclasses.replace(catalog.rules.request, excluded=excluded)
+    request = msgspec.structs.replace(catalog.rules.request, excluded=excluded)
     target = catalog.rules.target
     if target.implementation != "cpython" or target.python < (3, 0):
         return ""

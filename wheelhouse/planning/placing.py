@@ -1,7 +1,6 @@
 """Turns what is given by its place (a folder, a repository or a URL) into lines that the resolver can take."""
 
-import dataclasses
-
+import msgspec
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -27,13 +26,13 @@ class Placer:
         only_where = (*request.only_where, *(request.base.only_where if request.base else ()))
         kept = {line.name for line in only_where if line.applies(self._target.markers())}
         dropped = {line.name for line in only_where} - kept
-        request = dataclasses.replace(request, excluded=request.excluded | dropped)
+        request = msgspec.structs.replace(request, excluded=request.excluded | dropped)
         return self._with_alternatives(self._with_roots_placed(self._with_sources_named(request)))
 
     def constraint_for(self, rules: Rules, asker: Release, need: Need) -> Line:
         """Return where a dependency comes from that no index is to give."""
         place = rules.places.get(need.name)
-        return self._placed(place) if place else dataclasses.replace(self._url_line(asker, need), is_derived=True)
+        return self._placed(place) if place else msgspec.structs.replace(self._url_line(asker, need), is_derived=True)
 
     def _with_sources_named(self, request: Request) -> Request:
         markers = {**self._target.markers(), "extra": ""}
@@ -56,7 +55,7 @@ class Placer:
         roots = [*request.roots, *(line for line in lines if line not in left_out)]
         roots += [dependency for line in left_out for dependency in self._dependency_lines(line, request)]
         excluded = request.excluded | unreadable | {line.name for line in left_out}
-        named = with_base(dataclasses.replace(request, roots=tuple(roots), sources=(), excluded=excluded))
+        named = with_base(msgspec.structs.replace(request, roots=tuple(roots), sources=(), excluded=excluded))
         for line in request.base.constraints if request.base else ():
             if line.url and line in named.constraints and not filename_in(line.url).endswith(".whl"):
                 self._sources.identify(line.url)
@@ -66,7 +65,7 @@ class Placer:
         rules = Rules(request, self._target)
         names = {line.name for line in rules.lines} - {line.name for line in rules.lines if line.url}
         lines = [self._placed(source) for name, source in rules.places.items() if name in names]
-        return dataclasses.replace(request, constraints=(*request.constraints, *lines))
+        return msgspec.structs.replace(request, constraints=(*request.constraints, *lines))
 
     def _with_alternatives(self, request: Request) -> Request:
         """Turn alternative version ranges into one specifier.
@@ -81,11 +80,13 @@ class Placer:
                 listed = line.requirement.specifier.filter(self._sources.listing(line.name).result().versions, True)
                 gaps = [f"!={v}" for v in listed if not any(one.contains(v, prereleases=True) for one in line.any_of)]
                 lines += [Line(Requirement(line.name + ",".join(gaps)), line.origin, is_derived=True)] if gaps else []
-        return dataclasses.replace(request, constraints=(*request.constraints, *lines))
+        return msgspec.structs.replace(request, constraints=(*request.constraints, *lines))
 
     def _placed(self, source: Source) -> Line:
         """Turn a dependency with a location into a constraint. Whoever needs it asks for the extras."""
-        return dataclasses.replace(self._named(dataclasses.replace(source, extras=frozenset())), is_derived=True)
+        return msgspec.structs.replace(
+            self._named(msgspec.structs.replace(source, extras=frozenset())), is_derived=True
+        )
 
     def _named(self, source: Source) -> Line:
         try:

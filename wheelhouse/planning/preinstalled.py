@@ -1,7 +1,8 @@
 """Decides what each target of a job has already: from --since, a probe, the job's base, and its assets."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
 
 from wheelhouse.assets.kinds import promised_by
 from wheelhouse.contents.forms import Contents
@@ -74,7 +75,7 @@ def with_supplied(
     found = {}
     for name, present in preinstalled.items():
         packages = {package.name: package for package in supplied[name]}
-        found[name] = dataclasses.replace(present, supplied=packages, replaced=present.replaced - packages.keys())
+        found[name] = msgspec.structs.replace(present, supplied=packages, replaced=present.replaced - packages.keys())
     return found
 
 

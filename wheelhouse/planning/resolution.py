@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
+import msgspec
 from packaging.requirements import Requirement
 
 from wheelhouse.errors import BuildError, ResolutionError, UsageError, WheelhouseError
@@ -51,7 +52,9 @@ class Resolution:
         self._upgrades = Upgrades(job.options, job.request.sealed_by or _inherited_locks(job.request))
         request = _with_replacements(job.request, dict(job.options.replace))
         request = with_pins_released(request, self._upgrades.names)
-        self._request = dataclasses.replace(request, constraints=(*request.constraints, *self._upgrades.constraints))
+        self._request = msgspec.structs.replace(
+            request, constraints=(*request.constraints, *self._upgrades.constraints)
+        )
         self._amendments: dict[Target, tuple[Request, Preferences]] = {}
         self._plans: list[TargetPlan] = []
         self.annotations: list[Callable[[Closure], Closure]] = []  # each adds what it knows to every answer
@@ -86,11 +89,13 @@ class Resolution:
         """
         target = closure.target
         request, policy = self._amendments.get(target) or (self._request, self.preferences(target))
-        limits = [dataclasses.replace(line, is_derived=True) for line in limits]
+        limits = [msgspec.structs.replace(line, is_derived=True) for line in limits]
         constraints = (*request.constraints, *limits)
-        request = dataclasses.replace(with_pins_released(request) if moves_locks else request, constraints=constraints)
+        request = msgspec.structs.replace(
+            with_pins_released(request) if moves_locks else request, constraints=constraints
+        )
         kept = {**policy.kept, **{package.name: pin_of(package) for package in closure.packages}}
-        policy = dataclasses.replace(policy, kept=kept, nearest=True)
+        policy = msgspec.structs.replace(policy, kept=kept, nearest=True)
         plan = self._plan(target, request, policy)
         amended = self._without_secrets(plan.solve(Observer()))
         self._amendments[target] = request, policy
@@ -210,7 +215,7 @@ def _with_replacements(request: Request, given: Mapping[str, str]) -> Request:
     if replacements == request.replacements:
         return request
     # A lock knows nothing of the new package, or of what that needs.
-    return dataclasses.replace(request, replacements=replacements, sealed_by="")
+    return msgspec.structs.replace(request, replacements=replacements, sealed_by="")
 
 
 def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> None:
@@ -220,7 +225,7 @@ def _warn_of_gaps(catalog: Catalog, closure: Closure, observer: Observer) -> Non
     if not (closure.packages or closure.relies_on or closure.supplied):
         observer.warn(f"no requirement applies to {target.name}")
     if request.no_deps:
-        for fault in walk(Rules(dataclasses.replace(request, no_deps=False), target), metadata).faults:
+        for fault in walk(Rules(msgspec.structs.replace(request, no_deps=False), target), metadata).faults:
             observer.warn(f"with --no-deps, the server must already satisfy this: {fault}")
     refused = [patch for patch in PATCH_LEVELS[target.version.micro :] if patch not in closure.patches]
     if target.patch is None and refused:

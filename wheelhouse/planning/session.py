@@ -1,12 +1,13 @@
 """Opens a job: its options and inputs, its scratch folder, and the test system that --like names."""
 
-import dataclasses
 import functools
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
 
 from wheelhouse.assets.kinds import promised_by
 from wheelhouse.cache.store import Cache
@@ -37,7 +38,7 @@ def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -
             job = read(None)
         elif stated.targets and not stated.system_site_packages:
             job = read(None)
-            job = dataclasses.replace(job, stand_in=stack.enter_context(_open_like(stated, job.targets, observer)))
+            job = msgspec.structs.replace(job, stand_in=stack.enter_context(_open_like(stated, job.targets, observer)))
         else:
             from wheelhouse.sandbox.probing import probe_target
 
@@ -47,7 +48,7 @@ def open_job(record: type[R], given: Mapping[str, object], observer: Observer) -
             stand_in = stack.enter_context(_open_like(stated, named or earlier, observer))
             observer.stage(f"Probing {stand_in.name}")
             stated = precedence.stated(base_options(bases)) if stated.add else stated
-            job = dataclasses.replace(read(probe_target(stand_in, promised_by(stated).python)), stand_in=stand_in)
+            job = msgspec.structs.replace(read(probe_target(stand_in, promised_by(stated).python)), stand_in=stand_in)
         try:
             yield job
         except ResolutionError as error:

@@ -3,6 +3,8 @@
 import dataclasses
 from collections import Counter
 
+import msgspec
+
 from wheelhouse.errors import ResolutionError, WheelhouseError
 from wheelhouse.model.closure import Rules
 from wheelhouse.model.records import Closure, Package, Request
@@ -70,7 +72,7 @@ class TargetPlan:
                 blocking = error.blocking if isinstance(error, UnmetError | SourceError) else frozenset()
                 if blocking <= request.excluded or not blocking.isdisjoint(self.catalog.rules.installed):
                     return None, list(self._obstacles)
-                self._start(dataclasses.replace(request, excluded=request.excluded | blocking))
+                self._start(msgspec.structs.replace(request, excluded=request.excluded | blocking))
             except WheelhouseError:
                 if not self._obstacles:
                     raise
@@ -115,7 +117,7 @@ class TargetPlan:
         except UrlNeededError as needed:
             request = self._request
             line = self._placer.constraint_for(self.catalog.rules, needed.asker, needed.need)
-            self._start(dataclasses.replace(request, constraints=(*request.constraints, line)))
+            self._start(msgspec.structs.replace(request, constraints=(*request.constraints, line)))
             return None
         except (UnmetError, SourceError):
             if self._supplement():

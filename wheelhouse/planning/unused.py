@@ -1,9 +1,9 @@
 """Options that name a package which nothing asks for. That is most often a misspelling."""
 
-import dataclasses
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -29,7 +29,9 @@ def misspelt_exclusions(request: Request, answers: Iterable[tuple[Catalog, Closu
     taken, asked = set[str](), {canonicalize_name(source.name or "") for source in request.sources}
     for catalog, closure in answers:
         metadata = catalog.metadata_in(closure)
-        rules = Rules(dataclasses.replace(catalog.rules.request, excluded=frozenset(), installed={}), closure.target)
+        rules = Rules(
+            msgspec.structs.replace(catalog.rules.request, excluded=frozenset(), installed={}), closure.target
+        )
         asked.update(canonicalize_name(fault.needed) for fault in walk(rules, metadata).faults)
         taken.update(metadata)
     for name in sorted(request.excluded - asked):

@@ -1,9 +1,10 @@
 """Resolution among releases whose metadata is already known, as those of a folder or a mirror."""
 
 import contextlib
-import dataclasses
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+
+import msgspec
 
 from wheelhouse.errors import BadWheelError, ResolutionError
 from wheelhouse.host.workers import settled
@@ -61,7 +62,7 @@ def best_choices(rules: Rules, releases: Releases) -> list[tuple[Choice, Reach]]
         return [(choice, walk(rules, choice))]
     if len(rules.lines) < 2:
         return [_nearest(rules, releases)]
-    alone = (Rules(dataclasses.replace(rules.request, roots=(line,)), rules.target) for line in rules.lines)
+    alone = (Rules(msgspec.structs.replace(rules.request, roots=(line,)), rules.target) for line in rules.lines)
     return [found for one in alone for found in best_choices(one, releases)]
 
 

@@ -5,10 +5,10 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -34,8 +34,7 @@ class PackageProvider(Protocol):
     def metadata(self, file: DistFile) -> Future[Metadata]: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Formats:
+class Formats(msgspec.Struct, frozen=True):
     """--only-binary and --no-binary: project names, or ":all:". A name beats ":all:", as in pip."""
 
     only_binary: frozenset[str] = frozenset()
@@ -79,8 +78,7 @@ class SourceError(BuildError):
         self.blocking = frozenset([name])
 
 
-@dataclass(frozen=True, slots=True)
-class Pin:
+class Pin(msgspec.Struct, frozen=True):
     """What an earlier run took."""
 
     version: Version
@@ -88,17 +86,16 @@ class Pin:
     sha256: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Preferences:
+class Preferences(msgspec.Struct, frozen=True):
     pre: bool = False
     exclude_newer: datetime | None = None
-    kept: Mapping[str, Pin] = field(default_factory=dict)  # tried first
+    kept: Mapping[str, Pin] = {}  # tried first
     formats: Formats = Formats(only_binary=frozenset({":all:"}))
     nearest: bool = False  # a pin that cannot stay moves as little as it can, and not to the newest release
-    pinned_files: Mapping[str, str] = field(default_factory=dict)  # by name, the sha256 that an earlier run recorded
+    pinned_files: Mapping[str, str] = {}  # by name, the sha256 that an earlier run recorded
     objection: Callable[[str, Version], str] = lambda name, version: ""  # why a version may not be chosen
-    preferred: Mapping[str, Sequence[Version]] = field(default_factory=dict)  # tried after `kept`, unless yanked
-    cutoffs: Mapping[str, datetime | bool] = field(default_factory=dict)  # in place of `exclude_newer`; False: none
+    preferred: Mapping[str, Sequence[Version]] = {}  # tried after `kept`, unless yanked
+    cutoffs: Mapping[str, datetime | bool] = {}  # in place of `exclude_newer`; False: none
 
     def keeps(self, release: Release) -> bool:
         return release.name in self.kept and self.kept[release.name].version == release.version

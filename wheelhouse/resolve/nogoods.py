@@ -6,15 +6,15 @@ masks, and says that they cannot all take a value from their mask at once.
 
 import bisect
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+import msgspec
 
 F = TypeVar("F")  # the outside facts that nogoods stand for
 V = TypeVar("V", bound=Hashable)
 
 
-@dataclass(slots=True, eq=False)
-class Nogood(Generic[V, F]):
+class Nogood(msgspec.Struct, Generic[V, F], eq=False):
     terms: dict[V, int]
     own_facts: Sequence[F] = ()
     premises: tuple["Nogood[V, F]", ...] = ()
@@ -31,8 +31,7 @@ class Nogood(Generic[V, F]):
         return found
 
 
-@dataclass(frozen=True, slots=True)
-class _Narrowing(Generic[V, F]):
+class _Narrowing(msgspec.Struct, Generic[V, F], frozen=True):
     variable: V
     domain: int
     level: int

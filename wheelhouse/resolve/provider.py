@@ -1,9 +1,9 @@
 """The first pass: resolvelib, which settles ordinary jobs as pip would."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 from resolvelib import AbstractProvider, BaseReporter
 from resolvelib.resolvers import Resolution, ResolverException
@@ -24,16 +24,14 @@ _ROUNDS_PER_KEY = 4  # a round pins one; on a cycle, resolvelib can go on swappi
 Key = tuple[str, str]  # a project, and one of its extras or ""
 
 
-@dataclass(slots=True, eq=False)
-class _Demand:
+class _Demand(msgspec.Struct, eq=False):
     key: Key
     specifier: SpecifierSet
     pinned: bool
     met_by: Release | None = None  # resolvelib asks about every pin again in every round
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidate:
+class _Candidate(msgspec.Struct, frozen=True):
     key: Key
     release: Release
 

@@ -1,7 +1,6 @@
 """Says why a release, or every release that a requirement allows, is of no use on the target."""
 
-from dataclasses import dataclass
-
+import msgspec
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
@@ -15,8 +14,7 @@ from wheelhouse.targets.target import Target
 _SYSTEM_NAMES = {"glibc": "glibc", "musl": "musl", "macos": "macOS", "windows": "Windows"}
 
 
-@dataclass(frozen=True, slots=True)
-class Rejection:
+class Rejection(msgspec.Struct, frozen=True):
     kind: str
     text: str  # follows "name version"
 

@@ -6,8 +6,8 @@ import enum
 import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
+import msgspec
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import Version
 
@@ -17,8 +17,7 @@ INSTALLED = "installed:"  # the URL of the made-up wheel that stands for an inst
 _Base = tuple[int, tuple[int, ...]]  # an epoch, and a release number without its last zeros
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Release:
+class Release(msgspec.Struct, frozen=True, eq=False):
     """A version of a project with its best file for the target. There is one object for each."""
 
     name: str

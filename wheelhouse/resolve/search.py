@@ -8,8 +8,8 @@ import heapq
 import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 
 from wheelhouse.errors import ResolutionError, WheelhouseError
@@ -28,8 +28,7 @@ _ABSENT, _PRESENT = 1, ~1
 Key = tuple[str, str]  # a project, and one of its extras or ""
 
 
-@dataclass(frozen=True, slots=True)
-class Fact:
+class Fact(msgspec.Struct, frozen=True):
     """One reason in a refutation."""
 
     kind: str  # "root", "constraint", "need", "flaw", or "only_prereleases", which includes yanked files
@@ -39,8 +38,7 @@ class Fact:
     extra: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class _Decision:
+class _Decision(msgspec.Struct, frozen=True):
     key: Key
     release: Release
     needs: list[Need]

@@ -4,9 +4,10 @@ import functools
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from wheelhouse.assets.kinds import promised_by
 from wheelhouse.cache.store import Cache
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
 _OPTION_OF_MANAGER = {"apt-get": "--apt", "apt": "--apt", "yum": "--rpm", "dnf": "--rpm", "zypper": "--rpm"}
 
 
-@dataclass(frozen=True)
-class BuildContext:
+class BuildContext(msgspec.Struct, frozen=True, dict=True):
     cache: Cache
     observer: Observer
     options: LockOptions

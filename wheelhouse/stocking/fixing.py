@@ -1,8 +1,8 @@
 """`stock --fix`: brings the lowest fixed version for each vulnerable version that is in the mirror."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.version import Version
 
@@ -116,4 +116,4 @@ class MirrorFixer:
         yield from (release.version for release in sorted(usable, key=lambda release: not release.file.is_wheel))
 
     def _request(self, text: str) -> Request:
-        return dataclasses.replace(self._job.request, roots=(Line(Requirement(text), "--fix"),))
+        return msgspec.structs.replace(self._job.request, roots=(Line(Requirement(text), "--fix"),))

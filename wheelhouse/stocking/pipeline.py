@@ -1,12 +1,12 @@
 """Makes a stock, step by step."""
 
-import dataclasses
 import itertools
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from packaging.requirements import Requirement
 
 from wheelhouse.auditing.binding import Binding
@@ -136,7 +136,7 @@ def _read_jobs(
             only={"since": (), "add": False, "system_site_packages": False, **inputs},
         )
 
-    job, binding = restrict(dataclasses.replace(read({**NO_INPUTS, **NO_CHOICES}), history=history), observer)
+    job, binding = restrict(msgspec.structs.replace(read({**NO_INPUTS, **NO_CHOICES}), history=history), observer)
     if history and not (stated.targets or given["targets"]):
         observer.warn(
             f"--since does not specify a target, so this stock is for {job.targets[0].name}; specify the servers with "
@@ -146,7 +146,7 @@ def _read_jobs(
         observer.warn(f"{signed[-1]} is signed, and this stock is not. To sign it, add --sign KEY")
 
     def read_restricted(inputs: Mapping[str, object]) -> Job[StockOptions]:
-        return dataclasses.replace(read(inputs), history=history, objection=job.objection)
+        return msgspec.structs.replace(read(inputs), history=history, objection=job.objection)
 
     return job, binding, [*read_inputs(stated, job.options.targets, read_restricted, observer)]
 
@@ -199,7 +199,7 @@ def _newest(root: Root, target: Target, count: int, stager: RootStager) -> dict[
     requests = {}
     for release in itertools.islice(usable, count):
         pin = Line(Requirement(f"{name}=={release.version}"), "--latest", is_derived=True)
-        requests[str(release)] = dataclasses.replace(root.request, constraints=(*root.request.constraints, pin))
+        requests[str(release)] = msgspec.structs.replace(root.request, constraints=(*root.request.constraints, pin))
     return requests
 
 

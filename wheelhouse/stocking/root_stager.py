@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Self
 
+import msgspec
 from packaging.version import Version
 
 from wheelhouse.auditing.binding import Binding
@@ -77,7 +78,7 @@ class RootStager:
     def __enter__(self) -> Self:
         job = self._job
         self.repository = self._stack.enter_context(Repository(job.options, self._observer, wants_wheels=True))
-        rootless = dataclasses.replace(job, request=dataclasses.replace(job.request, roots=()))
+        rootless = msgspec.structs.replace(job, request=msgspec.structs.replace(job.request, roots=()))
         first = Resolution(rootless, self.repository, self._observer, lambda target: {}, download=True)
         self._builder = self._stack.enter_context(first).builder
         self._stack.push(self._packing)
@@ -114,8 +115,10 @@ class RootStager:
         # The selection has applied -U and -P. Left in, they would warn for each root that does not need that project.
         options = dataclasses.replace(self._job.options, upgrade=False, upgrade_packages=())
         ranges = Upgrades(self._job.options, "").constraints
-        request = dataclasses.replace(request, constraints=(*request.constraints, *ranges))
-        return dataclasses.replace(self._job, options=options, request=request, targets=(target,), preferred=preferred)
+        request = msgspec.structs.replace(request, constraints=(*request.constraints, *ranges))
+        return msgspec.structs.replace(
+            self._job, options=options, request=request, targets=(target,), preferred=preferred
+        )
 
     def _may_fit_inside(self, bundled: BundledTarget) -> bool:
         """Whether the mirror has the root already, and yet this answer would bring it more."""
@@ -133,7 +136,7 @@ class RootStager:
                 return "is not in the mirror"
             return job.objection(name, version)
 
-        return dataclasses.replace(job, objection=objection)
+        return msgspec.structs.replace(job, objection=objection)
 
     def _resolution(self, job: Job[StockOptions], observer: Observer) -> Resolution:
         return Resolution(job, self.repository, observer, lambda target: {}, download=True, builder=self._builder)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from wheelhouse.errors import WheelhouseError
 from wheelhouse.inputs.paths import bare_name
 from wheelhouse.job.options import StockOptions
@@ -107,6 +109,6 @@ def _roots(label: str, request: Request) -> Iterator[Root]:
         return
     for line in request.roots:
         text = bare_name(line.url) if line.url else str(line.requirement)
-        yield Root(text, dataclasses.replace(request, roots=(line,), sources=()), None if line.url else line)
+        yield Root(text, msgspec.structs.replace(request, roots=(line,), sources=()), None if line.url else line)
     for source in request.sources:
-        yield Root(source.name or str(Url(source.url)), dataclasses.replace(request, roots=(), sources=(source,)))
+        yield Root(source.name or str(Url(source.url)), msgspec.structs.replace(request, roots=(), sources=(source,)))

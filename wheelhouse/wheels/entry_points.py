@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
-@dataclass(frozen=True, slots=True)
-class EntryPoint:
+class EntryPoint(msgspec.Struct, frozen=True):
     group: str | None  # None above the first heading
     name: str
     value: str | None  # None for a line with no "="

@@ -6,8 +6,8 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.offline.bundle.names import escapes
@@ -46,8 +46,7 @@ def _with_importlib(target: Target) -> bool:
     return not _with_pkg_resources(target)
 
 
-@dataclass(frozen=True, slots=True)
-class Refusal:
+class Refusal(msgspec.Struct, frozen=True):
     reason: str
     holds_on: Callable[[Target], bool] = _anywhere
 

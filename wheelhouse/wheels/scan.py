@@ -5,9 +5,9 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from packaging.utils import canonicalize_name
 
@@ -53,16 +53,14 @@ class WheelScan(Struct, frozen=True):
     removed_syntax: SyntaxUse | None  # the same for syntax that a later Python removed
 
 
-@dataclass(frozen=True, slots=True)
-class _Source:
+class _Source(msgspec.Struct, frozen=True):
     statements: Statements
     conditional_imports: list[ConditionalImport]
     may_open_libraries: bool
     changes_search: bool
 
 
-@dataclass(frozen=True, slots=True)
-class _Binary:
+class _Binary(msgspec.Struct, frozen=True):
     linkage: Linkage | None
     numpy: int | None
 

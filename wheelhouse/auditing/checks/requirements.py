@@ -1,9 +1,9 @@
 """Whether the subject still meets its requirements."""
 
 import contextlib
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
+import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
 
 from wheelhouse.auditing.checks.namesakes import namesakes
@@ -18,7 +18,7 @@ def check_requirements(subject: Subject, request: Request, machines: Sequence[Ma
     found: dict[Finding, None] = {}
     replaced = {old: new for closure in subject.closures for old, new in closure.replacements.items()}
     roots = (_replaced(line, replaced) for line in request.roots)
-    request = dataclasses.replace(request, roots=tuple(roots))
+    request = msgspec.structs.replace(request, roots=tuple(roots))
     for markers in machines:
         choices = [selection.components for selection in subject.select(markers)] or [subject.packages]
         # What a lock holds for a group or an extra meets a requirement too.

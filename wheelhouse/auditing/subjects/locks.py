@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import msgspec
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 
 from wheelhouse.auditing.checks.locks import check_lock
@@ -88,7 +89,9 @@ def _component(subject: Subject, entry: LockEntry) -> Component:
 def _with_versions(lock: Lock, closure: Closure) -> Lock:
     """PEP 751 allows a folder or a repository no version, but a lock of ours keeps it elsewhere."""
     versions = {package.name: package.version for package in closure.packages}
-    entries = (dataclasses.replace(entry, version=entry.version or versions.get(entry.name)) for entry in lock.entries)
+    entries = (
+        msgspec.structs.replace(entry, version=entry.version or versions.get(entry.name)) for entry in lock.entries
+    )
     return dataclasses.replace(lock, entries=tuple(entries))
 
 

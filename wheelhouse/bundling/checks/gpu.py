@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from wheelhouse.host.tables import table
 from wheelhouse.host.text import human_size
@@ -18,8 +19,7 @@ _NUMBERED_AS_CUDA = re.compile(r"cuda-toolkit|nvidia-(?:cuda-runtime|cuda-nvrtc|
 _COMPUTES = re.compile(r"nvidia-(?:cuda-runtime|cublas|cudnn|cufft|cusolver|cusparse)|cupy-|jax-cuda")
 
 
-@dataclass(frozen=True, slots=True)
-class _Cuda:
+class _Cuda(msgspec.Struct, frozen=True):
     release: Numbers
     driver: Numbers
     oldest_gpu: Numbers

@@ -1,10 +1,9 @@
 """A problem that an older version of one package would cure."""
 
-from dataclasses import dataclass
+import msgspec
 
 
-@dataclass(frozen=True, slots=True)
-class Misfit:
+class Misfit(msgspec.Struct, frozen=True):
     project: str  # the one to hold back
     below: str  # the first version that will not do
     reason: str  # follows "project version"

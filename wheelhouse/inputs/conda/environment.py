@@ -1,8 +1,9 @@
 """What a conda file or prefix asks for, whatever its format."""
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.inputs.reader import BadInputError, quoted
 from wheelhouse.model.url import as_url, filename_in, scheme_of
@@ -16,8 +17,7 @@ _SUBDIRS = {
 _PACKAGE_FILE = re.compile(r"([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2)", re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
-class Spec:
+class Spec(msgspec.Struct, frozen=True):
     """A conda match spec, such as `conda-forge::numpy>=1.26`."""
 
     text: str
@@ -34,8 +34,7 @@ class Spec:
         return subdir.startswith(self.system)
 
 
-@dataclass(frozen=True, slots=True)
-class LockedPackage:
+class LockedPackage(msgspec.Struct, frozen=True):
     """One exact package file."""
 
     url: str
@@ -44,7 +43,7 @@ class LockedPackage:
     build: str
     origin: str
     platform: str = ""  # the subdir that it is locked for; empty for all
-    hashes: dict[str, str] = field(default_factory=dict)
+    hashes: dict[str, str] = {}
     depends: tuple[str, ...] | None = None  # None if the lock does not list them
 
     @property
@@ -52,8 +51,7 @@ class LockedPackage:
         return self.url.rpartition("/")[0].rpartition("/")[2]
 
 
-@dataclass(frozen=True, slots=True)
-class LockedWheel:
+class LockedWheel(msgspec.Struct, frozen=True):
     """A package of the pip part of a lock."""
 
     name: str
@@ -64,16 +62,15 @@ class LockedWheel:
     sha256: str = ""
 
 
-@dataclass(slots=True)
-class Environment:
+class Environment(msgspec.Struct):
     name: str  # as messages show it
     folder: Path = Path()  # relative paths start here
-    channels: list[str] = field(default_factory=list)
-    specs: list[Spec] = field(default_factory=list)
-    locked: list[LockedPackage] = field(default_factory=list)
-    pip_lines: list[tuple[int, str]] = field(default_factory=list)  # lines of a requirements file, with their numbers
-    wheels: list[LockedWheel] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)  # the names under `variables:`
+    channels: list[str] = []
+    specs: list[Spec] = []
+    locked: list[LockedPackage] = []
+    pip_lines: list[tuple[int, str]] = []  # lines of a requirements file, with their numbers
+    wheels: list[LockedWheel] = []
+    variables: list[str] = []  # the names under `variables:`
 
     @property
     def platforms(self) -> list[str]:

@@ -1,8 +1,9 @@
 """Reads what `conda list` writes: its table, its --export form and its @EXPLICIT form."""
 
-import dataclasses
 import os
 import re
+
+import msgspec
 
 from wheelhouse.inputs.conda.environment import Environment, LockedWheel, Spec, locked_package
 from wheelhouse.inputs.document import Document
@@ -59,4 +60,4 @@ def _read_explicit(lines: list[str], environment: Environment, reader: Reader) -
     # With no "# platform:" line, the folders of the packages tell.
     subdirs = {package.subdir for package in environment.locked if re.match("(linux|osx|win)-", package.subdir)}
     if not platform and len(subdirs) == 1:
-        environment.locked = [dataclasses.replace(package, platform=min(subdirs)) for package in environment.locked]
+        environment.locked = [msgspec.structs.replace(package, platform=min(subdirs)) for package in environment.locked]

@@ -1,10 +1,11 @@
 """Chooses the reader for a conda file, and for each value of --conda."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.inputs.conda.environment import Environment, Spec, locked_package
 from wheelhouse.inputs.conda.environment_yml import read_environment_yml
@@ -51,7 +52,7 @@ def read_conda_value(value: str, reader: Reader) -> Environment:
     if "#" in value and not os.path.isfile(value):
         path, _, fragment = value.rpartition("#")
     document = read_document(Path(path).expanduser(), reader)
-    return read_conda_document(dataclasses.replace(document, fragment=fragment), reader)
+    return read_conda_document(msgspec.structs.replace(document, fragment=fragment), reader)
 
 
 def python_pinned_by(values: Iterable[str]) -> str | None:

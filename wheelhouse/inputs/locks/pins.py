@@ -1,11 +1,11 @@
 """From the entries that a lock gives the targets to statements, with the place where each one's files are."""
 
-import dataclasses
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from wheelhouse.inputs import paths
 from wheelhouse.inputs.locks.records import Lock, LockEntry
@@ -16,8 +16,7 @@ from wheelhouse.inputs.statements import Statement
 from wheelhouse.model.url import Url, scheme_of
 
 
-@dataclass(frozen=True, slots=True)
-class Indexes:
+class Indexes(msgspec.Struct, frozen=True):
     """What the job knows of indexes, against which a lock's own are weighed."""
 
     is_default: Callable[[str], bool] = lambda url: False  # pip's built-in one, for which a mirror may be set
@@ -55,10 +54,10 @@ def pins(
                 with_login(file, login) if Url(file).host == Url(entry.index or "").host else file for file in files
             ]
         if files:
-            yield dataclasses.replace(pin, text=f"{entry.name} @ {files[0]}{where}")
-            yield from (dataclasses.replace(pin, is_constraint=True, file=file) for file in files[1:])
+            yield msgspec.structs.replace(pin, text=f"{entry.name} @ {files[0]}{where}")
+            yield from (msgspec.structs.replace(pin, is_constraint=True, file=file) for file in files[1:])
         else:
-            yield dataclasses.replace(pin, index=index, index_marker=marker)
+            yield msgspec.structs.replace(pin, index=index, index_marker=marker)
 
 
 def _main_of(lock: Lock) -> list[str]:

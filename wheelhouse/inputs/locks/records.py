@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from wheelhouse.inputs.markers import Choice, Environment, names
 from wheelhouse.inputs.reader import BadInputError
 from wheelhouse.inputs.statements import Setting
@@ -30,8 +32,7 @@ __all__ = [
 SEEDED = frozenset({"setuptools", "pip", "wheel", "distribute"})
 
 
-@dataclass(frozen=True, slots=True)
-class LockEntry:
+class LockEntry(msgspec.Struct, frozen=True):
     name: str  # canonical; empty for a path or URL that does not tell
     version: str | None = None
     specifier: str = ""

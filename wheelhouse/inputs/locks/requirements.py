@@ -1,10 +1,10 @@
 """A requirements file, seen as a lock: every line is an entry, pinned or not."""
 
 import contextlib
-import dataclasses
 import re
 from pathlib import Path
 
+import msgspec
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
 from wheelhouse.host.git import is_commit, split_revision
@@ -31,7 +31,7 @@ def read(document: Document, reader: Reader) -> Lock:
                 entries.append(entry := _entry(statement, urls, reader))
                 for asker in statement.via:
                     needs.setdefault(canonicalize_name(asker), []).append(entry.name)
-    linked = (dataclasses.replace(entry, dependencies=tuple(needs.get(entry.name, ()))) for entry in entries)
+    linked = (msgspec.structs.replace(entry, dependencies=tuple(needs.get(entry.name, ()))) for entry in entries)
     settings = tuple(setting for setting in file.settings if setting.value in urls)
     return Lock(document.path or Path(document.name), "requirements", tuple(linked), settings=settings)
 

@@ -4,8 +4,9 @@ The tools' own hashes of the project change with edits that change nothing here,
 """
 
 import contextlib
-import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import msgspec
 
 from wheelhouse.host.git import split_revision
 from wheelhouse.host.text import some_of
@@ -38,7 +39,7 @@ def unmet(
     overridden = {name_in(text) for text in (*lock.overrides, *(statement.text for statement in project.overrides))}
     placed = [one for one in project.placements if lock.format == "uv.lock" and name_in(one.text) not in overridden]
     limits = [
-        dataclasses.replace(statement, is_constraint=True)
+        msgspec.structs.replace(statement, is_constraint=True)
         for statement in (*project.constraints, *project.overrides, *_unasked(placed, needs))
     ]
     statements = [*(statement for statement in needs if name_in(statement.text) not in overridden), *limits]

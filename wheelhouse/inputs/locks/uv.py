@@ -1,12 +1,12 @@
 """uv.lock: a graph whose edges have markers, and which may hold a package at several versions."""
 
-import dataclasses
 import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document, checked
@@ -111,7 +111,7 @@ class _Graph:
         for group in sorted(offers.groups):
             reached[group] = self._reach(Choice(groups=frozenset([group])), None, nothing, base=False)
         return tuple(
-            dataclasses.replace(entry, groups=tuple(group for group in reached if (node, "") in reached[group]))
+            msgspec.structs.replace(entry, groups=tuple(group for group in reached if (node, "") in reached[group]))
             for node, entry in enumerate(self._entries)
         )
 
@@ -146,7 +146,7 @@ class _Graph:
             asked = {edge["name"] for node in nodes for edge in self._packages[node].get("dependencies", ())}
             for node in self._roots:  # a project that one of its own dependencies needs cannot be left out
                 if node in entries and entries[node].name in asked and "virtual" not in self._packages[node]["source"]:
-                    entries[node] = dataclasses.replace(entries[node], is_project=False)
+                    entries[node] = msgspec.structs.replace(entries[node], is_project=False)
             self._tell_what_is_left(entries)
         return [*entries.values()]
 

@@ -3,10 +3,10 @@
 import os
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document, checked
@@ -35,7 +35,9 @@ def add_pdm(project: Project, table: Table, document: Document, workspace: Works
         members = workspace.placements
         project.placements += members
         if workspace.is_root(document.folder):  # the root needs them all
-            project.beside_metadata = [replace(m, is_implied=True) for m in members if name_in(m.text) != project.name]
+            project.beside_metadata = [
+                msgspec.structs.replace(m, is_implied=True) for m in members if name_in(m.text) != project.name
+            ]
         table, document = workspace.table, workspace.root
     resolution = table.get("resolution", {})
     _add_sources(project, table.get("source", []), resolution.get("respect-source-order", False), document, reader)

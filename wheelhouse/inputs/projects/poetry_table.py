@@ -1,9 +1,9 @@
 """[tool.poetry]."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 from packaging.utils import NormalizedName, canonicalize_name
 
@@ -86,7 +86,9 @@ class _Dependencies:
         for variant in self._variants[name] if not requirement.url else ():
             marker = both(str(requirement.marker or ""), variant.get("markers"))
             whole = {**variant, "extras": requirement.extras, "markers": marker}
-            yield dataclasses.replace(self._statement(name, whole, str(requirement.specifier)), origin=statement.origin)
+            yield msgspec.structs.replace(
+                self._statement(name, whole, str(requirement.specifier)), origin=statement.origin
+            )
 
     def _statement(self, name: NormalizedName, variant: Table, specifier: str = "") -> Statement:
         for key in sorted(variant.keys() - _KEYS):

@@ -1,10 +1,10 @@
 """A project's declared needs, and those that follow from a choice of extras and groups."""
 
-import dataclasses
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document
@@ -109,7 +109,7 @@ class Project:
             conditions = tuple(dict.fromkeys(filter(None, (*conditions, marker))))
             if canonicalize_name(requirement.name) != self.name:
                 requirement.marker = None
-                changed = dataclasses.replace(statement, text=str(requirement))
+                changed = msgspec.structs.replace(statement, text=str(requirement))
                 yield statement if both(*conditions) == written else under(changed, *conditions)
                 continue
             for extra in reversed(("", *sorted(map(canonicalize_name, requirement.extras)))):
@@ -134,7 +134,7 @@ def under(statement: Statement, *conditions: str) -> Statement:
     if not any(conditions):
         return statement
     head, own = split_marker(statement.text)
-    return dataclasses.replace(statement, text=f"{head} ; {both(*conditions, own)}")
+    return msgspec.structs.replace(statement, text=f"{head} ; {both(*conditions, own)}")
 
 
 def with_a_place(statements: Iterable[Statement]) -> list[Statement]:

@@ -1,11 +1,11 @@
 """pyproject.toml, and the same keys in a script's header (PEP 723)."""
 
 import contextlib
-import dataclasses
 import graphlib
 import os
 from typing import Any
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document, checked
@@ -119,7 +119,7 @@ def read_script(document: Document, reader: Reader) -> Project:
         raise BadInputError(f"the block at line {start} is not closed by `# ///`; each of its lines must begin with #")
     # Blank lines stand for the code above, so that TOML's line numbers are the script's.
     text = "\n" * start + "\n".join(line[1:].removeprefix(" ") for line in lines[start : ends[-1]])
-    block = dataclasses.replace(document, text=text)
+    block = msgspec.structs.replace(document, text=text)
     data = block.toml()
     if unknown := sorted(data.keys() - {"dependencies", "requires-python", "tool"}):
         raise BadInputError(f"its block has the key {unknown[0]}; the keys are dependencies, requires-python and tool")

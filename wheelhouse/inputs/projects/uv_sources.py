@@ -1,9 +1,9 @@
 """[tool.uv], as far as it speaks of packages: their sources, constraints and overrides."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from wheelhouse.inputs.document import Document
@@ -55,7 +55,7 @@ def add_uv(
     members = workspace.placements if workspace else []
     project.placements += members
     if workspace and not project.name and workspace.is_root(document.folder):  # a root that is no project has them all
-        project.beside_metadata = [dataclasses.replace(member, is_implied=True) for member in members]
+        project.beside_metadata = [msgspec.structs.replace(member, is_implied=True) for member in members]
     for statement in sources.placed(project.build_requirements, {}):
         if " @ " in statement.text and statement not in project.build_requirements:
             project.build_faults.append((statement.origin, "a build requirement from a path or URL is not supported"))
@@ -104,7 +104,7 @@ class _Sources:
                 located = Statement(text, statement.origin, (document.folder,), is_virtual=not source.get("package", 1))
             else:
                 index = self._index(name, source.get("index", ""))
-                located = dataclasses.replace(statement, index=index, index_marker=source.get("marker"))
+                located = msgspec.structs.replace(statement, index=index, index_marker=source.get("marker"))
             self._project.placements += [] if scope else [located]
             yield located
 

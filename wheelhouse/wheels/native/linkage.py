@@ -1,12 +1,11 @@
 """What one ELF file asks of the machine that loads it."""
 
-from dataclasses import dataclass
+import msgspec
 
 ELF_MAGIC = b"\x7fELF"
 
 
-@dataclass(frozen=True, slots=True)
-class Linkage:
+class Linkage(msgspec.Struct, frozen=True):
     cpu: str  # as wheel tags spell it
     is_program: bool
     page_size: int  # the largest that its segments are aligned for
