@@ -155,11 +155,15 @@ class Cache:
 
     def write(self, kind: str, key: str, content: bytes) -> None:
         """Small entries only save time, so a failure to keep one is no failure of the job."""
-        path, draft = Path(self._entry(kind, key)), self.draft()
+        path, entry = self._entry(kind, key), hashlib.sha256(content).digest() + content
+        # A new entry needs no draft: until it is whole, its checksum is wrong.
+        with contextlib.suppress(OSError), open(path, "xb", buffering=0) as file:
+            if file.write(entry) == len(entry):
+                return
+        draft = self.draft()
         try:
-            with draft.open("wb") as file:
-                file.writelines([hashlib.sha256(content).digest(), content])
-            path.parent.mkdir(exist_ok=True)
+            draft.write_bytes(entry)
+            Path(path).parent.mkdir(exist_ok=True)
             replace(draft, path)
         except OSError:
             _remove(draft)

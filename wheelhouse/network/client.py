@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 from wheelhouse.errors import FetchError, OfflineError, UnreachableError
 from wheelhouse.job.network_options import IndexOptions
-from wheelhouse.model.url import Login, Url, origin_of
+from wheelhouse.model.url import Login, Origin, Url, origin_of
 from wheelhouse.network.credentials import Credentials, basic
 from wheelhouse.network.masking import Mask
 from wheelhouse.network.response import Form, PausedGuessError, Response, TransientError
@@ -18,6 +18,7 @@ from wheelhouse.observer import Observer
 from wheelhouse.version import __version__
 
 if TYPE_CHECKING:
+    from wheelhouse.network.peers import Peers
     from wheelhouse.network.transports import Transports
 
 T = TypeVar("T")
@@ -38,7 +39,8 @@ class Client:
         self.mask = Mask(options.variables or {}, (url.revealed for url in options.places))
         self._credentials = Credentials(options, self.mask, observer)
         self._transports: Transports | None = None
-        self._lock = threading.Lock()
+        self._peers: Peers | None = None
+        self._peers_lock, self._transports_lock = threading.Lock(), threading.Lock()
         self._admitted: set[str] = set()
         self.closed = threading.Event()
 
@@ -62,12 +64,12 @@ class Client:
 
     def close(self) -> None:
         self.closed.set()
-        if self._transports:
-            self._transports.close()
+        if self._peers:
+            self._peers.close()
 
     def is_limited(self, url: str) -> bool:
         """Return whether the server of this URL, or its proxy, has refused requests."""
-        return self._transports is not None and self._transports.is_limited(origin_of(self.mask.reveal(url)))
+        return self._peers is not None and self._peers.get(origin_of(self.mask.reveal(url))).throttle.is_limited
 
     def retrying(self, url: str, attempt: Callable[[], T]) -> T:
         """Repeat `attempt` until it works.
@@ -131,7 +133,11 @@ class Client:
             sent = {"User-Agent": f"wheelhouse/{__version__}", "Accept-Encoding": "identity", **headers}
             if login:
                 sent["Authorization"] = basic(login)
-            response = exchange.enter_context(self._started().get(url, sent, shown, asked, form))
+            origin = origin_of(url)
+            if origin[0] not in ("http", "https") or not origin[1]:
+                raise ValueError(origin[0])
+            transports = self._transports or self._start(origin)
+            response = exchange.enter_context(transports.get(url, origin, sent, shown, asked, form))
             passed.add(response.throttle)
             return response
 
@@ -149,14 +155,19 @@ class Client:
             raise FetchError(f"{shown} is not a URL that can be downloaded, or redirects to one that cannot") from None
         raise FetchError(f"{asked} redirects more than {_MAX_REDIRECTS} times")
 
-    def _started(self) -> "Transports":
+    def _start(self, origin: Origin) -> "Transports":
         """Start the HTTP client on first use.
 
-        httpx is slow to import, and a job on folders or on a fresh cache does without it.
+        httpx is slow to import. A job on folders or on a fresh cache does without it, and others connect meanwhile.
         """
-        with self._lock:
-            if self._transports is None:
-                from wheelhouse.network.transports import Transports
+        from wheelhouse.network.peers import Peers
 
-                self._transports = Transports(self.options, self._observer, self.closed)
+        with self._peers_lock:
+            self._peers = self._peers or Peers(self.options, self._observer, self.closed)
+        if dialer := self._peers.get(origin).dialer:
+            dialer.expect_request()
+        with self._transports_lock:
+            from wheelhouse.network.transports import Transports
+
+            self._transports = self._transports or Transports(self._peers, self.options.timeout)
             return self._transports

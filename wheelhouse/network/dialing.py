@@ -1,20 +1,16 @@
-"""Opens connections before they are needed.
+"""Opens connections to one server, some of them before they are needed.
 
 Each level of a dependency tree is wider than the last, and would begin by waiting for its own handshakes.
 """
 
 import _thread
-import contextlib
+import socket
 import ssl
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
-
-import httpcore
-import httpx
 
 from wheelhouse.model.url import Origin
 
@@ -22,33 +18,32 @@ _FIRST_SPARES = 8
 _SPARES_FOR_EACH_TAKEN = 3
 _MOST_SPARES = 39  # in all, for one server
 _LONGEST_WAIT = 3  # seconds; then a spare is dropped, as the server may be about to do
-_LARGEST_READ = 2**20
 
 
-class BackendTransport(httpx.HTTPTransport):
-    """httpx has no argument for the way in which connections are made."""
-
-    def __init__(self, backend: httpcore.NetworkBackend, context: ssl.SSLContext) -> None:
-        super().__init__(verify=context)
-        self._pool = httpcore.ConnectionPool(ssl_context=context, keepalive_expiry=5, network_backend=backend)
-
-
-class Dialer(httpcore.SyncBackend):
+class Dialer:
     """For one server that is reached without a proxy."""
 
     def __init__(self, origin: Origin, context: Callable[[], ssl.SSLContext], timeout: float) -> None:
         self._origin, self._context, self._timeout = origin, context, timeout
-        self._spares: deque[tuple[float, Future[_Stream | None]]] = deque()
+        self._spares: deque[tuple[float, Future[socket.socket]]] = deque()
         self._dialled = 0
+        self._keeps_open = False
         self._lock = threading.Lock()
 
-    def expect_more(self) -> None:
+    def expect_request(self) -> None:
+        """Start the connection of a request that is about to be sent."""
+        if self._origin[1].isascii():  # otherwise httpx decides how the name is encoded
+            with self._lock:
+                self._start(self._origin[1])
+
+    def expect_more(self, host: str) -> None:
         """Allow more connections to be opened in advance.
 
         The server has shown that it keeps connections open, so one that stands idle holds up no other.
         """
-        if not self._dialled:
-            self._dial_ahead(_FIRST_SPARES)
+        if not self._keeps_open:
+            self._keeps_open = True
+            self._dial_ahead(host, _FIRST_SPARES)
 
     def close(self) -> None:
         with self._lock:
@@ -56,64 +51,51 @@ class Dialer(httpcore.SyncBackend):
         for _, spare in spares:
             spare.add_done_callback(_hang_up)
 
-    def connect_tcp(
-        self, host: str, port: int, timeout: float | None = None, *more: Any, **named: Any
-    ) -> httpcore.NetworkStream:
+    def connect(self, host: str) -> socket.socket:
+        """Return a connection, after its TLS handshake if it has one. `host` is in ASCII."""
         with self._lock:
             while self._spares and time.monotonic() - self._spares[0][0] > _LONGEST_WAIT:
                 self._spares.popleft()[1].add_done_callback(_hang_up)
             spare = self._spares.popleft()[1] if self._spares else None
+        if spare and not self._keeps_open:  # it was opened for this request, and its failure is this request's
+            return spare.result()
         if spare:
-            self._dial_ahead(_SPARES_FOR_EACH_TAKEN)
-            if stream := spare.result():
-                return stream
-        return _Stream(super().connect_tcp(host, port, timeout, *more, **named))
+            self._dial_ahead(host, _SPARES_FOR_EACH_TAKEN)
+            if spare.exception() is None:
+                return spare.result()
+        return self._dial(host)
 
-    def _dial_ahead(self, count: int) -> None:
+    def _dial_ahead(self, host: str, count: int) -> None:
         with self._lock:
-            spares = [Future[_Stream | None]() for _ in range(min(count, _MOST_SPARES - self._dialled))]
-            self._dialled += len(spares)
-            self._spares += ((time.monotonic(), spare) for spare in spares)
-        for spare in spares:
-            _thread.start_new_thread(self._dial, (spare,))  # threading would wait for each to begin
+            for _ in range(min(count, _MOST_SPARES - self._dialled)):
+                self._dialled += 1
+                self._start(host)
 
-    def _dial(self, spare: Future["_Stream | None"]) -> None:
-        (scheme, host, port), ready = self._origin, None
-        try:
-            with contextlib.suppress(httpcore.NetworkError, httpcore.TimeoutException):  # a request will meet it too
-                stream = super().connect_tcp(host, port or 0, self._timeout)
-                if scheme == "https":
-                    stream = stream.start_tls(self._context(), host, self._timeout)
-                ready = _Stream(stream, is_secure=scheme == "https")
-        finally:
-            spare.set_result(ready)
+    def _start(self, host: str) -> None:
+        connection = Future[socket.socket]()
+
+        def dial() -> None:
+            try:
+                connection.set_result(self._dial(host))
+            except Exception as error:
+                connection.set_exception(error)
+
+        _thread.start_new_thread(dial, ())  # threading would wait for it to begin
+        self._spares.append((time.monotonic(), connection))
+
+    def _dial(self, host: str) -> socket.socket:
+        scheme, _, port = self._origin
+        context = self._context() if scheme == "https" else None
+        plain = open_socket(host, port or 0, self._timeout)
+        return context.wrap_socket(plain, server_hostname=host) if context else plain
 
 
-def _hang_up(spare: Future["_Stream | None"]) -> None:
-    if stream := spare.result():
-        stream.close()
+def open_socket(host: str, port: int, timeout: float) -> socket.socket:
+    connection = socket.create_connection((host, port), timeout)
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return connection
 
 
-class _Stream(httpcore.NetworkStream):
-    def __init__(self, inner: httpcore.NetworkStream, *, is_secure: bool = False) -> None:
-        self._inner, self._is_secure, self._last = inner, is_secure, 0
-
-    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        # Larger pieces while they keep coming full: each piece waits its turn for the interpreter several times.
-        data = self._inner.read(max(max_bytes, min(2 * self._last, _LARGEST_READ)), timeout)
-        self._last = len(data)
-        return data
-
-    def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._inner.write(buffer, timeout)
-
-    def close(self) -> None:
-        self._inner.close()
-
-    def start_tls(
-        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> httpcore.NetworkStream:
-        return self._inner if self._is_secure else self._inner.start_tls(ssl_context, server_hostname, timeout)
-
-    def get_extra_info(self, info: str) -> Any:
-        return self._inner.get_extra_info(info)
+def _hang_up(connection: Future[socket.socket]) -> None:
+    if connection.exception() is None:
+        connection.result().close()

@@ -40,6 +40,7 @@ class Contexts:
         context = _verifying(self._options.cert) if verify else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         if not verify:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context.set_alpn_protocols(["http/1.1"])
         if own := self._options.client_cert:
             try:
                 # An empty password, so that a background thread never prompts.
