@@ -109,7 +109,7 @@ def _messages(pipe: IO[bytes]) -> Iterator[bytes]:
 
 def serve() -> None:
     """Answer requests until the parent goes. This is the second process."""
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(500_000, 50, 100)
     return_freed_memory()
     followers: dict[bytes, _Follower] = {}
     sending = threading.Lock()

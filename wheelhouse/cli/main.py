@@ -11,7 +11,7 @@ def main() -> None:
         sys.stdout.write(overview())
         return
     # A run makes many small objects and little garbage; collecting at the usual rate costs a tenth of its time.
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(500_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -3,11 +3,10 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import tomli_w
-from packaging import pylock
 from packaging.utils import NormalizedName
 from packaging.version import Version
 
@@ -21,11 +20,14 @@ from wheelhouse.contents.records import (
     recorded_index,
 )
 from wheelhouse.inputs.locks import Lock
-from wheelhouse.inputs.locks.pylock import FORMAT_VERSION
+from wheelhouse.inputs.locks.records import FORMAT_VERSION
 from wheelhouse.model.job_record import JobRecord
 from wheelhouse.model.records import Closure, DistFile, Package
 from wheelhouse.model.url import local_path
 from wheelhouse.targets.target import LAST_PATCH, Target
+
+if TYPE_CHECKING:
+    from packaging import pylock
 
 
 class _LockRecord(ClosureRecord, kw_only=True):
@@ -62,16 +64,16 @@ def render_pylock(closure: Closure, job: JobRecord, locate: Callable[[Package], 
         **closure_fields(closure), install_order=[package.name for package in closure.packages], job=job
     )
     packages = sorted(closure.packages, key=lambda package: package.name)
-    lock = pylock.Pylock(
-        lock_version=Version("1.0"),
-        created_by="wheelhouse",
-        packages=[_entry(package, locate(package)) for package in packages],
-        tool={"wheelhouse": {"format_version": FORMAT_VERSION, **_table(record)}},
-    ).to_dict()
-    head = {key: lock[key] for key in ("lock-version", "created-by")}
-    # As text: packaging would order and quote these otherwise, and the same job must give the same bytes.
-    head |= {"requires-python": _requires_python(closure), "environments": [_environment(closure.target)]}
-    return tomli_w.dumps({**head, **lock})
+    # Plain tables, in the specification's order. packaging's records are slow to load and to convert.
+    lock = {
+        "lock-version": "1.0",
+        "created-by": "wheelhouse",
+        "requires-python": _requires_python(closure),
+        "environments": [_environment(closure.target)],
+        "packages": [_entry(package, locate(package)) for package in packages],
+        "tool": {"wheelhouse": {"format_version": FORMAT_VERSION, **_table(record)}},
+    }
+    return tomli_w.dumps(lock)
 
 
 def target_in(lock: Lock) -> BundledTarget | None:
@@ -107,50 +109,53 @@ def _environment(target: Target) -> str:
     return " and ".join(f"{key} == '{markers[key]}'" for key in keys)
 
 
-def _entry(package: Package, location: Mapping[str, str]) -> pylock.Package:
+def _entry(package: Package, location: Mapping[str, str]) -> dict[str, Any]:
     files, index = _files(package, location), recorded_index(package.file.index)
     is_tree = "vcs" in files or "directory" in files
     record = _EntryRecord(
         **node_fields(package), version=package.version if is_tree else None, folder_index=index == FOLDER_INDEX
     )
-    return pylock.Package(
-        name=NormalizedName(package.name),
-        version=None if is_tree else Version(package.version),
-        dependencies=[{"name": name} for name in package.requires] or None,
-        index=None if record.folder_index else index,
-        **files,
-        tool={"wheelhouse": _table(record)},
-    )
+    entry = {
+        "name": package.name,
+        "version": None if is_tree else str(Version(package.version)),
+        "dependencies": [{"name": name} for name in package.requires] or None,
+        **{key: files.get(key) for key in ("vcs", "directory", "archive")},
+        "index": None if record.folder_index else index,
+        **{key: files.get(key) for key in ("sdist", "wheels")},
+        "tool": {"wheelhouse": _table(record)},
+    }
+    return _without_nulls(entry)
 
 
-def _files(package: Package, location: Mapping[str, Any]) -> dict[str, Any]:
+def _files(package: Package, location: Mapping[str, str]) -> dict[str, Any]:
     file, source = package.file, package.source
-    measures = {**location, "size": file.size, "hashes": {"sha256": file.sha256}}
+    measures = _without_nulls({**location, "size": file.size, "hashes": {"sha256": file.sha256}})
     if file.is_wheel:
-        return {"wheels": [pylock.PackageWheel(name=file.filename, **measures)]}
+        return {"wheels": [{"name": file.filename, **measures}]}
     if package.build or source is None or (source.kind == "sdist" and not source.subdirectory):
-        return {"sdist": pylock.PackageSdist(name=file.filename, **measures)}
-    within = source.subdirectory or None
+        return {"sdist": {"name": file.filename, **measures}}
+    within = {"subdirectory": source.subdirectory} if source.subdirectory else {}
     if source.kind == "git":
-        commit = source.commit or ""
-        vcs = pylock.PackageVcs(
-            type="git", url=source.url, requested_revision=source.ref, commit_id=commit, subdirectory=within
-        )
-        return {"vcs": vcs}
+        vcs = {"type": "git", "url": source.url, "requested-revision": source.ref, "commit-id": source.commit or ""}
+        return {"vcs": _without_nulls(vcs) | within}
     if source.kind == "folder":
-        return {"directory": pylock.PackageDirectory(**location, subdirectory=within)}
-    return {"archive": pylock.PackageArchive(**measures, subdirectory=within)}
+        return {"directory": {**location, **within}}
+    return {"archive": measures | within}
+
+
+def _without_nulls(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML has no null."""
+    return {key: value for key, value in table.items() if value is not None}
 
 
 def _table(record: msgspec.Struct) -> dict[str, Any]:
-    """Drop the null values, which TOML does not have."""
     table: dict[str, Any] = msgspec.to_builtins(record)
     if "machine" in table:
-        table["machine"] = {key: value for key, value in table["machine"].items() if value is not None}
+        table["machine"] = _without_nulls(table["machine"])
     return table
 
 
-def _package(entry: pylock.Package, folder: Path) -> Package:
+def _package(entry: "pylock.Package", folder: Path) -> Package:
     record = msgspec.convert((entry.tool or {}).get("wheelhouse"), _EntryRecord)
     version = str(entry.version or Version(record.version or ""))
     named = entry.sdist or next(iter(entry.wheels or ()), None)

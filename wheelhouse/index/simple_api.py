@@ -113,6 +113,10 @@ class _File(msgspec.Struct, rename="kebab"):
     dist_info_metadata: bool | dict[str, str | None] | None = None
 
 
+class _Names(msgspec.Struct):
+    files: list[_Named]
+
+
 class _Page(msgspec.Struct, rename="kebab"):
     files: list[msgspec.Raw]
     meta: dict[str, Any] | None = None
@@ -120,7 +124,7 @@ class _Page(msgspec.Struct, rename="kebab"):
 
 
 _decode_page = msgspec.json.Decoder(_Page).decode
-_decode_name = msgspec.json.Decoder(_Named).decode
+_decode_names = msgspec.json.Decoder(_Names).decode
 _decode_file = msgspec.json.Decoder(_File).decode
 
 
@@ -158,7 +162,7 @@ def _json_page(body: bytes, links: _Links, index: str | None) -> Page:
     # numpy lists thousands of files: only their names are decoded until the solver looks at a release.
     try:
         page = _decode_page(body)
-        names = [safe_filename(_decode_name(raw).filename) for raw in page.files]
+        names = [safe_filename(named.filename) for named in _decode_names(body).files]
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise FetchError(f"{links.page} is not a valid project page: {error}") from None
     meta = page.meta or {}

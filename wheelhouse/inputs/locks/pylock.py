@@ -11,13 +11,11 @@ from packaging import pylock
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
 from wheelhouse.inputs.document import Document, checked
-from wheelhouse.inputs.locks.records import Choice, Environment, Lock, LockEntry, check_format, digests
+from wheelhouse.inputs.locks.records import FORMAT_VERSION, Choice, Environment, Lock, LockEntry, check_format, digests
 from wheelhouse.inputs.markers import holds, names
 from wheelhouse.inputs.projects.locations import git_url, with_subdirectory
 from wheelhouse.inputs.reader import BadInputError, Reader
 from wheelhouse.model.url import filename_in
-
-FORMAT_VERSION = 2  # of the [tool.wheelhouse] tables
 
 Named = TypeVar("Named", pylock.PackageWheel, pylock.PackageSdist)
 

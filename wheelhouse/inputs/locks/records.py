@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from packaging.pylock import Pylock
 
 __all__ = [
+    "FORMAT_VERSION",
     "SEEDED",
     "Budget",
     "Choice",
@@ -27,6 +28,8 @@ __all__ = [
     "digests",
     "names",
 ]
+
+FORMAT_VERSION = 2  # of the [tool.wheelhouse] tables in a pylock.toml
 
 # Pipenv, and Poetry and PDM in their older formats, take these for part of every environment.
 SEEDED = frozenset({"setuptools", "pip", "wheel", "distribute"})
