@@ -82,6 +82,25 @@ def test_cold_warm_and_offline_give_the_same_lock(index, kind):
     assert not index.log
 
 
+def test_a_walk_through_many_releases_is_cached_in_few_files(index):
+    for number in range(40):
+        index.add("sdk", f"1.{number}", ["lib>1"] if number else [])
+    assert versions("sdk") == {"sdk": "1.0"}
+    assert len(list(Path("cache").glob("*/metadata/*"))) < 15
+    index.log.clear()
+    assert versions("sdk") == {"sdk": "1.0"}
+    assert len(index.log) == 2  # the two pages
+    assert versions("sdk", offline=True) == {"sdk": "1.0"}
+
+
+def test_refresh_corrects_metadata_that_was_cached_in_a_walk(index):
+    names = [index.add("sdk", f"1.{number}", ["lib>1"] if number else []) for number in range(40)]
+    assert versions("sdk") == {"sdk": "1.0"}
+    index.files[names[1]].metadata = b"Name: sdk\nVersion: 1.1\n"
+    assert versions("sdk", refresh=True) == {"sdk": "1.1"}
+    assert versions("sdk") == {"sdk": "1.1"}
+
+
 def test_a_bundle_that_catches_false_metadata_does_not_change_later_locks(index, app):
     index.files[app].metadata = b"Name: app\nVersion: 1.0\n"
     cold = lock("app").paths[0].read_bytes()

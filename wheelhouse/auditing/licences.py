@@ -4,9 +4,10 @@ import fnmatch
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from email.message import Message
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+
+from wheelhouse.wheels.metadata import Headers
 
 _LONGEST_TEXT = 100
 _LONGEST_EXPRESSION = 2000
@@ -67,12 +68,12 @@ _OWN_FILE = re.compile(
 CODE_SUFFIX = re.compile(r"\.(py[cdi]?|js|[ch]|hpp|so|map|ts|css|svg|png|ya?ml)$")
 
 
-def read_licence(headers: Message) -> Licence:
-    stated = " ".join(str(headers.get("License-Expression", "")).split())[:_LONGEST_EXPRESSION]
+def read_licence(headers: Headers) -> Licence:
+    stated = " ".join(headers.first("license-expression").split())[:_LONGEST_EXPRESSION]
     if stated:
         return Licence(_expression(stated) or stated, "expression", _terms(stated))
-    lines = [line.strip() for line in str(headers.get("License", "")).splitlines() if line.strip()]
-    parts = ([part.strip() for part in str(classifier).split("::")] for classifier in headers.get_all("Classifier", ()))
+    lines = [line.strip() for line in headers.first("license").splitlines() if line.strip()]
+    parts = ([part.strip() for part in classifier.split("::")] for classifier in headers.get("classifier", ()))
     names = list(dict.fromkeys(part[-1] for part in parts if part[0] == "License" and len(part) > 1))
     if names := [name for name in names if name not in ("OSI Approved", "DFSG approved")]:
         # Classifiers do not say whether several are a choice, so all of them bind.

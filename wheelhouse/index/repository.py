@@ -77,6 +77,7 @@ class Repository:
         self._lookups.close()
         self._downloaders.close()
         self._client.close()
+        self._reader.store.save()
         self._held.close()
         if isinstance(error, WheelhouseError):  # whichever layer raised it
             error.summary, error.hint = self.masked(error.summary), self.masked(error.hint)

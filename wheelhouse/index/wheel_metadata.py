@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wheelhouse.cache.store import Cache
 from wheelhouse.errors import BadWheelError, FetchError
+from wheelhouse.index.metadata_store import MetadataStore
 from wheelhouse.index.remote_wheel import NoRangesError, RemoteWheel
 from wheelhouse.model.records import DistFile, Fetched
 from wheelhouse.model.url import local_path
@@ -23,6 +24,7 @@ _WORTH_A_REQUEST = 8 * 2**20  # the same, at a server that limits requests
 class MetadataReader:
     def __init__(self, client: Client, cache: Cache, fetch: Callable[[DistFile], Fetched], wants_wheels: bool) -> None:
         self._client, self._cache, self._fetch, self._wants_wheels = client, cache, fetch, wants_wheels
+        self.store = MetadataStore(cache)
         self._has_ranges: dict[str | None, bool] = {}  # by index
         self._projects_seen: set[str] = set()
         self._probes: dict[str | None, threading.Lock] = {}
@@ -34,19 +36,22 @@ class MetadataReader:
         key = f"{file.index or file.url} {file.filename} {sorted(file.hashes.items())}"
         offline = self._client.options.offline
         reusable = offline or (file.hashes and not self._client.options.refresh)
-        raw = self._cache.read("metadata", key) if reusable else None
+        raw = self.store.get(_project_of(file), key) if reusable else None
         if raw is None and not offline and self._is_worth_fetching(file):
             raw = self._from_wheel(file)
         if raw is None:
             if not offline:
                 raw = self._from_metadata_file(file) or self._from_ranges(file)
             raw = raw or _from_disk(self._fetch(file).path, file)
-            self._cache.write("metadata", key, raw)
+            if reusable:
+                self.store.add(_project_of(file), key, raw)
+            else:
+                self.store.replace(key, raw)
         return raw
 
     def _is_worth_fetching(self, file: DistFile) -> bool:
         """Return whether to spare a request and read the wheel itself. A project's first candidate is usually taken."""
-        project = file.filename.partition("-")[0].lower()
+        project = _project_of(file)
         is_first = project not in self._projects_seen
         self._projects_seen.add(project)
         if not (self._wants_wheels and is_first):
@@ -118,6 +123,10 @@ class MetadataReader:
         if not self._has_ranges[file.index]:
             raise NoRangesError
         return RemoteWheel(self._client, file.url, file.size)
+
+
+def _project_of(file: DistFile) -> str:
+    return file.filename.partition("-")[0].lower()
 
 
 def _from_disk(path: Path, file: DistFile) -> bytes:

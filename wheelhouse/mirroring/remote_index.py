@@ -157,10 +157,8 @@ def _metadata_fields(path: Path, package: Package) -> dict[str, list[str]]:
     if not package.file.is_wheel:
         return fields | ({"requires_python": [package.requires_python]} if package.requires_python else {})
     headers = parse_headers(raw_metadata_of(path, path.name))
-    for header in headers:
-        key = header.lower().replace("-", "_")
+    for header, values in headers.items():
+        key = header.replace("-", "_")
         if key != "description" and re.fullmatch(r"\w+", key):
-            fields[_PLURALS.get(key, key)] = [
-                " ".join(str(value).split())[:2000] for value in headers.get_all(header, ())
-            ]
+            fields[_PLURALS.get(key, key)] = [" ".join(value.split())[:2000] for value in values]
     return fields

@@ -26,7 +26,7 @@ class Connection(httpx.BaseTransport):
         if self._http is None or not self._http.is_available() or self._http.has_expired():
             self.close()
             self._http = httpcore.HTTP11Connection(address.origin, self._open(url.raw_host.decode()), _KEEP_ALIVE)
-        content = cast(httpx.SyncByteStream, request.stream)
+        content = None if request.method == "GET" else cast(httpx.SyncByteStream, request.stream)
         answer = self._http.handle_request(
             httpcore.Request(request.method, address, headers=request.headers.raw, content=content)
         )

@@ -66,14 +66,14 @@ def _from_pkg_info(path: Path) -> bytes | None:
         return None
     raw = path.read_bytes()
     headers = parse_headers(raw)
-    dynamic = {field.strip().lower() for field in headers.get_all("Dynamic", ())}
+    dynamic = {field.strip().lower() for field in headers.get("dynamic", ())}
     try:
-        binding = Version(headers.get("Metadata-Version", "1.0")) >= Version("2.2")
+        binding = Version(headers.first("metadata-version")) >= Version("2.2")
     except InvalidVersion:
         return None
     # setuptools marks only the fields that are present: a list that was empty where the sdist was made,
     # as "if sys.platform == ..." leaves it, passes for static.
-    computed = bool(dynamic) and not headers.get_all("Requires-Dist") and path.with_name("setup.py").exists()
+    computed = bool(dynamic) and "requires-dist" not in headers and path.with_name("setup.py").exists()
     return raw if binding and not computed and not dynamic & _RESOLVED_FROM else None
 
 
@@ -111,9 +111,10 @@ def recorded_metadata(project: Path) -> bytes | None:
     if not path.is_file() or path.stat().st_size > MAX_METADATA_BYTES:
         return None
     headers = parse_headers(path.read_bytes())
-    lines = [f"{key}: {value}" for key, value in headers.items() if key.lower() in {"name", "version", *_RESOLVED_FROM}]
+    wanted = {"name", "version", *_RESOLVED_FROM}
+    lines = [f"{key.title()}: {value}" for key, values in headers.items() if key in wanted for value in values]
     for info in (
-        [*project.glob("*.egg-info"), *project.glob("*/*.egg-info")][:1] if "Requires-Dist" not in headers else ()
+        [*project.glob("*.egg-info"), *project.glob("*/*.egg-info")][:1] if "requires-dist" not in headers else ()
     ):
         lines += (f"Requires-Dist: {text}" for text in importlib.metadata.Distribution.at(info).requires or ())
     return "\n".join([*lines, ""]).encode()

@@ -1,11 +1,9 @@
 """A wheel's core metadata, reduced to what resolution needs."""
 
-import email.parser
 import functools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from email.message import Message
 
 import msgspec
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
@@ -20,6 +18,9 @@ MAX_METADATA_BYTES = 16 * 2**20
 _MAX_HEADER_LINES = 50_000
 _MAX_ODD_TESTS = 100  # each is tried for every extra
 
+_HEAD_END = re.compile(rb"\r?\n\r?\n")
+_NOT_A_HEADER = re.compile(r"^(?![!-9;-~]*+:|[ \t]|From )", re.MULTILINE)
+_FIELD = re.compile(r"^([!-9;-~]++):[ \t]*+(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
 _EXTRA_TEST = re.compile(r"""['"]([\w.-]++)['"]\s*+==\s*+extra\b|\bextras?\b(?:\s*+==\s*+['"]([\w.-]+)['"])?""")
 _HUGE_NUMBER = re.compile(r"\d{301}")
 _NAME_AND_REST = re.compile(r"\s*([A-Za-z0-9][\w.-]*\s*(?:\[[^\]]*\])?)(.*)", re.ASCII | re.DOTALL)
@@ -67,31 +68,45 @@ class Dependency(msgspec.Struct, frozen=True):
     repaired_from: str = ""
 
 
-def parse_headers(raw: bytes) -> Message:
-    """Return the header block of a METADATA or WHEEL file, read as pip reads it."""
-    head = re.split(rb"\r?\n\r?\n", raw, maxsplit=1)[0]
+class Headers(dict[str, list[str]]):
+    """The values of each field, by its name in lower case."""
+
+    def first(self, name: str) -> str:
+        return self[name][0] if name in self else ""
+
+
+def parse_headers(raw: bytes) -> Headers:
+    """Return the header block of a METADATA or WHEEL file.
+
+    pip reads it with email.parser, which is several times slower. A test checks that the two agree.
+    """
+    head = _HEAD_END.split(raw, maxsplit=1)[0]
     if head.count(b"\n") + head.count(b"\r") - head.count(b"\r\n") > _MAX_HEADER_LINES:
         raise BadWheelError(f"a wheel's metadata has more than the limit of {_MAX_HEADER_LINES:,} header lines")
-    return email.parser.HeaderParser().parsestr(decode(head))
+    text = decode(head).replace("\r\n", "\n").replace("\r", "\n")
+    headers = Headers()
+    for name, value in _FIELD.findall(_NOT_A_HEADER.split(text, maxsplit=1)[0]):
+        headers.setdefault(name.lower(), []).append(value)
+    return headers
 
 
 def parse_metadata(raw: bytes, filename: str) -> Metadata:
     headers = parse_headers(raw)
 
     def values(key: str) -> list[str]:
-        return [" ".join(value.split()) for value in headers.get_all(key, ()) if value.strip()]
+        return [" ".join(value.split()) for value in headers.get(key, ()) if value.strip()]
 
-    name, version = values("Name"), values("Version")
+    name, version = values("name"), values("version")
     if not name or not version:
         raise BadWheelError(f"the metadata of {filename} has no Name or no Version")
-    if any(_HUGE_NUMBER.search(value) for value in (*version, *values("Requires-Python"), *values("Requires-Dist"))):
+    if any(_HUGE_NUMBER.search(value) for value in (*version, *values("requires-python"), *values("requires-dist"))):
         raise BadWheelError(f"the metadata of {filename} has a version number of over 300 digits")
     return Metadata(
         name=canonicalize_name(name[0]),
         version=version[0],
-        requires_python="".join(values("Requires-Python")[:1]),
-        requires=tuple(values("Requires-Dist")),
-        extras=frozenset(map(canonicalize_name, values("Provides-Extra"))),
+        requires_python="".join(values("requires-python")[:1]),
+        requires=tuple(values("requires-dist")),
+        extras=frozenset(map(canonicalize_name, values("provides-extra"))),
     )
 
 

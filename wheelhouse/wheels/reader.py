@@ -63,7 +63,7 @@ class Wheel:
 
     def check_installable(self) -> None:
         """Refuse what pip would refuse, and what it should."""
-        version = parse_headers(self._dist_info("WHEEL")).get("Wheel-Version", "").strip()
+        version = parse_headers(self._dist_info("WHEEL")).first("wheel-version").strip()
         self._dist_info("RECORD")
         if version.partition(".")[0] != "1":
             stated = version or "unstated"

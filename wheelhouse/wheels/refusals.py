@@ -81,7 +81,7 @@ def _of_metadata(wheel: Wheel) -> Iterator[Refusal]:
     stated = wheel.info_file("WHEEL") or b""
     if stated.startswith(b"\xef\xbb\xbf"):
         yield Refusal("its WHEEL starts with a byte order mark")
-    if not re.fullmatch(r"\d{1,9}(\.\d{1,9})*", version := parse_headers(stated)["Wheel-Version"].strip()):
+    if not re.fullmatch(r"\d{1,9}(\.\d{1,9})*", version := parse_headers(stated).first("wheel-version").strip()):
         yield Refusal(f"its Wheel-Version, {version[:40]}, is not a number")
     project = canonicalize_name(wheel.filename.partition("-")[0])
     if not re.match(rf"{re.escape(project)}-(v?\d|dist-info$)", canonicalize_name(wheel.info_folder)):

@@ -98,6 +98,6 @@ def _text_in_metadata(path: Path) -> Iterator[Text]:
     with zipfile.ZipFile(path) as wheel:
         for name in filter(re.compile(r"[^/]+\.dist-info/METADATA").fullmatch, wheel.namelist()):
             with wheel.open(name) as content:
-                stated = str(parse_headers(content.read(MAX_METADATA_BYTES)).get("License", "")).strip()
+                stated = parse_headers(content.read(MAX_METADATA_BYTES)).first("license").strip()
             if "\n" in stated:
                 yield name, stated.encode(errors="replace")

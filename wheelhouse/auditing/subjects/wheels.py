@@ -28,7 +28,7 @@ _AT_TOP = re.compile(r"(?:[^/]+\.data/(?:purelib/|platlib/|data/(?:.+/)?(?:site|
 
 def describe(raw: bytes, filename: str, members: Iterable[str]) -> Description:
     headers = parse_headers(raw)
-    summary = " ".join(str(headers.get("Summary", "")).split())[:512]
+    summary = " ".join(headers.first("summary").split())[:512]
     metadata = parse_metadata(raw, filename)
     return Description(
         metadata, "" if summary == "UNKNOWN" else summary, read_licence(headers), third_party_files(members)
