@@ -2,11 +2,11 @@
 
 import contextlib
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 import msgspec
+from zlib_ng import zlib_ng
 
 from wheelhouse.errors import FetchError, NotFoundError
 from wheelhouse.network.throttle import Throttle
@@ -101,8 +101,8 @@ class Response(msgspec.Struct, frozen=True):
             return bytes(held)
         parts, rest, size = [], bytes(held), 0
         while rest:  # not the gzip module, which takes 8 kB at a time
-            inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
-            with contextlib.suppress(zlib.error):
+            inflater = zlib_ng.decompressobj(zlib_ng.MAX_WBITS | 16)
+            with contextlib.suppress(zlib_ng.error):
                 parts.append(inflater.decompress(rest, limit - size + 1))
                 self._check(size := size + len(parts[-1]), limit)
             if not inflater.eof or len(parts) > _MAX_GZIP_MEMBERS:

@@ -58,7 +58,7 @@ def _spare_pip_work():
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100000)
+    gc.set_threshold(500000)
     os.fsync = lambda fd: None  # these are drafts; the transaction flushes them all at once
     if sys.version_info[0] == 2:
         _allow_names_outside_ascii()
