@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 import msgspec
-from zlib_ng import zlib_ng
+from zlib_ng import zlib_ng  # twice as fast as zlib, and pages are large
 
 from wheelhouse.errors import FetchError, NotFoundError
 from wheelhouse.network.throttle import Throttle
@@ -102,7 +102,7 @@ class Response(msgspec.Struct, frozen=True):
         parts, rest, size = [], bytes(held), 0
         while rest:  # not the gzip module, which takes 8 kB at a time
             inflater = zlib_ng.decompressobj(zlib_ng.MAX_WBITS | 16)
-            with contextlib.suppress(zlib_ng.error):
+            with contextlib.suppress(zlib_ng.error):  # type: ignore[arg-type]  # its stub is wrong
                 parts.append(inflater.decompress(rest, limit - size + 1))
                 self._check(size := size + len(parts[-1]), limit)
             if not inflater.eof or len(parts) > _MAX_GZIP_MEMBERS:

@@ -27,6 +27,7 @@ from ..transaction.workspace import Workspace, is_bare
 from .breakage import breakage
 from .building import Builder, require_toolchain
 from .cautions import conda_warnings, noexec_warnings
+from .early_pip import EarlyPip
 from .libraries import library_warning, missing_libraries
 from .omitted import TOOLS, keep_pips, refuse_absent, stand_ins
 from .outcome import check_imports, check_visible, pythonpath_warnings
@@ -62,6 +63,7 @@ class Installation(object):
         self._bundle, self._options, self._report = bundle, options, report
         self._base = locate(options.python) if options.python else sys.executable  # type: str
         self._venv = VenvFolder(os.path.abspath(options.venv)) if options.venv else None
+        self._early_pip = EarlyPip()
         self._has_python = carries_python(bundle.manifest.get(ASSETS, {}).get("items", []))
 
     def run(self):
@@ -90,7 +92,7 @@ class Installation(object):
                 )
             self._proceed(destination, None)
         else:
-            with Workspace(state, self._report.say) as workspace:
+            with Workspace(state, self._report.say) as workspace, contextlib.closing(self._early_pip):
                 self._proceed(destination, workspace)
 
     def _proceed(self, destination, workspace):
@@ -132,7 +134,7 @@ class Installation(object):
         """
         self._check_reliance(destination)
         self._plan_assets(destination, workspace)
-        plan = self._plan(destination.sites, destination.state, [])
+        plan = self._plan(destination.sites, destination.state, [], workspace)
         if plan.is_empty() and not self._assets.has_changes():
             try:
                 return self._check_imports(destination)
@@ -216,8 +218,8 @@ class Installation(object):
         items = for_target(self._bundle.manifest, lambda: str(self._target["name"]))
         self._assets.plan(items, destination, destination if workspace else None, self._reliance)
 
-    def _plan(self, sites, state, seed):
-        # type: (list[str], str, list[dict[str, Any]]) -> Plan
+    def _plan(self, sites, state, seed, workspace):
+        # type: (list[str], str, list[dict[str, Any]], Workspace | None) -> Plan
         """Return the plan, and all that can be checked before anything is written."""
         plan = self._new_plan(self._target, sites, self._options.sync)
         if self._absent:
@@ -228,6 +230,9 @@ class Installation(object):
         used = {} if plan.is_empty() else files_in(self._target)
         if used:
             self._report.say("Checking the bundle for " + self._target["name"])
+        pip = self._target["tools"].get("pip")
+        if workspace and plan.install and pip and "uv" not in self._tools and self._bundle.is_intact(pip["path"]):
+            self._early_pip.start(self._python, self._tools["pip"], workspace)
         # Assets are checked when they are asked for; they may be gigabytes.
         skipped = set(files_in(self._bundle.manifest)).difference(used).union(self._absent)
         self._bundle.insist_intact(set(self._bundle.sums) - skipped)
@@ -273,7 +278,7 @@ class Installation(object):
         planned = PlannedVenv(venv.path, venv.python, self._machine["python"])
         self._check_reliance(planned)
         self._plan_assets(planned, None)
-        plan = self._plan([], venv.path, seed)
+        plan = self._plan([], venv.path, seed, workspace)
         if not workspace:
             return
         with venv.making() as was_empty:
@@ -359,7 +364,7 @@ class Installation(object):
 
     def _pips(self, destination):
         # type: (Destination) -> Pips
-        return Pips(self._tools, [destination.python, self._base])
+        return Pips(self._tools, [destination.python, self._base], self._early_pip)
 
     def _is_new(self):
         # type: () -> bool

@@ -14,15 +14,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .early_pip import EarlyPip
+
 
 class Pips(object):
-    def __init__(self, tools, pythons):
-        # type: (dict[str, str], list[str]) -> None
+    def __init__(self, tools, pythons, early=None):
+        # type: (dict[str, str], list[str], EarlyPip | None) -> None
         """Collect the available pips.
 
         `tools` has the carried wheels by role; `pythons` may lend theirs, the first before the second.
         """
-        self._tools, self._pythons = tools, pythons
+        self._tools, self._pythons, self._early = tools, pythons, early
 
     def role_for(self, package):
         # type: (dict[str, Any]) -> str
@@ -51,6 +53,8 @@ class Pips(object):
         if role not in self._tools:
             return self.location(role)
         folder = os.path.join(scratch, "tool-" + role)
+        if role == "pip" and self._early:
+            self._early.move_to(folder)
         if not os.path.isdir(folder):
             with zipfile.ZipFile(self._tools[role]) as archive:
                 for name in archive.namelist():

@@ -60,6 +60,8 @@ def _spare_pip_work():
 if __name__ == "__main__":
     gc.set_threshold(500000)
     os.fsync = lambda fd: None  # these are drafts; the transaction flushes them all at once
+    if os.name == "posix":
+        os.environ["PATH"] = os.devnull  # or pip runs rustc and lsb_release, to describe the server to an index
     if sys.version_info[0] == 2:
         _allow_names_outside_ascii()
     sys.path.append(os.path.dirname(sys.argv[0]))
