@@ -37,6 +37,7 @@ class WheelScans:
         self._process: ScanProcess | None = None
         self._may_start = bool(sys.executable) and not getattr(sys, "frozen", False)
         self._bytes = 0
+        self._version = scanner_version()  # here, as each thread would read the code again
 
     def close(self) -> None:
         self._workers.close()
@@ -92,7 +93,7 @@ class WheelScans:
             task.run()
 
     def _report(self, filename: str, wheel: Fetched, draft: Path | None, cache: Cache) -> WheelReport:
-        key = f"scan {scanner_version()} {filename} {wheel.sha256}"
+        key = f"scan {self._version} {filename} {wheel.sha256}"
         if cached := cache.read_record("metadata", key, WheelReport):
             if draft:
                 self.unfollow(draft)
