@@ -12,6 +12,7 @@ def main() -> None:
         return
     # A run makes many small objects and little garbage; collecting at the usual rate costs a tenth of its time.
     gc.set_threshold(500_000, 50, 100)
+    sys.setswitchinterval(0.05)  # our threads soon wait for the network anyway, and each forced switch costs time
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -10,7 +10,6 @@ import httpcore
 import httpx
 
 _KEEP_ALIVE = 5  # seconds
-_LARGEST_READ = 2**20
 
 
 class Connection(httpx.BaseTransport):
@@ -60,18 +59,15 @@ class _SocketStream(httpcore.NetworkStream):
     """The socket keeps the timeout that it was opened with. Each system call makes a thread wait for its turn again."""
 
     def __init__(self, connected: socket.socket) -> None:
-        self._socket, self._last = connected, 0
+        self._socket = connected
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         try:
-            # Larger pieces while they keep coming full.
-            data = self._socket.recv(max(max_bytes, min(2 * self._last, _LARGEST_READ)))
+            return self._socket.recv(max_bytes)
         except TimeoutError as error:
             raise httpcore.ReadTimeout(error) from error
         except OSError as error:
             raise httpcore.ReadError(error) from error
-        self._last = len(data)
-        return data
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
         try:

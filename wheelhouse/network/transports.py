@@ -67,7 +67,8 @@ class Transports:
             status, reason = raw.status_code, raw.reason_phrase
             response = Response(shown, status, reason, raw.headers, stream, asked, logged_in, peer.throttle)
             yield response
-            _drain(response, raw.num_bytes_downloaded)
+            if not raw.is_closed:
+                _drain(response, raw.num_bytes_downloaded)
 
     @contextlib.contextmanager
     def _exchange(

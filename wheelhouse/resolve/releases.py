@@ -53,7 +53,10 @@ class Releases:
         return 1 << self._places[version] if version in self._places else 0
 
     def older_than(self, version: Version) -> int:
-        newer = bisect.bisect_left(self._versions, True, key=lambda listed: listed < version)
+        if version in self._places:
+            newer = self._places[version] + 1
+        else:
+            newer = bisect.bisect_left(self._versions, True, key=lambda listed: listed < version)
         return self.every >> newer << newer
 
     def get(self, version: Version) -> Release | None:

@@ -133,9 +133,10 @@ class Search:
         self._reads.setdefault((release.name, extra), []).append(release)
         for need in needs:
             self._yield_to(release, need)
-            if (release, extra, str(need)) not in self._known:
+            wanted = str(need)
+            if (release, extra, wanted) not in self._known:
                 askers = [release, *self._alike(release, extra, need)]
-                self._known.update((asker, extra, str(need)) for asker in askers)
+                self._known.update((asker, extra, wanted) for asker in askers)
                 (chosen, _), *rest = self._terms(release, extra)
                 facts = [Fact("need", need.name, need, asker, extra) for asker in askers]
                 self._require([(chosen, sum(map(self._bit, askers))), *rest], need, facts)

@@ -4,27 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
-
 from wheelhouse.assets.kind import AssetComponent, Purl
 from wheelhouse.auditing.findings import AuditError, Omission
 from wheelhouse.auditing.subjects.subject import Subject
 from wheelhouse.host.text import decode
+from wheelhouse.offline.bundle.placed import PLACED, parse_placed
+from wheelhouse.offline.system.failure import Failure
 
-_RECORD, _NEWEST = ".wheelhouse/placed.json", 1
 _MARK_OF_PYTHON = ".wheelhouse/home"
 _SNAPSHOT = re.compile(r"models--(?:([^/]+?)--)?([^/]+)/snapshots/([0-9a-f]+)/")
-
-
-class _Row(msgspec.Struct):
-    kind: str
-    name: str
-    sha256: str
-
-
-class _Placed(msgspec.Struct):
-    format_version: int
-    files: dict[str, _Row] = {}
 
 
 def add_placed(subject: Subject, environment: Path) -> None:
@@ -46,19 +34,19 @@ def _add_bundled_python(subject: Subject, environment: Path) -> None:
 
 
 def _models_and_data(environment: Path) -> Iterator[AssetComponent]:
-    path = environment / _RECORD
+    path = environment / ".wheelhouse" / PLACED
     if not path.is_file():
         return
     try:
-        placed = msgspec.json.decode(path.read_bytes(), type=_Placed)
-    except msgspec.MsgspecError as error:
-        raise AuditError(f"{path} cannot be read: {error}") from None
-    if placed.format_version > _NEWEST:
-        raise AuditError(f"{path} has the newer format version {placed.format_version}", hint="Use a newer wheelhouse.")
-    for name, row in placed.files.items():
+        placed = parse_placed(path.read_bytes(), str(path))
+    except Failure as failure:
+        raise AuditError(failure.summary, hint="Use a newer wheelhouse.") from None
+    if placed is None:
+        raise AuditError(f"{path} is damaged")
+    for name, row in placed["files"].items():
         if snapshot := _SNAPSHOT.search(name):
             owner, repository, commit = snapshot.groups()
             purl, model = Purl("huggingface", owner, repository, commit), "/".join(filter(None, [owner, repository]))
             yield AssetComponent("model", model, str(purl), "machine-learning-model", commit, purl)
         elif name.startswith("share/wheelhouse/") and "/models--" not in name:
-            yield AssetComponent(row.kind, row.name, name, "file", sha256=row.sha256, member=name)
+            yield AssetComponent(row["kind"], row["name"], name, "file", sha256=row["sha256"], member=name)

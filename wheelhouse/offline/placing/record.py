@@ -3,7 +3,7 @@
 import json
 import os
 
-from ..bundle.records import NOTHING, TEXT, has_shape, is_inner_path, parse_record
+from ..bundle.placed import FORMAT, PLACED, VERSION, parse_placed
 from ..system.failure import Failure
 from ..system.filenames import from_portable, native, portable, rebased
 
@@ -12,29 +12,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .entry import Area, Entry
-
-PLACED = "placed.json"
-_FORMAT, _VERSION = "wheelhouse-placed", 1
-
-ROW = {
-    "kind": TEXT,
-    "name": TEXT,
-    "sha256": TEXT,  # of what the bundle carried
-    "content": TEXT,  # of the path, as `content_of` gives it
-    "size": int,
-    "mtime": (float, int),
-    "mode": (int, NOTHING),  # as the installer would set it; any other is the administrator's
-    "executable": bool,
-    "private": bool,
-    "is_users": bool,  # it was there, with the right bytes, before any bundle brought it
-    "users": [TEXT],
-}
-
-
-_SHAPE = {
-    "files": lambda files: has_shape(files, {TEXT: ROW}) and all(map(is_inner_path, files)),
-    "folders": [is_inner_path],
-}
 
 
 class Record(object):
@@ -49,7 +26,7 @@ class Record(object):
         self.rows = {}  # type: dict[str, dict[str, Any]]
         self.folders = set()  # type: set[str]
         if self._raw is not None:
-            found = parse_record(self._raw, self.path, _FORMAT, _VERSION, _SHAPE)
+            found = parse_placed(self._raw, self.path)
             if found is None:
                 hint = "Delete it, and install again. The existing files are then treated as your own."
                 raise Failure(self.path + " is damaged", hint=hint)
@@ -70,8 +47,8 @@ class Record(object):
     def render(self):
         # type: () -> bytes
         record = {
-            "format": _FORMAT,
-            "format_version": _VERSION,
+            "format": FORMAT,
+            "format_version": VERSION,
             "files": {name_in(self._area, path): written_row(row) for path, row in self.rows.items()},
             "folders": sorted(name_in(self._area, path) for path in self.folders),
         }

@@ -2,12 +2,13 @@
 
 import os
 
+from ..bundle.placed import ROW
 from ..bundle.records import NOTHING, TEXT, is_inner_path
 from ..system.filenames import native
 from ..system.trees import files_below, is_folder
 from .content import content_of
 from .plan import AreaPlan, Step
-from .record import ROW, name_in, other_users, path_in, read_row, written_row
+from .record import name_in, other_users, path_in, read_row, written_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
